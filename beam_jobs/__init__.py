@@ -1,0 +1,1 @@
+"""Beam pipelines, public transforms, runners and resume."""

@@ -1,0 +1,1 @@
+"""Is a caption true of its picture, and does it serve someone who cannot see it?"""

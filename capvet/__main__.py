@@ -1,0 +1,7 @@
+"""``python -m capvet``."""
+
+import sys
+
+from capvet.cli.main import main
+
+sys.exit(main())

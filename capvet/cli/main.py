@@ -1,0 +1,93 @@
+"""Picks the command, and turns errors into a line of text and an exit status.
+
+A command is a module of this package with ``add_arguments(parser)`` and ``run(args) -> int``.
+Only the chosen one is imported, which keeps ``capvet check`` quick.
+"""
+
+import argparse
+import contextlib
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+
+from capvet.cli.terminal import printable
+from capvet.schemas.errors import CapvetError
+from capvet.schemas.version import VERSION
+
+COMMANDS = {
+    "check": "Score one caption and show what to mend.",
+    "score": "Score a corpus of captions into Parquet.",
+    "build": "Build a dataset of true and false captions.",
+    "audit": "Tell whether a dataset can be solved without the images.",
+    "label": "Gather labels in Label Studio.",
+    "train": "Train a compliance model or a validator.",
+    "evaluate": "Measure a validator on pairs, or a scorer on labels.",
+    "report": "Make the HTML report of a folder.",
+    "export": "Write the rows that pass or fail thresholds.",
+}
+_TAKE_BEAM_OPTIONS = ("score", "build")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
+    try:
+        with _log_to_stderr():
+            args = _parse(list(sys.argv[1:] if argv is None else argv))
+            status = int(args.run(args))
+            sys.stdout.flush()
+            return status
+    except SystemExit as stop:  # argparse has printed the help, or what is wrong with the call
+        return int(stop.code or 0)
+    except BrokenPipeError:  # as in `capvet ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (CapvetError, OSError) as error:
+        print(f"capvet: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("capvet: interrupted", file=sys.stderr)
+        return 130
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="capvet",
+        description="Is a caption true of its picture, and does it serve someone who cannot see it?",
+    )
+    parser.add_argument("--version", action="version", version=f"capvet {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        if argv[:1] != [name]:
+            continue
+        module = importlib.import_module(f"capvet.cli.{name}")
+        module.add_arguments(command)
+        command.set_defaults(run=module.run, beam_args=())
+        if name in _TAKE_BEAM_OPTIONS and "--" in argv:
+            cut = argv.index("--")
+            command.set_defaults(beam_args=tuple(argv[cut + 1 :]))
+            argv = argv[:cut]
+    return parser.parse_args(argv or ["--help"])
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+@contextlib.contextmanager
+def _log_to_stderr() -> Iterator[None]:
+    log, handler = logging.getLogger("capvet"), _StderrHandler()
+    level, propagate = log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate

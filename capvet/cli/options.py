@@ -1,0 +1,133 @@
+"""The flags that several commands share, and the settings that they fill."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+
+from capvet.schemas.errors import InputError
+from capvet.schemas.settings import Matching, Reading, Running, Scoring
+
+
+def comma_list(text: str) -> tuple[str, ...]:
+    """The items of ``a,b,c``."""
+    return tuple(item.strip() for item in text.split(",") if item.strip())
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading", "Each is detected unless you give it.")
+    group.add_argument("--format", help="such as csv, tsv, jsonl, parquet, text, coco, flickr8k")
+    for role, holds in (
+        ("caption", "the captions"),
+        ("image", "the images' names"),
+        ("id", "the rows' ids"),
+        ("context", "the text around each image"),
+    ):
+        group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column of {holds}")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    group.add_argument("--delimiter", metavar="CHAR", help="what separates a table's columns")
+    group.add_argument(
+        "--header", action=BooleanOptionalAction, help="whether the first row names the columns"
+    )
+    group.add_argument(
+        "--keep-columns",
+        type=comma_list,
+        metavar="A,B",
+        help="the source's columns to pass through (default: all but image bytes)",
+    )
+
+
+def reading(args: Namespace) -> Reading:
+    return Reading(
+        format=args.format,
+        caption_column=args.caption_column,
+        image_column=args.image_column,
+        id_column=args.id_column,
+        context_column=args.context_column,
+        encoding=args.encoding,
+        delimiter=args.delimiter,
+        header=args.header,
+        keep_columns=args.keep_columns,
+    )
+
+
+def add_scoring(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("scoring")
+    group.add_argument(
+        "--config", metavar="FILE", help="a TOML file of rules to switch off and words to accept"
+    )
+    group.add_argument("--model", metavar="DIR", help="a model from `capvet train compliance`")
+    group.add_argument(
+        "--tagger",
+        choices=("builtin", "nltk"),
+        default="builtin",
+        help="the part-of-speech tagger; nltk needs its data (default: builtin)",
+    )
+    group.add_argument(
+        "--languagetool",
+        metavar="URL|DIR",
+        help="check grammar with a LanguageTool server, or with a local install",
+    )
+
+
+def scoring(args: Namespace) -> Scoring:
+    return Scoring(
+        config=args.config, model=args.model, tagger=args.tagger, languagetool=args.languagetool
+    )
+
+
+def add_matching(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("images")
+    group.add_argument("--images", metavar="DIR", help="the folder that holds the images")
+    group.add_argument(
+        "--validator",
+        metavar="NAME|DIR|URL|none",
+        help="what judges whether a caption is true of its image",
+    )
+    group.add_argument(
+        "--encoders",
+        type=int,
+        default=1,
+        metavar="N",
+        help="processes that encode, each with its own copy of the weights (default: 1)",
+    )
+    group.add_argument(
+        "--match-above",
+        type=float,
+        metavar="SCORE",
+        help="match only the rows whose ncam_min is at least this",
+    )
+
+
+def matching(args: Namespace) -> Matching | None:
+    if args.images is not None:
+        return Matching(
+            images=args.images,
+            validator=args.validator,
+            encoders=args.encoders,
+            match_above=args.match_above,
+        )
+    if args.validator not in (None, "none") or args.match_above is not None:
+        raise InputError("--validator and --match-above need the pictures. Add --images DIR.")
+    return None
+
+
+def add_running(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("running", "Beam's own options go last, after `--`.")
+    group.add_argument(
+        "--workers",
+        type=int,
+        metavar="N",
+        help="local worker processes (default: one per core, none for a small input)",
+    )
+    group.add_argument(
+        "--runner", default="local", metavar="NAME", help="local (default), dask or a Beam runner"
+    )
+    group.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace what capvet wrote in the output folder, in place of resuming",
+    )
+
+
+def running(args: Namespace) -> Running:
+    return Running(
+        workers=args.workers, runner=args.runner, beam_args=args.beam_args, overwrite=args.overwrite
+    )

@@ -1,0 +1,1 @@
+"""Label Studio, agreement between annotators, and the consensus that trainers read."""

@@ -1,0 +1,1 @@
+"""Keras models, trainers and evaluation. Importing this package does not load TensorFlow."""

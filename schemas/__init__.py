@@ -1,0 +1,1 @@
+"""Arrow schemas, settings, the manifest, shard reading and writing, and errors."""

@@ -1,0 +1,69 @@
+"""Reading and writing the Parquet shards of an output folder."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from capvet.schemas.errors import InputError
+from capvet.schemas.storage import Location
+
+_SHARD_NAME = re.compile(r"(part|train|validation|test)-\d{5,}\.parquet")
+
+
+def shard_name(number: int, prefix: str = "part") -> str:
+    """The name of a shard. For pairs, ``prefix`` is the split."""
+    return f"{prefix}-{number:05d}.parquet"
+
+
+def list_shards(folder: Location, prefix: str | None = None) -> list[Location]:
+    """A folder's shards in order, or only those of one split."""
+    return [
+        child
+        for child in folder.children()
+        if (named := _SHARD_NAME.fullmatch(child.name)) and prefix in (None, named[1])
+    ]
+
+
+@contextlib.contextmanager
+def shard_writer(shard: Location, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
+    """Write a shard batch by batch. It appears whole when the block ends, or not at all."""
+    with shard.create() as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+        yield writer
+
+
+def write_shard(shard: Location, table: pa.Table) -> None:
+    """Write a table as one shard, whole or not at all."""
+    with shard_writer(shard, table.schema) as writer:
+        writer.write_table(table)
+
+
+@contextlib.contextmanager
+def open_shard(shard: Location) -> Iterator[pq.ParquetFile]:
+    """Open a shard, for its schema, row count or rows."""
+    with shard.open() as stream:
+        try:
+            file = pq.ParquetFile(stream)
+        except pa.ArrowInvalid as error:
+            raise InputError(
+                f"{shard} is damaged ({error}). Restore it, or make its folder again."
+            ) from error
+        yield file
+
+
+def read_shard(shard: Location, columns: Sequence[str] | None = None) -> pa.Table:
+    """All the rows of one shard."""
+    with open_shard(shard) as file:
+        return file.read(columns=columns, use_threads=False)
+
+
+def stream_shards(
+    shards: Sequence[Location], columns: Sequence[str] | None = None, rows: int = 8192
+) -> Iterator[pa.Table]:
+    """The rows of ``shards`` in order, at most ``rows`` at a time."""
+    for shard in shards:
+        with open_shard(shard) as file:
+            for batch in file.iter_batches(rows, columns=columns, use_threads=False):
+                yield pa.Table.from_batches([batch])

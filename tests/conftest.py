@@ -1,0 +1,44 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("capvet", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("capvet")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real corpora, which is not part of the repository."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the real corpora in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process, and give its status and output."""
+    from capvet.cli.main import main
+
+    def run(*args):
+        capsys.readouterr()
+        status = main([str(arg) for arg in args])
+        return subprocess.CompletedProcess(args, status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def capvet_command():
+    """What starts the command line in a process of its own."""
+    return [sys.executable, "-m", "capvet"]
