@@ -1,0 +1,77 @@
+"""The columns of a labels folder, and of the consensus in it that trainers read."""
+
+import hashlib
+import json
+
+import pyarrow as pa
+
+from capvet.schemas.columns import CONTEXT_COLUMN, Column
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.manifest import Manifest
+from capvet.schemas.shards import read_shard, shard_name
+from capvet.schemas.storage import Location
+
+#: The subfolder with one row per item.
+CONSENSUS = "_consensus"
+
+_ITEM_COLUMNS = (
+    Column(
+        "row_id",
+        pa.string(),
+        "The item's `row_id` in the folder that was pushed, or its id in the imported file; "
+        "else `item_id`.",
+    ),
+    Column("item_id", pa.string(), "A hash of `image` and `caption`: equal for the same item."),
+    Column("image", pa.string(), "The image's file name or URL, if any."),
+    Column("caption", pa.string(), "The text that was judged."),
+    CONTEXT_COLUMN,
+    Column("edited", pa.bool_(), "The caption was edited to hold a violation."),
+    Column("source_caption", pa.string(), "For an edited caption: the text before the edit."),
+    Column("kind", pa.string(), "For an item from a pairs folder: its `kind` there."),
+)
+_ANSWER_COLUMNS = (
+    *(
+        Column(f"label_{name}", pa.float32(), f"0 to 1, null if not given. {ask}")
+        for name, ask in GUIDELINES.items()
+    ),
+    Column("is_true", pa.bool_(), "The caption is true of the image. Null if not known."),
+)
+
+#: One row per item and annotator, ahead of the feature columns.
+LABEL_COLUMNS = (
+    *_ITEM_COLUMNS,
+    Column("annotator", pa.string(), "Who judged. A ruling's name ends in ` (ruling)`."),
+    *_ANSWER_COLUMNS,
+    Column("cannot_tell", pa.bool_(), "Asked if the caption is true, they could not tell."),
+    Column("is_ruling", pa.bool_(), "The answer settles a dispute, and overrides the others."),
+    Column(
+        "accepted_prefill",
+        pa.list_(pa.string()),
+        "The guidelines whose pre-filled value was left unchanged. Null if the source does not "
+        "record it.",
+    ),
+    Column("source", pa.string(), "Where the label was made: a project's title or a file's name."),
+    Column("labelled_at", pa.timestamp("us", "UTC"), "When it was last changed, if known."),
+)
+
+#: One row per item, ahead of the feature columns. An answer is the ruling, or else the median.
+CONSENSUS_COLUMNS = (
+    *_ITEM_COLUMNS,
+    Column("annotators", pa.int32(), "How many people judged the item, rulings aside."),
+    *_ANSWER_COLUMNS,
+    Column("disputed", pa.bool_(), "The annotators disagree, and no ruling settles it."),
+)
+
+
+def item_id(image: str | None, caption: str) -> str:
+    """What makes two labels, or a label and a pair, be about the same thing."""
+    return hashlib.blake2b(json.dumps([image or "", caption]).encode(), digest_size=10).hexdigest()
+
+
+def read_consensus(folder: Location) -> pa.Table:
+    """The agreed labels of a finished labels folder: `CONSENSUS_COLUMNS` and the features.
+
+    The features are those of the default scorer, at the manifest's ``scorer_version``.
+    """
+    Manifest.load(folder, "labels")
+    return read_shard(folder / CONSENSUS / shard_name(0))
