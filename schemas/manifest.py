@@ -6,6 +6,8 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import msgspec
+
 from capvet.schemas.errors import InputError
 from capvet.schemas.storage import Location
 from capvet.schemas.version import FORMAT_VERSION, VERSION
@@ -38,6 +40,8 @@ class Manifest:
     read: int = 0
     written: int = 0
     rejected: int = 0
+    #: The shards that a job wrote. A copy of the folder that lacks one is not whole.
+    shards: tuple[str, ...] = ()
     #: Where the images were, for the commands that show them. It decides no row.
     images: str | None = None
     format_version: int = FORMAT_VERSION
@@ -45,7 +49,11 @@ class Manifest:
 
     def write(self, folder: Location) -> None:
         """Mark ``folder`` as finished."""
-        (folder / MANIFEST).write_json(dataclasses.asdict(self))
+        self.write_to(folder / MANIFEST)
+
+    def write_to(self, file: Location) -> None:
+        """Write a file that ``parse`` reads."""
+        file.write_json(dataclasses.asdict(self))
 
     @classmethod
     def load(cls, folder: Location, *kinds: Kind) -> Manifest:
@@ -57,25 +65,34 @@ class Manifest:
                 f"{folder} has no {MANIFEST}: capvet did not write it, or has not finished. "
                 "Run the command that makes it again, and it resumes."
             )
-        try:
-            manifest = cls._parse((folder / MANIFEST).read_json(), folder)
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{folder / MANIFEST} is damaged ({error}). Restore it, or make the folder again."
-            ) from error
+        manifest = cls.parse(folder / MANIFEST)
         if kinds and manifest.kind not in kinds:
             raise InputError(
                 f"{folder} is a {manifest.kind} folder. Give a {' or '.join(kinds)} folder."
             )
+        if missing := manifest.missing_shards(folder):
+            raise InputError(
+                f"{folder} lacks {missing[0]}, which its manifest lists. "
+                "Restore it, or run the command that made the folder again."
+            )
         return manifest
 
     @classmethod
-    def _parse(cls, stored: dict[str, Any], folder: Location) -> Manifest:
-        if stored["format_version"] > FORMAT_VERSION:
+    def parse(cls, file: Location) -> Manifest:
+        """The manifest in ``file``, whatever the state of its folder."""
+        try:
+            stored = file.read_json()
+            if stored["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{file.parent} has format version {stored['format_version']}, and this "
+                    f"capvet reads up to {FORMAT_VERSION}. Upgrade capvet."
+                )
+            return msgspec.convert(stored, cls)
+        except (ValueError, KeyError, TypeError, msgspec.ValidationError) as error:
             raise InputError(
-                f"{folder} has format version {stored['format_version']}, and this capvet reads "
-                f"up to {FORMAT_VERSION}. Upgrade capvet."
-            )
-        known = {f.name: stored[f.name] for f in dataclasses.fields(cls) if f.name in stored}
-        known["inputs"] = tuple(Fingerprint(**item) for item in stored.get("inputs", ()))
-        return cls(**known)
+                f"{file} is damaged ({error}). Restore it, or choose a new folder."
+            ) from error
+
+    def missing_shards(self, folder: Location) -> list[str]:
+        """The listed shards that ``folder`` does not hold."""
+        return sorted(set(self.shards) - {child.name for child in folder.children()})

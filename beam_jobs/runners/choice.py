@@ -1,0 +1,47 @@
+"""Which runner, and how many workers."""
+
+import os
+from collections.abc import Sequence
+
+from capvet.beam_jobs.stage import Task
+from capvet.schemas.errors import InputError, require_extra
+from capvet.schemas.settings import Running
+
+#: Below this many bytes of text, starting workers costs more than they save.
+_SMALL_STAGE = 1_500_000
+
+#: Beam's own ``DirectRunner`` would try to download Prism.
+_ALIASES = {"direct": "local", "fnapi": "local"}
+_BEAM_RUNNERS = ("dataflow", "flink", "portable", "prism", "spark")
+
+
+def runner_name(running: Running) -> str:
+    """``local``, ``dask``, or a name or class path that Beam knows."""
+    name = running.runner.rpartition(".")[2].lower().removesuffix("runner")
+    name = _ALIASES.get(name, name)
+    if name == "dask":
+        require_extra("dask", "--runner dask")
+    if name in ("local", "dask", *_BEAM_RUNNERS):
+        return name
+    if "." in running.runner:
+        return running.runner
+    raise InputError(
+        f"--runner is '{running.runner}'. Give local, dask, {', '.join(_BEAM_RUNNERS)}, "
+        "or the full path of a runner's class."
+    )
+
+
+def worker_count(running: Running, tasks: Sequence[Task], limit: int | None = None) -> int:
+    """How many processes to start for ``tasks``. Zero means that this one does the work."""
+    asked = limit or running.workers
+    count = min(asked or _cores(), len(tasks))
+    if runner_name(running) != "local" or running.beam_args:
+        return count
+    small = sum(task.size for task in tasks) < _SMALL_STAGE
+    return 0 if small and (asked is None or count == 1) else count
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
