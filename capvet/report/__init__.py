@@ -1,0 +1,22 @@
+"""The HTML report: one self-contained page, made from a folder's stored summary alone."""
+
+from capvet.schemas.manifest import REPORT, Manifest
+from capvet.schemas.storage import Location
+
+
+def write_report(folder: Location, manifest: Manifest, out: Location | None = None) -> Location:
+    """Write the page of ``folder``, by default into it, and give its location.
+
+    The manifest is passed in because a job writes its report first and its manifest last.
+    """
+    from capvet.report.page import render  # a command that writes no report loads no templates
+
+    out = out or folder / REPORT
+    out.write_bytes(render(folder, manifest))
+    return out
+
+
+def is_report(file: Location) -> bool:
+    """Whether capvet wrote this page, so that it may be replaced."""
+    with file.open() as stream:
+        return b'<meta name="generator" content="capvet">' in stream.read(1024)

@@ -1,0 +1,106 @@
+"""Turns a folder's summary into a page that needs nothing else and can load nothing else."""
+
+import base64
+import functools
+import hashlib
+from importlib import resources
+from typing import Any
+
+import jinja2
+import msgspec
+from markupsafe import Markup
+
+from capvet.report import figures, marks, scores
+from capvet.report.thumbnails import Thumbnails
+from capvet.schemas.errors import InputError
+from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
+from capvet.schemas.manifest import SUMMARY, Manifest
+from capvet.schemas.storage import Location
+from capvet.schemas.summary import ScoreSummary
+
+#: Thumbnails get what the text leaves of this, which keeps a page under 5 MB.
+PAGE_BYTES = 4_800_000
+
+#: What ``_summary.json`` holds in each kind of folder. Its template is named after the kind.
+_SUMMARIES: dict[str, type] = {
+    "scores": ScoreSummary,
+}
+
+
+def render(folder: Location, manifest: Manifest) -> bytes:
+    """The page, as UTF-8."""
+    summary = _read_summary(folder, manifest)
+    template = _environment().get_template(f"{manifest.kind}.html")
+
+    def with_pictures(thumbnails: Thumbnails) -> bytes:
+        return template.render(summary=summary, manifest=manifest, thumbnails=thumbnails).encode()
+
+    page = with_pictures(Thumbnails(None, 0))
+    if manifest.images is None:
+        return page
+    return with_pictures(Thumbnails(Location.of(manifest.images), PAGE_BYTES - len(page)))
+
+
+def _read_summary(folder: Location, manifest: Manifest) -> Any:
+    if manifest.kind not in _SUMMARIES:
+        raise InputError(
+            f"{folder} is an {manifest.kind} folder, which has no report. "
+            "Give the folder that it was made from."
+        )
+    file = folder / SUMMARY
+    remedy = "Restore it, or make the folder again with --overwrite."
+    if not file.exists():
+        raise InputError(f"{file} is missing, and the report is made from it. {remedy}")
+    try:
+        return msgspec.convert(file.read_json(), _SUMMARIES[manifest.kind])
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{file} is damaged ({error}). {remedy}") from error
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=marks.visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style, script = _asset("report.css"), _asset("filter.js")
+    environment.filters.update(
+        count=figures.count,
+        counted=figures.counted,
+        percent=figures.percent,
+        decimal=figures.decimal,
+        clip=marks.clip,
+        flat_settings=figures.flat_settings,
+    )
+    environment.globals.update(
+        style=style,
+        script=script,
+        policy=_policy(style, script),
+        GUIDELINES=GUIDELINES,
+        VIOLATION_SCORE=VIOLATION_SCORE,
+        axis_end=figures.axis_end,
+        pieces=marks.pieces,
+        covers_all=marks.covers_all,
+        score_view=scores.ScoreView.of,
+    )
+    return environment
+
+
+def _asset(name: str) -> Markup:
+    return Markup((resources.files(__package__) / "templates" / name).read_text("utf-8"))
+
+
+def _policy(style: str, script: str) -> str:
+    """A Content-Security-Policy: our own style and script, embedded pictures, and no requests."""
+    return (
+        f"default-src 'none'; img-src data:; style-src {_digest(style)}; "
+        f"script-src {_digest(script)}; base-uri 'none'; form-action 'none'"
+    )
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
