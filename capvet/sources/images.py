@@ -1,0 +1,200 @@
+"""Finding a corpus's images under one folder, and decoding them as a browser would show them."""
+
+from __future__ import annotations
+
+import functools
+import io
+import logging
+import os
+import posixpath
+import re
+import struct
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pyarrow import fs
+
+from capvet.schemas.errors import InputError
+from capvet.schemas.storage import Location
+from capvet.sources.containers import Entry, find_inside
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+log = logging.getLogger("capvet")
+
+Status = Literal["ok", "missing", "unreadable", "too_large"]
+
+MAX_PIXELS = 120_000_000
+MAX_FILE_BYTES = 256 * 2**20
+
+# Pillow knows more, but some of those start other programs or are seldom tested.
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:(//|image/)")
+_MAX_SUBFOLDERS = 32
+_ORIENTATION = 0x0112
+
+
+class ImageStore:
+    """The images under a folder, with those inside its tar and Parquet files.
+
+    A name never leads outside the folder, by ``..`` or by a link, and no URL is fetched.
+    """
+
+    def __init__(self, root: Location) -> None:
+        if not root.exists():
+            raise InputError(f"{root} does not exist. Give the images' folder as --images.")
+        self.root = root
+        self._is_folder = root.is_dir()
+
+    def status(self, name: str | None) -> Status:
+        """Whether the image is there, without reading it."""
+        return self._find(name)[0]
+
+    def read(self, name: str | None) -> tuple[Status, bytes | None]:
+        """The image's bytes, if its status is ``ok``."""
+        status, entry = self._find(name)
+        try:
+            return status, entry.read() if entry else None
+        except (PermissionError, EOFError):
+            return "unreadable", None
+
+    def _find(self, name: str | None) -> tuple[Status, Entry | None]:
+        path = self._relative(name or "")
+        try:
+            entry = path and (self._entry(path) or self._nearby(path))
+        except PermissionError:
+            return "unreadable", None
+        if not entry:
+            return "missing", None
+        return ("too_large", None) if entry.size > MAX_FILE_BYTES else ("ok", entry)
+
+    def _relative(self, name: str) -> str | None:
+        name = name.replace("\\", "/").removeprefix("file://").removeprefix(f"{self.root.uri}/")
+        path = posixpath.normpath(name)
+        steps = path.split("/")
+        too_long = len(path) > 1000 or any(len(os.fsencode(step)) > 240 for step in steps)
+        outside = steps[0] in ("", ".", "..") or _URL.match(name)
+        return None if outside or too_long or "\0" in path else path
+
+    def _nearby(self, path: str) -> Entry | None:
+        """For an ``--images`` one level too deep or too high, or a name without its suffix."""
+        first, _, rest = path.partition("/")
+        if rest:
+            return self._entry(rest) if first == self.root.name and self._is_folder else None
+        others = [f"{folder}/{path}" for folder in self._subfolders]
+        if "." not in path:
+            others += [path + suffix for suffix in (".jpg", ".jpeg", ".png", ".webp")]
+        found = [entry for other in others if (entry := self._entry(other))]
+        return found[0] if len(found) == 1 else None
+
+    @functools.cached_property
+    def _subfolders(self) -> list[str]:
+        store, path = self.root.resolve()
+        children = store.get_file_info(fs.FileSelector(path)) if self._is_folder else []
+        names = [child.base_name for child in children if child.type == fs.FileType.Directory]
+        return names if len(names) <= _MAX_SUBFOLDERS else []
+
+    def _entry(self, path: str) -> Entry | None:
+        if not self._is_folder:
+            return find_inside(self.root, path.removeprefix(f"{self.root.name}/"))
+        steps = path.split("/")
+        for depth in range(len(steps), 0, -1):  # the image, else a file that holds it
+            file = self.root / "/".join(steps[:depth])
+            if file.is_local and not self._is_within(Path(file.uri)):
+                return None
+            info = file.info()
+            if info.type == fs.FileType.File:
+                inner = "/".join(steps[depth:])
+                return find_inside(file, inner) if inner else Entry(info.size, file.read_bytes)
+            if info.type != fs.FileType.NotFound:
+                return None
+        return None
+
+    def _is_within(self, path: Path) -> bool:
+        real = Path(os.path.realpath(path))
+        if any(real.is_relative_to(folder) for folder in self._real_folders):
+            return not real.is_symlink()  # else the links go round in a circle
+        _warn_of_links(self.root)
+        return False
+
+    @functools.cached_property
+    def _real_folders(self) -> list[Path]:
+        """The root and, in Hugging Face's cache, the blobs to which all its files are links."""
+        root = Path(self.root.uri).resolve()
+        return [root, *(p.parent / "blobs" for p in root.parents if p.name == "snapshots")]
+
+
+@functools.cache
+def _warn_of_links(root: Location) -> None:
+    log.warning(
+        "Links that lead out of %s are not followed, so those images count as missing. "
+        "Give the folder that they lead to as --images.",
+        root,
+    )
+
+
+def decode(data: bytes) -> tuple[Status, Image | None]:
+    """The whole picture in RGB: upright, with any transparency on white."""
+    import PIL.Image
+
+    PIL.Image.init()
+    formats = [name for name in _FORMATS if name in PIL.Image.OPEN]
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about EXIF and size, both handled here
+            image = PIL.Image.open(io.BytesIO(data), formats=formats)
+            if image.width * image.height > MAX_PIXELS:
+                return "too_large", None
+            image.load()
+            return "ok", _upright(_rgb(image), _orientation(image))
+    except PIL.Image.DecompressionBombError:
+        return "too_large", None
+    except _DECODING_ERRORS:
+        return "unreadable", None
+
+
+def _rgb(image: Image) -> Image:
+    import numpy as np
+    import PIL.Image
+
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these to white
+        levels = np.nan_to_num(np.asarray(image, np.float32))
+        top = 65535 if "16" in image.mode or levels.max() > 255 else 255 if levels.max() > 1 else 1
+        image = PIL.Image.fromarray((levels.clip(0, top) * (255 / top)).round().astype(np.uint8))
+    if image.has_transparency_data:
+        white = PIL.Image.new("RGBA", image.size, "white")
+        image = PIL.Image.alpha_composite(white, image.convert("RGBA"))
+    rgb = image.convert("RGB")
+    rgb.info = {}  # or whoever saves it would write the old orientation and colour profile
+    return rgb
+
+
+def _orientation(image: Image) -> object:
+    """Only this tag is read, since cameras often write others wrongly."""
+    try:
+        if turn := image.getexif().get(_ORIENTATION):
+            return turn
+    except _DECODING_ERRORS:
+        pass
+    # Pillow gives up on a directory at its first bad entry, so look for this one's bytes.
+    entry = rb"\x01\x12\0\x03\0\0\0\x01\0([\x01-\x08])|\x12\x01\x03\0\x01\0\0\0([\x01-\x08])\0"
+    exif = image.info.get("exif")
+    found = re.search(entry, exif[:4096]) if isinstance(exif, bytes) else None
+    return (found[1] or found[2])[0] if found else 1
+
+
+def _upright(image: Image, orientation: object) -> Image:
+    from PIL.Image import Transpose
+
+    turns: dict[object, Transpose] = {
+        2: Transpose.FLIP_LEFT_RIGHT,
+        3: Transpose.ROTATE_180,
+        4: Transpose.FLIP_TOP_BOTTOM,
+        5: Transpose.TRANSPOSE,
+        6: Transpose.ROTATE_270,
+        7: Transpose.TRANSVERSE,
+        8: Transpose.ROTATE_90,
+    }
+    return image.transpose(turns[orientation]) if orientation in turns else image

@@ -1,0 +1,111 @@
+"""Finding the members of a JSON array or object of any size, without parsing them.
+
+A streaming parser could not say at which byte a member starts, so workers could not share a
+file, and it would stop at the first bad one. This follows only quotes, brackets and commas.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+from capvet.sources.framing import Frames, capped
+from capvet.sources.records import Reject
+from capvet.sources.streams import DamagedError
+
+_QUOTE, _OPEN, _CLOSE, _COMMA = 1, 2, 3, 4
+_KINDS = {'"': _QUOTE, "[": _OPEN, "{": _OPEN, "]": _CLOSE, "}": _CLOSE, ",": _COMMA}
+_TABLE = bytes(_KINDS.get(chr(byte), 0) for byte in range(256))
+_STEPS = np.array([0, 0, 1, -1, 0], np.int8)
+
+UNFINISHED = "the JSON is cut short, or a quote or bracket is never closed"
+
+_Numbers = npt.NDArray[np.integer]
+
+
+@dataclass
+class _Scanner:
+    """Keeps its place from one chunk to the next."""
+
+    depth: int = 0
+    in_string: bool = False
+    escaping: bool = False
+
+    def marks(self, chunk: bytes) -> tuple[_Numbers, _Numbers, _Numbers]:
+        """Of each bracket and comma outside strings: its place, its kind and the depth after it."""
+        if self.escaping:
+            chunk = b"_" + chunk[1:]
+        if b"\\" in chunk:
+            chunk = chunk.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        self.escaping = chunk.endswith(b"\\")
+        kinds = np.frombuffer(chunk.translate(_TABLE), np.uint8)
+        places = np.flatnonzero(kinds != 0)
+        kinds = kinds[places]
+        quotes = kinds == _QUOTE
+        inside = np.logical_xor.accumulate(quotes) ^ self.in_string
+        self.in_string = bool(inside[-1]) if len(inside) else self.in_string
+        outside = np.flatnonzero(~(inside | quotes))
+        places, kinds = places[outside], kinds[outside]
+        depths = np.cumsum(_STEPS[kinds]) + self.depth
+        self.depth = int(depths[-1]) if len(depths) else self.depth
+        return places, kinds, depths
+
+
+def depth_of(text: str) -> int:
+    """How deeply a JSON text nests."""
+    return int(_Scanner().marks(text.encode())[2].max(initial=0))
+
+
+@dataclass(frozen=True)
+class Members:
+    """Frames what lies between a container's commas, from just after its opening bracket."""
+
+    #: Objects follow one another with no container, as ``jq`` prints them.
+    loose: bool = False
+    #: Nothing may follow the container.
+    alone: bool = False
+
+    def __call__(self, chunks: Iterable[bytes], at: int, line: int) -> Iterator[Frames]:
+        return (frames for frames, _ in self.with_starts(chunks, at, line))
+
+    def with_starts(
+        self, chunks: Iterable[bytes], at: int, line: int
+    ) -> Iterator[tuple[Frames, list[int]]]:
+        """The frames, and the offset of each record."""
+        scanner, chunks = _Scanner(), iter(chunks)
+        rest, end, fault = b"", at, UNFINISHED
+        try:
+            for chunk in chunks:
+                cuts, closed = self._cuts(scanner, chunk)
+                starts = [0, *(cut + 1 for cut in cuts)]
+                stops = [*(starts[1:] if self.loose else cuts), len(chunk)]
+                found = [chunk[start:stop] for start, stop in zip(starts, stops, strict=True)]
+                found[0] = capped(rest, found[0])
+                rest = found.pop()
+                if found:
+                    offsets = [end, *(at + start for start in starts[1:-1])]
+                    end, after = at + starts[-1], line + len(found)
+                    yield Frames(range(line, after), found, end, after), offsets
+                    line = after
+                at += len(chunk)
+                if closed:
+                    rest = rest + next(chunks, b"") if self.alone else b""
+                    fault = "more text follows the end of the JSON"
+                    break
+            else:
+                closed = self.loose
+            if closed and not rest.strip(b"`; \t\r\n\0\x1a"):
+                return
+        except DamagedError as error:
+            fault = str(error)
+        yield Frames((), [], end, line, Reject.of(line, fault, rest)), []
+
+    def _cuts(self, scanner: _Scanner, chunk: bytes) -> tuple[list[int], bool]:
+        """Where members end in ``chunk``, and whether the last of them ends the container."""
+        places, kinds, depths = scanner.marks(chunk)
+        ends = (depths == 0) & (kinds == (_CLOSE if self.loose else _COMMA))
+        if not len(beyond := np.flatnonzero(depths < 0)):
+            return places[ends].tolist(), False
+        last = beyond[0]
+        return [*places[:last][ends[:last]].tolist(), int(places[last])], True

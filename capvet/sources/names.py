@@ -1,0 +1,86 @@
+"""What a column's name, or a cell's look, says about its role."""
+
+import re
+from collections.abc import Iterable
+
+from capvet.schemas.settings import Reading
+
+#: For each role, the names that are taken for it, the best first.
+SYNONYMS = {
+    role: tuple(names.split())
+    for role, names in {
+        "caption": "caption captions alt_text alt_texts alt alternative_text image_alt_text "
+        "image_alt img_alt image_caption caption_text text texts sentence sentences "
+        "image_description description descriptions desc expression comment raw iiw",
+        "image": "image file_name image_path image_file image_file_name image_name img img_path "
+        "img_name file_path file image_url img_url image_src img_src photo picture src path url "
+        "image_id img_id image_key",
+        "id": "id caption_id sent_id sentence_id uid uuid sample_id key",
+        "context": "context surrounding_text page_text nearby_text page_context",
+    }.items()
+}
+
+IMAGE_SUFFIX = r"\.(?i:jpe?g|jfif|png|gif|webp|bmp|tiff?|avif|heic|svg)"
+_IMAGE = re.compile(rf"(?:https?://\S+|[^\s\"][^\t\n\"]{{0,1000}}{IMAGE_SUFFIX})")
+_CODE = re.compile(r"[-+]?(?=[^\d]*\d)[\w.:#/-]{1,200}")
+
+
+def plain(name: str) -> str:
+    """A name without its case, spaces and punctuation: "Alt Text" is "alt_text"."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+_RANKS = {role: {plain(n): i for i, n in enumerate(names)} for role, names in SYNONYMS.items()}
+
+
+def candidates(role: str, names: Iterable[str]) -> list[str]:
+    """Those of ``names`` that stand for ``role``, the best first."""
+    ranks = _RANKS[role]
+    found = [name for name in names if plain(name) in ranks]
+    return sorted(found, key=lambda name: (ranks[plain(name)], name != role))
+
+
+def find_column(role: str, names: Iterable[str]) -> str | None:
+    """The best of ``names`` for ``caption``, ``image``, ``id`` or ``context``."""
+    return next(iter(candidates(role, names)), None)
+
+
+def given_columns(reading: Reading) -> dict[str, str]:
+    """The columns that the user named, by role."""
+    named = {role: getattr(reading, f"{role}_column") for role in SYNONYMS}
+    return {role: name for role, name in named.items() if name is not None}
+
+
+def look_up(wanted: str, names: Iterable[str]) -> str | None:
+    """The column that the user means. One that has no name may be given by its number."""
+    names = list(names)
+    if wanted in names:
+        return wanted
+    spellings = (plain(wanted), f"column{wanted}")
+    return next((name for name in names if plain(name) and plain(name) in spellings), None)
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """``name``, numbered if ``taken`` has it in any case, as SQL engines see names. Takes it."""
+    free, number = name, 1
+    while free.casefold() in taken:
+        number += 1
+        free = f"{name}_{number}"
+    taken.add(free.casefold())
+    return free
+
+
+def column_names(header: Iterable[str]) -> list[str]:
+    """A distinct name for each cell of a header."""
+    taken: set[str] = set()
+    return [unused(cell.strip() or f"column_{i}", taken) for i, cell in enumerate(header, 1)]
+
+
+def is_image(cell: str) -> bool:
+    """Whether it looks like an image's file name or URL."""
+    return _IMAGE.fullmatch(cell) is not None
+
+
+def is_key(cell: str) -> bool:
+    """Whether it looks like a number, a code or an image, and so not like prose or a heading."""
+    return _CODE.fullmatch(cell) is not None or is_image(cell)
