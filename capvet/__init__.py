@@ -1,1 +1,9 @@
-"""Is a caption true of its picture, and does it serve someone who cannot see it?"""
+"""Is a caption true of its picture, and does it serve someone who cannot see it?
+
+The names in ``__init__.pyi``, and ``capvet.beam_jobs.ScoreCaptions``, are the public interface.
+Each is imported when first used, so that no command pays for another's libraries.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

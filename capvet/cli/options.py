@@ -48,12 +48,14 @@ def reading(args: Namespace) -> Reading:
     )
 
 
-def add_scoring(parser: ArgumentParser) -> None:
+def add_scoring(parser: ArgumentParser, *, model: bool = True) -> None:
     group = parser.add_argument_group("scoring")
     group.add_argument(
         "--config", metavar="FILE", help="a TOML file of rules to switch off and words to accept"
     )
-    group.add_argument("--model", metavar="DIR", help="a model from `capvet train compliance`")
+    parser.set_defaults(model=None)
+    if model:
+        group.add_argument("--model", metavar="DIR", help="a model from `capvet train compliance`")
     group.add_argument(
         "--tagger",
         choices=("builtin", "nltk"),

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV := .venv
+FULL := .venv-all
+
+.PHONY: demo test test-integration lint
+
+demo: $(VENV)/ready
+	@$(VENV)/bin/capvet score examples/captions.csv --out out/demo --overwrite
+
+test: $(VENV)/ready
+	$(VENV)/bin/pytest -n auto tests/unit
+
+# Real corpora, servers, models and a browser. A test that lacks its part skips, and says why.
+test-integration: $(FULL)/ready
+	$(FULL)/bin/pytest --durations=15 tests/integration
+
+lint: $(FULL)/ready
+	$(FULL)/bin/ruff check .
+	$(FULL)/bin/ruff format --check .
+	$(FULL)/bin/mypy
+
+# pip reads dependency groups from 25.1 on.
+$(VENV)/ready: pyproject.toml setup.py
+	@echo "Setting up $(VENV), which takes a minute or two."
+	@$(PYTHON) -m venv $(VENV)
+	@$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
+	@$(VENV)/bin/python -m pip install --quiet --editable . --group test
+	@touch $@
+
+$(FULL)/ready: pyproject.toml setup.py
+	$(PYTHON) -m venv $(FULL)
+	$(FULL)/bin/python -m pip install --quiet uv
+	$(FULL)/bin/uv pip install --quiet --python $(FULL) --editable '.[all]' --group integration --group lint
+	@touch $@

@@ -1,0 +1,1 @@
+from .transforms import ScoreCaptions as ScoreCaptions

@@ -1,0 +1,79 @@
+"""Helpers that tests of several areas share."""
+
+import contextlib
+import csv
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def write_corpus(path, rows, first=0):
+    """A CSV of distinct captions, made from the examples. Five rows share an image."""
+    with (ROOT / "examples" / "captions.csv").open(encoding="utf-8") as file:
+        captions = [row["caption"] for row in csv.DictReader(file)]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "image", "caption"])
+        for n in range(first, first + rows):
+            writer.writerow([f"c{n}", f"{n // 5}.jpg", f"{captions[n % len(captions)]} Gate {n}."])
+    return path
+
+
+def rows_of(folder):
+    return pq.read_table(folder).sort_by("row_id")
+
+
+def manifest_of(folder):
+    return json.loads((folder / "_manifest.json").read_text())
+
+
+def shard_times(folder):
+    return {shard.name: shard.stat().st_mtime_ns for shard in folder.glob("*.parquet")}
+
+
+def wait_for(condition, what, seconds=180):
+    """The first true value of ``condition``. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextlib.contextmanager
+def background(command, **options):
+    """Run a command for the length of the block, then kill it and all that it started."""
+    with subprocess.Popen(list(map(str, command)), start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def tool(name, path):
+    """A program that ``.ci/install-<name>`` installs."""
+    found = Path(os.environ.get("CAPVET_TOOLS", Path.home() / ".cache/capvet-tools"), name, path)
+    if not found.exists():
+        pytest.skip(f"needs {name}: run .ci/install-{name}")
+    return found
