@@ -10,13 +10,16 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from capvet.report import figures, marks, scores
-from capvet.report.thumbnails import Thumbnails
+from capvet.report import curves, figures, marks, scores
+from capvet.report.thumbnails import Thumbnails, open_images
 from capvet.schemas.errors import InputError
-from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
+from capvet.schemas.evaluation import Evaluation
+from capvet.schemas.guidelines import GUIDELINES, VIOLATION_LABEL, VIOLATION_SCORE
+from capvet.schemas.label_summary import TRUTH, LabelSummary
 from capvet.schemas.manifest import SUMMARY, Manifest
 from capvet.schemas.storage import Location
-from capvet.schemas.summary import ScoreSummary
+from capvet.schemas.summary import MATCH_THRESHOLD, ScoreSummary
+from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 
 #: Thumbnails get what the text leaves of this, which keeps a page under 5 MB.
 PAGE_BYTES = 4_800_000
@@ -24,6 +27,10 @@ PAGE_BYTES = 4_800_000
 #: What ``_summary.json`` holds in each kind of folder. Its template is named after the kind.
 _SUMMARIES: dict[str, type] = {
     "scores": ScoreSummary,
+    "labels": LabelSummary,
+    "compliance": ComplianceSummary,
+    "validator": ValidatorSummary,
+    "evaluation": Evaluation,
 }
 
 
@@ -32,13 +39,11 @@ def render(folder: Location, manifest: Manifest) -> bytes:
     summary = _read_summary(folder, manifest)
     template = _environment().get_template(f"{manifest.kind}.html")
 
-    def with_pictures(thumbnails: Thumbnails) -> bytes:
+    def fill(thumbnails: Thumbnails) -> bytes:
         return template.render(summary=summary, manifest=manifest, thumbnails=thumbnails).encode()
 
-    page = with_pictures(Thumbnails(None, 0))
-    if manifest.images is None:
-        return page
-    return with_pictures(Thumbnails(Location.of(manifest.images), PAGE_BYTES - len(page)))
+    page, store = fill(Thumbnails()), open_images(manifest.images)
+    return page if store is None else fill(Thumbnails(store, PAGE_BYTES - len(page)))
 
 
 def _read_summary(folder: Location, manifest: Manifest) -> Any:
@@ -82,6 +87,10 @@ def _environment() -> jinja2.Environment:
         policy=_policy(style, script),
         GUIDELINES=GUIDELINES,
         VIOLATION_SCORE=VIOLATION_SCORE,
+        VIOLATION_LABEL=VIOLATION_LABEL,
+        MATCH_THRESHOLD=MATCH_THRESHOLD,
+        TRUTH=TRUTH,
+        plot=curves.Plot.of,
         axis_end=figures.axis_end,
         pieces=marks.pieces,
         covers_all=marks.covers_all,

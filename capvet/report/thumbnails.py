@@ -1,10 +1,15 @@
 """Small copies of the pictures, embedded in the page."""
 
 import base64
+import functools
 import io
+import logging
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.storage import Location
+from capvet.sources.images import ImageStore, decode
+
+log = logging.getLogger("capvet")
 
 _SIDE = 256
 _QUALITY = 65
@@ -18,39 +23,48 @@ class Thumbnails:
     A picture that has moved, or is named by a URL, is left out: the page is useful without it.
     """
 
-    def __init__(self, root: Location | None, budget: int) -> None:
-        self._root, self._budget = root, budget
-        self._made: dict[str, str | None] = {}
-        #: How often a picture was asked for and could not be read.
-        self.unreadable = 0
+    def __init__(self, store: ImageStore | None = None, budget: int = 0) -> None:
+        self._store, self._budget = store, budget
+        self._thumbnail = functools.cache(_thumbnail)
+        #: The pictures that were asked for and could not be read.
+        self.unreadable: set[str] = set()
         #: How often a picture was asked for when the page was full.
         self.crowded_out = 0
 
     def address(self, name: str | None) -> str | None:
         """What to put in ``src``. Each call is charged, since each use repeats the bytes."""
-        if self._root is None or not name:
+        if self._store is None or not name:
             return None
-        if self.crowded_out:
-            self.crowded_out += 1
-            return None
-        if name not in self._made:
-            self._made[name] = _thumbnail(self._root, name)
-        address = self._made[name]
-        if address is None:
-            self.unreadable += 1
-            return None
-        self._budget -= len(address) + _MARKUP_BYTES
-        if self._budget < 0:
-            self.crowded_out += 1
-            return None
-        return address
+        if self._budget >= 0:
+            address = self._thumbnail(self._store, name)
+            if address is None:
+                self.unreadable.add(name)
+                return None
+            self._budget -= len(address) + _MARKUP_BYTES
+            if self._budget >= 0:
+                return address
+        self.crowded_out += 1
+        return None
 
 
-def _thumbnail(root: Location, name: str) -> str | None:
-    from capvet.sources.images import ImageStore, decode
-
+def open_images(root: str | None) -> ImageStore | None:
+    """The store of a manifest's images, unless it names none or they are out of reach."""
+    if root is None:
+        return None
     try:
-        data = ImageStore(root).read(name)[1]
+        return ImageStore(Location.of(root))
+    except (InputError, OSError):
+        log.warning(
+            "The report shows no pictures, since %s is out of reach. "
+            "If they have moved, run `capvet report` with --images.",
+            root,
+        )
+        return None
+
+
+def _thumbnail(store: ImageStore, name: str) -> str | None:
+    try:
+        data = store.read(name)[1]
     except (InputError, OSError):
         return None
     picture = None if data is None else decode(data)[1]
