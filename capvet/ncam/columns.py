@@ -1,0 +1,50 @@
+"""Builds Arrow arrays from buffers. ``pyarrow.array`` would import pandas, which is slow to start."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from capvet.ncam.findings import GUIDELINE_OF, Findings
+from capvet.ncam.guidelines import ALL, RULES
+from capvet.ncam.text.arrays import Bools, Ints, Numbers
+from capvet.ncam.text.batch import Text
+from capvet.schemas.columns import FINDING
+
+_DTYPES = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float32(): np.float32}
+
+
+def numbers(values: Numbers, kind: pa.DataType, valid: Bools | None = None) -> pa.Array:
+    """``values`` as ``kind``, null where not ``valid``."""
+    mask = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    data = pa.py_buffer(np.ascontiguousarray(values, _DTYPES[kind]))
+    return pa.Array.from_buffers(kind, len(values), [mask, data])
+
+
+def strings(choices: Sequence[str], chosen: Ints) -> pa.Array:
+    """``choices[index]`` for each index in ``chosen``."""
+    encoded = np.array([choice.encode("utf-8", "replace") for choice in choices], object)
+    lengths = np.array([len(choice) for choice in encoded])
+    offsets = np.append(0, np.cumsum(lengths[chosen])).astype(np.int32)
+    data = b"".join(encoded[chosen].tolist())
+    return pa.Array.from_buffers(
+        pa.string(), len(chosen), [None, *map(pa.py_buffer, (offsets, data))]
+    )
+
+
+def findings_column(text: Text, found: Findings) -> pa.Array:
+    """One list for each caption, from findings that are in the order of the text."""
+    own = np.flatnonzero(found.hint != "")
+    hint = found.rule.copy()
+    hint[own] = len(RULES) + np.arange(len(own))
+    fields = [
+        strings([guideline.id for guideline in ALL], GUIDELINE_OF[found.rule]),
+        strings([rule.id for rule in RULES], found.rule),
+        numbers(text.start[found.first], pa.int32()),
+        numbers(text.end[found.last], pa.int32()),
+        strings([*(rule.hint for rule in RULES), *found.hint[own]], hint),
+    ]
+    offsets = numbers(np.append(0, np.cumsum(text.count(found.first))), pa.int32())
+    return pa.ListArray.from_arrays(
+        offsets, pa.StructArray.from_arrays(fields, fields=list(FINDING))
+    )

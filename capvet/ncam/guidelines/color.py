@@ -1,0 +1,80 @@
+"""Guideline 2: name a colour only when it matters."""
+
+import numpy as np
+import webcolors
+
+from capvet.ncam.rule import Guideline, Measures, Rule
+from capvet.ncam.text.arrays import Bools
+from capvet.ncam.text.batch import Text
+from capvet.ncam.text.patterns import Step, match
+from capvet.ncam.text.spans import Spans
+
+#: The score by the number of incidental colours.
+_SCORES = np.array([1, 0.9, 0.8, 0.6, 0.4, 0.35, 0.3])
+
+_ANY = "@colors|@color_or_thing"
+_CSS_NAME = Step("|".join(webcolors.names("css3")))
+_CHART = Step("@charts")
+_JOINS_COLORS = Step(f"{_ANY}|and|,|-|/|colored|coloured")
+_COLOR_CODED = match("@color_coded")
+_COLORS = match(
+    "@colors",
+    "@color_or_thing|@colors -? @colors",  # "mint green" is one colour
+    "[ @often_colors ] JJ|NN|NNS|VBN|VBG&!@colors",
+    "[ @color_or_thing ] @colored_things",
+    "[ @color_or_thing ] -? colored|coloured|hued|toned",
+    "[ @often_colors ] and|,|or @colors|@often_colors",
+    "@colors and|,|or [ @often_colors ]",
+    "in|is|are|wearing|painted|bright|dark|pale [ @often_colors ]",
+    unless=[
+        "@color_names",
+        "NAME",
+        "[ black -? and -? white ] EDGE|STOP",
+        "[ black|white ] @persons",
+        "a|the|two [ blond|blonde|brunette ] !NOUN|JJ|-",
+    ],
+)
+
+
+def _tell_apart(text: Text, colors: Spans) -> Bools:
+    """Which colours stand before a noun that has another colour elsewhere in the caption."""
+    noun = colors.last + 1
+    for _ in range(4):
+        noun += _JOINS_COLORS.test(text, noun)
+    later, earlier = text.echoes
+    twins = np.isin(later, noun) & np.isin(earlier, noun)
+    twins &= text.key[later - 1] != text.key[earlier - 1]
+    return np.isin(noun, np.append(later[twins], earlier[twins]))
+
+
+def _incidental(text: Text) -> Spans:
+    colors = _COLORS(text)
+    colors = colors[~_tell_apart(text, colors)]
+    count = text.count(colors.first)
+    product_variant = text.is_title & (count < 4)
+    matters = product_variant | (text.count(_COLOR_CODED(text).first) > 0)
+    colors = colors[~matters[text.row[colors.first]]]
+    return Spans(
+        colors.first, colors.last, _SCORES.take(count[text.row[colors.first]], mode="clip")
+    )
+
+
+def _measure(text: Text) -> Measures:
+    return {"terms": _CSS_NAME.count(text), "is_chart": _CHART.count(text) > 0}
+
+
+RULES = (
+    Rule(
+        "color.incidental",
+        0.9,
+        reason="Colours that tell nothing apart crowd out the facts. One leaves 0.9, two 0.8, "
+        "three 0.6 and more 0.4 or less.",
+        hint="Drop this colour, unless it carries meaning or tells two things apart.",
+        bad="A white house behind a hedge.",
+        good="A crowd outside the White House.",
+        find=_incidental,
+        counts_as="incidental",
+    ),
+)
+
+GUIDELINE = Guideline("color", RULES, _measure, adds_up=False)

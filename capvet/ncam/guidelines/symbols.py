@@ -1,0 +1,94 @@
+"""Guideline 7: write out abbreviations and symbols."""
+
+from capvet.ncam.rule import Guideline, Measures, Rule
+from capvet.ncam.text.batch import Text
+from capvet.ncam.text.patterns import Step, match
+
+_CURRENCY = "$|€|£|¥|₹|¢|₩|₽|₺|₪|₫|฿|₿"
+_MONEY, _SPECIAL = Step(_CURRENCY), Step(f"SYMBOL|EMOJI&!{_CURRENCY}")
+
+
+def _measure(text: Text) -> Measures:
+    return {"currency": _MONEY.count(text), "special": _SPECIAL.count(text)}
+
+
+RULES = (
+    Rule(
+        "symbols.symbol",
+        0.7,
+        reason="Screen readers skip a symbol, or name it in a way that breaks the sentence.",
+        hint="Write this out as a word, or leave it out.",
+        bad="Bread & butter on a board.",
+        good="Bread and butter on a board.",
+        find=match("SYMBOL SYMBOL*"),
+        in_quotes=True,
+    ),
+    Rule(
+        "symbols.emoji",
+        0.7,
+        reason="Each emoji is read out by its full name.",
+        hint="Leave the emoji out, or say it in words.",
+        bad="A tent beside a lake 🌲",
+        good="A tent beside a lake, under pines.",
+        find=match("EMOJI"),
+        in_quotes=True,
+    ),
+    Rule(
+        "symbols.hashtag",
+        0.7,
+        reason="A hashtag or handle is read as one long, garbled word.",
+        hint="Leave it out, or write it as plain words.",
+        bad="Runners on a bridge #citymarathon",
+        good="Runners on a bridge in a city marathon.",
+        find=match("HASHTAG"),
+    ),
+    Rule(
+        "symbols.address",
+        0.6,
+        reason="A web address is spelled out, and cannot be followed from a description.",
+        hint="Put the address in a link, and not in the description.",
+        bad="A loaf on a rack, www.bakery.example/bread",
+        good="A loaf on a rack.",
+        find=match("URL"),
+    ),
+    Rule(
+        "symbols.markup",
+        0.6,
+        reason="Tags and entities in a description are read out as they stand.",
+        hint="Remove the markup.",
+        bad="A <em>tall</em> ship&nbsp;at anchor.",
+        good="A tall ship at anchor.",
+        find=match("MARKUP"),
+        in_quotes=True,
+    ),
+    Rule(
+        "symbols.abbreviation",
+        0.7,
+        reason="A screen reader may spell a short form out, or expand it wrongly.",
+        hint="Write this out in full.",
+        bad="A 5 kg sack of rice on a scale.",
+        good="A DJ stands beside a TV and an SUV.",
+        find=match(
+            "@abbreviations",
+            "MEASURE",
+            "NUMBER -? [ @bare_units ] !-",
+            "[ no|fig|vol|p|c|ca . ] NUMBER",
+            "[ @dotted_abbreviations&CAPITAL&!sun|no|LETTER . ] CAPITAL|NUMBER",
+            "[ no&CAPITAL ] NUMBER",
+            unless=["jan|bc|temp|sm|pr|ch|ep|est|ur|eps&CAPITAL !.|NUMBER"],
+        ),
+        counts_as="abbreviations",
+    ),
+    Rule(
+        "symbols.region-code",
+        0.8,
+        reason="A postal code for a state is read as letters, or as another word.",
+        hint="Write the name of the state in full.",
+        bad="A ferry leaves Seattle, WA.",
+        good="A ferry leaves Seattle, Washington.",
+        find=match("CAPITAL&!UPPER ,? [ @states_and_regions&UPPER ]"),
+        counts_as="abbreviations",
+    ),
+)
+
+GUIDELINE = Guideline("symbols", RULES, _measure)

@@ -1,0 +1,177 @@
+"""Guideline 8: describe what is shown, in words that add meaning."""
+
+import numpy as np
+
+from capvet.ncam.rule import Guideline, Measures, Rule
+from capvet.ncam.text.batch import Text
+from capvet.ncam.text.patterns import Step, match
+from capvet.ncam.text.spans import Spans
+from capvet.ncam.text.traits import Trait
+
+_KIND = Step("@picture_words|@picture_kinds")
+_RELATED = Step("@related_terms|NAME")
+_CHART = Step("@charts")
+_TELLING = Step("CONTENT|NUMBER&!@charts|@empty_chart_words|@picture_words")
+_SUBSTANCE = Step("ALPHA&!LETTER&!@placeholders|IN|DT|CC|TO|@auxiliaries")
+_VISIBLE = Step("VISUAL&CONTENT")
+_JOINER = Step("-|_|__|+&GLUED")
+_PLACEHOLDER_PHRASES = match("@placeholder_phrases")
+_VAGUE = match("@vague", unless=["@not_vague", "NAME", "TITLE"])
+
+
+def _file_name(text: Text) -> Spans:
+    """A file name, a bare address or a slug. Each real word in it earns a little."""
+    joiners = _JOINER.find(text)
+    joined = text.count(joiners[text.has(Trait.GLUED, joiners + 1)])
+    is_slug = (joined >= 2) & (joined >= 0.7 * (text.word_count - 1))
+    is_slug |= (joined == 1) & (text.word_count == 2) & (text.count(text.where(Trait.SYMBOL)) > 0)
+    has_extension = (text.count(text.where(Trait.EXTENSION)) > 0) & (text.word_count - joined < 9)
+    is_address = (text.count(text.where(Trait.URL)) > 0) & (text.word_count <= 1)
+    real = _SUBSTANCE.find(text)
+    real_words = text.count(real[text.has(Trait.KNOWN, real)])
+    return Spans.whole(
+        text, is_slug | has_extension | is_address, 0.35 * real_words / (real_words + 3)
+    )
+
+
+def _placeholder(text: Text) -> Spans:
+    stand_in = (text.count(_PLACEHOLDER_PHRASES(text).first) > 0) & (text.word_count < 8)
+    return Spans.whole(text, (_SUBSTANCE.count(text) == 0) | stand_in)
+
+
+def _bare(text: Text) -> Spans:
+    """One or two words; less for a name or an abstraction than for a thing that can be seen."""
+    scores = 0.25 + 0.07 * text.word_count + 0.08 * _VISIBLE.count(text)
+    return Spans.whole(text, text.word_count <= 2, scores)
+
+
+def _brief(text: Text) -> Spans:
+    said = text.word_count + text.content_count
+    return Spans.whole(text, (text.word_count > 2) & (said < 8), 0.6 + 0.05 * said.clip(4))
+
+
+def _empty_chart(text: Text) -> Spans:
+    return Spans.whole(text, (_CHART.count(text) > 0) & (_TELLING.count(text) == 0))
+
+
+def _vague(text: Text) -> Spans:
+    """A violation where the vague word is the subject, or where little else is said."""
+    words = _VAGUE(text)
+    rows = text.row[words.first]
+    is_main = (words.first - text.opens[rows] <= 3) | (text.content_count[rows] <= 4)
+    is_main |= text.count(words.first)[rows] * 6 > text.content_count[rows]
+    return Spans(words.first, words.last, np.where(is_main, 0.6, 0.85))
+
+
+def _measure(text: Text) -> Measures:
+    kinds = _KIND.count(text)
+    return {
+        "kinds": kinds,
+        "related": _RELATED.count(text) * (kinds > 0),
+        "content": text.content_count,
+        "visual_share": text.share(_VISIBLE.find(text)),
+        "is_title": text.is_title,
+    }
+
+
+RULES = (
+    Rule(
+        "vocabulary.image-of",
+        0.7,
+        reason="A screen reader has already announced an image.",
+        hint="Start with what is shown, or name a kind that adds meaning, such as a painting.",
+        bad="A picture of a windmill beside a canal.",
+        good="A tourist takes a picture of a windmill.",
+        find=match(
+            "^ this|here|it|there? is|'s? DT? JJ|NN|RB|RP|-&!@telling_kinds|@persons* [ @picture_words of ]",
+            "^ DT? JJ&!@telling_kinds? [ @picture_words @showing ]",
+            unless=["@telling_kinds|VBG|VBZ [ @picture_words ]"],
+        ),
+    ),
+    Rule(
+        "vocabulary.vague",
+        0.6,
+        reason="A vague word leaves the listener with nothing to picture. For a side item it is a nit.",
+        hint="Name the thing, or say what it looks like.",
+        bad="Some stuff on a shelf.",
+        good="Jars of buttons on a shelf.",
+        find=_vague,
+    ),
+    Rule(
+        "vocabulary.empty-chart",
+        0.4,
+        reason="A map or chart is there for what it shows.",
+        hint="Say what it covers and what stands out.",
+        bad="A bar chart with some data.",
+        good="A bar chart of rainfall, highest in March.",
+        find=_empty_chart,
+    ),
+    Rule(
+        "vocabulary.file-name",
+        0.1,
+        reason="A file name, slug or address is not a description.",
+        hint="Replace it with a sentence about what the picture shows.",
+        bad="IMG_2291.jpg",
+        good="A fishing boat at a jetty.",
+        find=_file_name,
+        in_quotes=True,
+    ),
+    Rule(
+        "vocabulary.placeholder",
+        0.0,
+        reason="A placeholder tells the listener only that something is being missed.",
+        hint="Replace it with a sentence about what the picture shows.",
+        bad="Untitled image 4",
+        good="Four kites above a dune.",
+        find=_placeholder,
+        in_quotes=True,
+    ),
+    Rule(
+        "vocabulary.bare",
+        0.5,
+        reason="A word or two labels a picture without describing it.",
+        hint="Add what it looks like, what is happening, or where.",
+        bad="Harbour",
+        good="Trawlers crowd a small harbour.",
+        find=_bare,
+        in_quotes=True,
+    ),
+    Rule(
+        "vocabulary.brief",
+        0.9,
+        reason="Three or four words seldom give the whole picture.",
+        hint="Add a detail or the setting.",
+        bad="A wooden spoon",
+        good="A wooden spoon in a bowl of batter.",
+        find=_brief,
+        in_quotes=True,
+    ),
+    Rule(
+        "vocabulary.headline",
+        0.35,
+        reason="A headline or slogan speaks of a topic, and not of the picture.",
+        hint="Say what can be seen.",
+        bad="Seven ways to save on heating",
+        good="Seven radiators stacked in a yard.",
+        find=match(
+            "EDGE the|top? CD JJ|JJS|NN* @headline_words to|for|of|you|that|why|about|on|every",
+            "EDGE how to",
+            "EDGE why|how|what do|does|is|are|you|we|i|your|to|makes|can|should",
+        ),
+    ),
+)
+
+GUIDELINE = Guideline(
+    "vocabulary",
+    RULES,
+    _measure,
+    learned=Rule(
+        "vocabulary.undescriptive",
+        0.4,
+        reason="The learned part finds it like titles, slogans and remarks that describe nothing.",
+        hint="Say what can be seen: who or what, doing what, and where.",
+        bad="Your Future Starts With Us",
+        good="Students cross a lawn in front of a library.",
+    ),
+    adds_up=False,
+)

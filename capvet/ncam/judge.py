@@ -1,0 +1,41 @@
+"""Runs every rule and takes every measure."""
+
+from capvet.ncam.findings import Findings
+from capvet.ncam.guidelines import ALL, RULES
+from capvet.ncam.text.arrays import Numbers
+from capvet.ncam.text.batch import Text
+from capvet.ncam.text.traits import Trait
+
+
+def apply_rules(text: Text) -> Findings:
+    """What the rules find, before any config or context is considered."""
+    parts = []
+    for rule in RULES:
+        if rule.find is not None:
+            spans = rule.find(text)
+            if not rule.in_quotes:
+                spans = spans[~text.has(Trait.QUOTED, spans.last)]
+            parts.append(Findings.of(rule, spans))
+    return Findings.join(parts)
+
+
+def measure(text: Text) -> dict[str, Numbers]:
+    """The feature columns that depend on the text alone."""
+    return {
+        f"f_{guideline.id}_{key}": values
+        for guideline in ALL
+        for key, values in guideline.measure(text).items()
+    }
+
+
+def tally(text: Text, found: Findings) -> dict[str, Numbers]:
+    """The feature columns that sum up the rules' findings."""
+    columns: dict[str, Numbers] = {}
+    for index, rule in enumerate(RULES):
+        if rule.counts_as is not None:
+            name = f"f_{rule.guideline}_{rule.counts_as}"
+            columns[name] = columns.get(name, 0) + text.count(found.first[found.rule == index])
+    for guideline, faults, scores in zip(ALL, found.faults(text), found.scores(text), strict=True):
+        columns[f"f_{guideline.id}_faults"] = faults
+        columns[f"f_{guideline.id}_penalty"] = 1 - scores
+    return columns

@@ -1,0 +1,111 @@
+"""Scores captions in batches. A caption's row never depends on the others, or on earlier calls."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from capvet.ncam import columns, judge
+from capvet.ncam.allowances import Allowances
+from capvet.ncam.language import is_foreign
+from capvet.ncam.text.arrays import Ints, Numbers, mix
+from capvet.ncam.text.batch import Text
+from capvet.ncam.text.tagger import analyse, check_tagger
+from capvet.ncam.text.traits import Trait
+from capvet.ncam.text.words import hash_of
+from capvet.schemas.columns import SCORE_COLUMNS, schema_of
+from capvet.schemas.config import Config
+from capvet.schemas.errors import InputError
+from capvet.schemas.features import FEATURE_COLUMNS
+from capvet.schemas.guidelines import GUIDELINES
+
+#: Changes whenever a caption's row might: with a rule, a word list or the learned part.
+SCORER_VERSION = "1"
+
+#: A longer caption gets the status ``too_long``. Expert descriptions reach about 3,000.
+MAX_CAPTION_LENGTH = 10_000
+
+#: Characters scored at once: enough to spread each pattern's fixed cost, and to bound memory.
+_BATCH_CHARACTERS = 500_000
+
+_STATUSES = ("ok", "empty", "too_long", "not_english")
+
+Strings = pa.Array | pa.ChunkedArray | Sequence[str | None]
+
+
+def _as_list(values: Strings) -> Sequence[str | None]:
+    return values.to_pylist() if isinstance(values, pa.Array | pa.ChunkedArray) else values
+
+
+def _batches(captions: Sequence[str]) -> Iterator[slice]:
+    sizes = np.fromiter(map(len, captions), np.int64, len(captions)).clip(10, MAX_CAPTION_LENGTH)
+    count = -(-int(sizes.sum()) // _BATCH_CHARACTERS)
+    cuts = np.searchsorted(np.cumsum(sizes), np.linspace(0, sizes.sum(), count + 1), side="right")
+    return map(slice, cuts[:-1].tolist(), cuts[1:].tolist())
+
+
+def _hashes(text: Text) -> Ints:
+    """Of the tokens in lower case, so that spacing and a final full stop make no difference."""
+    hashes = mix(text.field("hash"), np.arange(len(text)) - text.opens[text.row])
+    last = text.closes - 1
+    hashes[last[text.has(Trait.STOP, last)]] = hashes[text.closes] = 0
+    return np.add.reduceat(hashes, text.opens).view(np.int64)
+
+
+class Scorer:
+    """The built-in scorer: rules, and a small learned part for what they cannot see."""
+
+    schema: pa.Schema = schema_of((*SCORE_COLUMNS, *FEATURE_COLUMNS))
+
+    def __init__(
+        self,
+        config: Config = Config(),  # noqa: B008 (it is frozen)
+        tagger: str = "builtin",
+        languagetool: str | None = None,
+    ) -> None:
+        check_tagger(tagger)
+        self._tagger = tagger
+        self._allowances = Allowances(config)
+
+    def score(self, captions: Strings, contexts: Strings | None = None) -> pa.Table:
+        """A row of ``schema`` for each caption. Each call has a fixed cost, so pass many at once."""
+        texts = [caption or "" for caption in _as_list(captions)]
+        around = None if contexts is None else _as_list(contexts)
+        if around is not None and len(around) != len(texts):
+            raise InputError(f"There are {len(texts)} captions and {len(around)} contexts.")
+        batches = [
+            self._score_batch(texts[part], None if around is None else around[part])
+            for part in _batches(texts)
+        ]
+        return pa.Table.from_batches(batches, self.schema)
+
+    def _score_batch(
+        self, captions: Sequence[str], contexts: Sequence[str | None] | None
+    ) -> pa.RecordBatch:
+        too_long = np.fromiter(map(len, captions), np.int64) > MAX_CAPTION_LENGTH
+        text = analyse([c if len(c) <= MAX_CAPTION_LENGTH else "" for c in captions], self._tagger)
+        status = np.select([too_long, text.closes == text.opens + 1, is_foreign(text)], [2, 1, 3])
+        hashes = _hashes(text)
+        hashes[too_long] = [hash_of(captions[row]) for row in np.flatnonzero(too_long)]
+
+        found = self._allowances.apply(text, judge.apply_rules(text), contexts)
+        values: dict[str, Numbers] = judge.measure(text) | judge.tally(text, found)
+        values |= {n: np.zeros(text.rows) for n in self.schema.names if n.endswith("_learned")}
+        scores = found.scores(text)
+        values |= {f"ncam_{name}": row for name, row in zip(GUIDELINES, scores, strict=True)}
+        values |= {"ncam_mean": sum(scores) / len(scores), "ncam_min": scores.min(axis=0)}
+
+        ok = status == 0
+        arrays = {
+            "caption_hash": columns.numbers(hashes, pa.int64()),
+            "status": columns.strings(_STATUSES, status),
+            "findings": columns.findings_column(text, found.take(ok[text.row[found.first]])),
+        }
+        valid = None if ok.all() else ok
+        arrays |= {
+            name: columns.numbers(column, self.schema.field(name).type, valid)
+            for name, column in values.items()
+        }
+        return pa.RecordBatch.from_arrays(
+            [arrays[name] for name in self.schema.names], schema=self.schema
+        )

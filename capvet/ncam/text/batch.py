@@ -1,0 +1,128 @@
+"""A batch of captions as flat arrays, with one element for each token."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from capvet.ncam.text import wordlists
+from capvet.ncam.text.arrays import Bools, Floats, Ints, Numbers, mix, ranges
+from capvet.ncam.text.table import tokenize
+from capvet.ncam.text.traits import Trait
+from capvet.ncam.text.words import Word
+
+
+class Text:
+    """What rules read. An ``at`` is an array of token positions; a row is a caption."""
+
+    def __init__(self, captions: Sequence[str]) -> None:
+        bounds, self.start, self._word, self._words = tokenize(captions)
+        self.captions = captions
+        self.rows = len(captions)
+        #: The positions of the edge tokens before and after each caption.
+        self.opens, self.closes = bounds[:-1], bounds[1:] - 1
+        self.row = np.repeat(np.arange(self.rows), np.diff(bounds))
+        self.end = self.start + self.field("length")
+        self.key = self.field("key")
+        self.tag = self.field("tag")
+        self.traits = self.field("traits")
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def field(self, name: str, at: Ints | None = None) -> Ints:
+        """A field of `Word`, for the given tokens or for all."""
+        return self._words[Word._fields.index(name)].take(
+            self._word if at is None else self._word[at]
+        )
+
+    def has(self, traits: int, at: Ints | None = None) -> Bools:
+        """Which tokens have any of ``traits``."""
+        return (self.traits if at is None else self.traits[at]) & int(traits) != 0
+
+    def where(self, traits: int) -> Ints:
+        """The tokens that have any of ``traits``."""
+        return np.flatnonzero(self.has(traits))
+
+    def mark(self, trait: Trait, which: Ints | Bools) -> None:
+        """Give tokens a trait that depends on where they stand."""
+        self.traits[np.flatnonzero(which) if which.dtype == bool else which] |= int(trait)
+
+    def count(self, at: Ints) -> Ints:
+        """How many of the tokens fall in each caption."""
+        return np.bincount(self.row[at], minlength=self.rows)
+
+    def total(self, at: Ints, values: Numbers) -> Floats:
+        """The sum, for each caption, of one value for each of the tokens."""
+        return np.bincount(self.row[at], values, minlength=self.rows).astype(float)
+
+    def share(self, at: Ints) -> Floats:
+        """The number of the tokens in each caption, over its number of words."""
+        return self.count(at) / np.maximum(self.word_count, 1)
+
+    def running(self, flags: Bools) -> Ints:
+        """For each token, how many flagged tokens its caption has up to and including it."""
+        total = np.cumsum(flags)
+        return total - total[self.opens][self.row]
+
+    def source(self, first: int, last: int) -> str:
+        """The caption's own text from one token to another."""
+        return self.captions[self.row[first]][self.start[first] : self.end[last]]
+
+    @cached_property
+    def words(self) -> Ints:
+        """The tokens that are words or numbers."""
+        return self.where(Trait.WORD)
+
+    @cached_property
+    def content(self) -> Ints:
+        """The nouns, verbs, adjectives and adverbs that carry meaning."""
+        return self.where(Trait.CONTENT)
+
+    @cached_property
+    def word_count(self) -> Ints:
+        """For each caption."""
+        return self.count(self.words)
+
+    @cached_property
+    def content_count(self) -> Ints:
+        """For each caption."""
+        return self.count(self.content)
+
+    @cached_property
+    def is_title(self) -> Bools:
+        """For each caption: whether nearly every word has a capital."""
+        return self.has(Trait.TITLE, self.opens)
+
+    @cached_property
+    def echoes(self) -> tuple[Ints, Ints]:
+        """Each content word whose stem its caption has used before, and the last such use."""
+        stems = mix(self.field("stem", self.content), self.row[self.content])
+        order = np.argsort(stems, kind="stable")
+        same = np.flatnonzero(stems[order[1:]] == stems[order[:-1]])
+        later, earlier = self.content[order[same + 1]], self.content[order[same]]
+        in_order = np.argsort(later)
+        return later[in_order], earlier[in_order]
+
+    @cached_property
+    def sentence(self) -> Ints:
+        """For each token, a number that its sentence alone has in the batch."""
+        opens = self.has(Trait.FIRST)
+        opens[self.opens] = True
+        return np.cumsum(opens)
+
+    @cached_property
+    def _index(self) -> tuple[Ints, Ints, Ints]:
+        """The tokens sorted by key, and where each key's run starts and how long it is."""
+        counts = np.bincount(self.key, minlength=len(wordlists.KEYS))
+        narrow = self.key.astype(np.min_scalar_type(len(counts)))  # 16 bits get a radix sort
+        return np.argsort(narrow, kind="stable"), np.cumsum(counts) - counts, counts
+
+    def occurrences(self, keys: Ints) -> int:
+        """How many tokens have one of ``keys``."""
+        return int(self._index[2].take(keys).sum())
+
+    def find(self, keys: Ints) -> Ints:
+        """The tokens that have one of ``keys``, in no set order, without a pass over the rest."""
+        order, starts, counts = self._index
+        return order[ranges(starts[keys], counts[keys])]

@@ -1,0 +1,88 @@
+"""Marks the traits that depend on where a token stands: in quotes, in a title, in a name."""
+
+import numpy as np
+
+from capvet.ncam.text.arrays import Ints
+from capvet.ncam.text.batch import Text
+from capvet.ncam.text.patterns import Step, match
+from capvet.ncam.text.spans import Spans
+from capvet.ncam.text.traits import Trait
+
+_DOUBLE_QUOTE = Step('"|“|”|«|»|``|\'\'|""')
+_SINGLE_QUOTE = Step("'|‘")
+BRACKET = Step("(|)|[|]")
+_FALSE_STOP = match("@titles|@abbreviations|@units [ . ] WORD", "LETTER&CAPITAL [ . ] WORD")
+_READ_OUT = match(
+    "@signs that|which? @reading :|,? [ WORD WORD* ]",
+    "that|which says|reads|say|read [ WORD WORD* ]",
+    "the word|words|phrase|slogan|message|text :|,? [ WORD&!IN WORD&!IN* ]",
+    "@reading|labeled|labelled|titled|marked :|,? [ CAPITAL CAPITAL* ]",
+)
+_PRESENT = Step("PRESENT")
+
+
+def pairs(text: Text, marks: Ints) -> Spans:
+    """Each caption's marks taken two at a time. An odd one out is left over."""
+    marks = np.sort(marks)
+    rows = text.row[marks]
+    opening = ((np.arange(len(marks)) - np.searchsorted(rows, rows)) % 2 == 0)[:-1]
+    return Spans(marks[:-1], marks[1:])[opening & (rows[:-1] == rows[1:])]
+
+
+def _mark_sentences(text: Text) -> None:
+    text.traits[_FALSE_STOP(text).first] &= ~int(Trait.STOP)
+    at = text.where(Trait.WORD | Trait.STOP | Trait.EDGE)
+    is_word = text.has(Trait.WORD, at)
+    text.mark(Trait.FIRST, at[1:][is_word[1:] & ~is_word[:-1]])
+    text.mark(Trait.OPENING, text.running(text.has(Trait.FIRST)) <= 1)
+
+
+def _mark_quotes(text: Text) -> None:
+    single = _SINGLE_QUOTE.find(text)
+    inside_word = text.has(Trait.GLUED, single) & text.has(Trait.GLUED, single + 1)
+    for marks in (
+        _DOUBLE_QUOTE.find(text),
+        single[~(inside_word & text.has(Trait.WORD, single + 1))],
+    ):
+        quoted = pairs(text, marks)
+        # Quotes around the whole caption come from a file format, and quote nothing.
+        whole = text.has(Trait.EDGE, quoted.first - 1) & text.has(Trait.EDGE, quoted.last + 1)
+        text.mark(Trait.QUOTED, quoted[~whole].tokens())
+    text.mark(Trait.QUOTED, _READ_OUT(text).tokens())
+    text.mark(Trait.BRACKETED, pairs(text, BRACKET.find(text)).tokens())
+
+
+def _mark_capitals(text: Text) -> None:
+    capitals = text.where(Trait.CAPITAL)
+    inner = capitals[~text.has(Trait.FIRST, capitals)]
+    content = text.content[~text.has(Trait.FIRST | Trait.QUOTED, text.content)]
+    capitalised = text.count(content[text.has(Trait.CAPITAL, content)])
+    is_title = (capitalised > 0) & (capitalised >= 0.75 * text.count(content))
+    # "A man at the Great Wall of China" is a sentence with names in it.
+    lead = np.minimum(text.opens + 2, text.closes)
+    is_title &= ~(text.has(Trait.LOWER, lead) & text.has(Trait.CONTENT, lead))
+    text.mark(Trait.TITLE, is_title[text.row])
+    text.mark(Trait.UNCASED, (text.count(capitals) == 0)[text.row])
+    names = inner[~text.has(Trait.TITLE | Trait.LETTER, inner)]
+    leads = names[text.has(Trait.FIRST, names - 1) & text.has(Trait.CONTENT, names - 1)] - 1
+    text.mark(Trait.NAME, np.append(names, leads[text.has(Trait.CAPITAL, leads)]))
+
+
+def mark_positions(text: Text) -> None:
+    """The traits that the tagger needs."""
+    text.mark(Trait.GLUED, np.flatnonzero(text.start[1:] == text.end[:-1]) + 1)
+    _mark_sentences(text)
+    _mark_quotes(text)
+    _mark_capitals(text)
+
+
+def mark_verbs(text: Text) -> None:
+    """The traits that need to know which words are present-tense verbs."""
+    verbs = np.sort(_PRESENT.find(text))
+    first = np.full(text.sentence[-1] + 1, len(text))
+    last = np.full(len(first), -1)
+    np.minimum.at(first, text.sentence[verbs], verbs)
+    np.maximum.at(last, text.sentence[verbs], verbs)
+    at = np.arange(len(text))
+    text.mark(Trait.AFTER_VERB, at > first[text.sentence])
+    text.mark(Trait.BEFORE_VERB, at < last[text.sentence])

@@ -1,0 +1,77 @@
+"""Runs of tokens: what a pattern matches and what a rule finds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capvet.ncam.text.arrays import Bools, Floats, Ints, ranges
+from capvet.ncam.text.batch import Text
+
+
+@dataclass(frozen=True)
+class Spans:
+    """The first and last token of each run."""
+
+    first: Ints
+    last: Ints
+    #: From a rule whose faults come in degrees: the score that each one leaves.
+    scores: Floats | None = None
+    #: From a rule that can say more than its usual hint: an array of strings.
+    hints: NDArray[np.object_] | None = None
+
+    @staticmethod
+    def at(tokens: Ints) -> Spans:
+        """One token each."""
+        return Spans(tokens, tokens)
+
+    @staticmethod
+    def whole(text: Text, chosen: Bools, scores: Floats | None = None) -> Spans:
+        """All of each chosen caption. ``scores`` has an element for every caption."""
+        return Spans(text.opens + 1, text.closes - 1, scores)[
+            chosen & (text.closes > text.opens + 1)
+        ]
+
+    @staticmethod
+    def union(parts: Iterable[Spans]) -> Spans:
+        """In order, with runs that overlap made into one."""
+        parts = [part for part in parts if len(part)]
+        if not parts:
+            return NOTHING
+        first = np.concatenate([part.first for part in parts])
+        order = np.argsort(first)
+        reach = np.maximum.accumulate(np.concatenate([part.last for part in parts])[order])
+        first = first[order]
+        apart = first[1:] > reach[:-1]
+        return Spans(first[np.append(True, apart)], reach[np.append(apart, True)])
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, which: Bools | Ints) -> Spans:
+        scores = None if self.scores is None else self.scores[which]
+        hints = None if self.hints is None else self.hints[which]
+        return Spans(self.first[which], self.last[which], scores, hints)
+
+    def tokens(self) -> Ints:
+        """Every token of every run."""
+        return ranges(self.first, self.last - self.first + 1)
+
+    def one_per_caption(self, text: Text) -> Spans:
+        """The first run of each caption, given runs in order."""
+        return self[np.diff(text.row[self.first], prepend=-1) != 0]
+
+    def outside(self, other: Spans) -> Spans:
+        """The runs that share no token with ``other``, which is in order and has no overlaps."""
+        if not len(self) or not len(other):
+            return self
+        nearest = np.searchsorted(other.last, self.first).clip(max=len(other) - 1)
+        return self[(other.last[nearest] < self.first) | (other.first[nearest] > self.last)]
+
+
+NOTHING = Spans.at(np.zeros(0, np.intp))
+
+Finder = Callable[[Text], Spans]

@@ -1,0 +1,51 @@
+"""Cuts text into tokens, so that "girl's hand." and "girl 's hand ." give the same ones.
+
+Clitics are cut as in the Penn Treebank. Unlike there, a hyphen is a token, and an address, a
+tag, a hashtag or a run of emoji is one token. Every branch takes time linear in its text.
+"""
+
+import re
+
+URL = (
+    r"(?:https?://|www\.)\S*[^\s.,;:!?)\"']"
+    r"|(?<![\w.@-])\w[\w.@-]*\.(?:com|org|net|edu|gov|info|io|co\.uk)\b(?:/\S*)?"
+)
+MARKUP = r"</?[a-z][a-z0-9]{0,9}(?:/?>|$)|&\#?\w{2,8};"
+EXTENSION = r"\.(?:jpe?g|png|gif|webp|svg|bmp|tiff?|heic|avif|pdf|psd|eps|mp4)(?![^\W_])"
+HASHTAG = r"(?<!\w)[\#@][^\W\d_]\w+"
+EMOJI = (
+    r"[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff]"
+    r"[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]*"
+    r"|(?<!\S)[:;]-?[()\]DP](?!\S)"
+)
+_LETTER = r"(?:[^\W_]|[\u0300-\u036f])"
+_CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?![^\W_])"
+
+_TOKEN = re.compile(
+    "|".join(
+        (
+            *(URL, MARKUP, EXTENSION, HASHTAG, EMOJI),
+            r"(?:[a-z]\.){2,}(?![^\W_])",  # U.S., e.g.
+            r"(?:w/o|b/c|b/w|n/a)\b|w/",
+            rf"\d+(?:[.,:]\d+)+{_LETTER}*",
+            _CLITIC,
+            rf"{_LETTER}+?(?={_CLITIC})",
+            rf"{_LETTER}+(?:(?!{_CLITIC})['’]{_LETTER}+)?",
+            r"\.{2,}|[!?]{2,}|-{2,}|``|''",
+            r"(?P<mark>[^\s\u200b-\u200f\u00ad\ufeff\ufe0f])(?P=mark)*",
+        )
+    ),
+    re.IGNORECASE,
+)
+
+
+def split(text: str) -> list[tuple[int, str]]:
+    """Each token of ``text`` with its offset."""
+    if text.isalpha():
+        return [(0, text)]
+    return [(found.start(), found.group()) for found in _TOKEN.finditer(text)]
+
+
+def fold(token: str) -> str:
+    """The spelling under which a token is looked up."""
+    return token.lower().replace("’", "'")

@@ -1,0 +1,177 @@
+"""All that depends on a token's spelling alone. It is worked out once for each distinct token."""
+
+import hashlib
+import re
+import unicodedata
+from typing import NamedTuple
+
+from capvet.ncam.text import lexicons, morphology, spelling, tokens, wordlists
+from capvet.ncam.text.traits import TAG_CODES, Trait
+from capvet.ncam.text.usage import usage
+
+
+class Word(NamedTuple):
+    """One row of the word table."""
+
+    traits: int = Trait.EDGE
+    key: int = 0
+    tag: int = 0
+    hash: int = 0
+    stem: int = 0  # its hash
+    length: int = 0
+    letters: int = 0  # one bit for each of a to z
+    syllables: int = 0
+    valence: int = 0  # VADER's, in tenths
+    frequency: int = 0  # log2 of its count in general English
+    visual: int = 0  # in descriptions of pictures
+    web: int = 0  # in web text
+
+
+_UNITS = "|".join(sorted(wordlists.words("units")))
+_SHAPES = re.compile(
+    "|".join(
+        f"(?P<{name}>{shape})"
+        for name, shape in {
+            "URL": tokens.URL,
+            "MARKUP": tokens.MARKUP,
+            "EXTENSION": tokens.EXTENSION,
+            "HASHTAG": tokens.HASHTAG,
+            "EMOJI": tokens.EMOJI,
+            "STOP": r"\.|[!?]+",
+            "YEAR": r"(?:1[5-9]|20)\d\d",
+            "SERIAL": r"\d{5,}|0\d{2,}",
+            "NUMBER": r"\d[\d.,:]*(?:st|nd|rd|th|s|am|pm)?|[1-4]d|4x4|[48]k",
+            "MEASURE": rf"\d[\d.,]*(?:x\d[\d.]*)*(?:{_UNITS}|x)?",
+            "CODE": r"(?=\D*\d)[a-z\d.,:]+",
+        }.items()
+    ),
+    re.IGNORECASE,
+)
+_TECHNICAL = re.compile(
+    r".{2,}(?:osis|oses|itis|ectomy|otomy|oscopy|plasty|plasia|trophy|emia|pathy|genesis|lysis|cytes?"
+    r"|blasts?|plasts?|somes|phytes?|morphs?|morphic|morphism|pods?|saurus|ptera|idae|aceae|aceous|iform"
+    r"|iferous|ivorous|ase|oid|oids|oidal|ylene|oxide|amine|yl|ite|ites|ium|ular|ial|eal|ate|ic|ous"
+    r"|metry|meter|gram|graph|stat|tron|hedron|ism|ency|ance)"
+    r"|(?:hyper|hypo|endo|exo|epi|peri|para|meta|iso|poly|hetero|homo|ortho|inter|intra|sub|trans"
+    r"|photo|electro|thermo|hydro|neuro|cardio|osteo|cyto|chloro|strato|alto|cumulo|cirro).{4,}"
+)
+_LATIN = re.compile(r".{3,}(?:us|um|is|ae|ii|a|ens|ans|ex|ix|or|oides)")
+_ORDINARY_MARKS = frozenset(".,;:!?'\"`-–—‐‑()[]‘’“”«»…¿¡")
+_OPEN_CLASSES = ("NN", "VB", "JJ", "RB", "FW")
+_LETTER_BITS = {letter: 1 << at for at, letter in enumerate("abcdefghijklmnopqrstuvwxyz")}
+
+
+def hash_of(text: str) -> int:
+    """63 bits that are the same in every process, which Python's own hash is not."""
+    digest = hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1
+
+
+def _case(token: str) -> int:
+    if token.islower():
+        return Trait.LOWER
+    if token.isupper() and len(token) > 1:
+        return Trait.CAPITAL | Trait.UPPER
+    camel = 0 if token[1:] == token[1:].lower() else Trait.CAMEL
+    return camel | (Trait.CAPITAL if token[0].isupper() else 0)
+
+
+def _shape(token: str) -> int:
+    """The traits of a token that is not a plain word."""
+    shape = _SHAPES.fullmatch(token)
+    traits: int = Trait[shape.lastgroup] if shape and shape.lastgroup else 0
+    if traits & (Trait.YEAR | Trait.SERIAL):
+        traits |= Trait.NUMBER
+    if token[0].isalnum() and token[0] not in "²³½¼¾":
+        return traits | Trait.WORD | _case(token)
+    return traits or (0 if token[0] in _ORDINARY_MARKS else Trait.SYMBOL)
+
+
+def _first_sound(word: str) -> int:
+    """Neither trait where speakers differ, or where the word may be spelled out."""
+    if word in wordlists.words("either_article"):
+        return 0
+    if sounds := lexicons.pronunciations().get(word):
+        return Trait.VOWEL if sounds[0] in "AEIOU" else Trait.CONSONANT
+    if len(word) < 5 or word.startswith(("u", "eu", "h", "one", "x")):
+        return 0
+    return Trait.VOWEL if word[0] in "aeio" else Trait.CONSONANT
+
+
+def _familiarity(word: str, frequency: int, visual: int, web: int) -> int:
+    """Whether the word is known, a name, a slip of another word, or rare."""
+    traits = Trait.VISUAL if visual >= 4 or word in wordlists.words("things") else 0
+    known = spelling.is_known(word)
+    if known and (frequency > 10 or traits):
+        return traits | Trait.KNOWN
+    title = word.title()
+    if word not in lexicons.tags() and (
+        title in lexicons.tags() or word.upper() in lexicons.tags()
+    ):
+        traits |= Trait.PROPER
+    if known:
+        traits |= Trait.KNOWN
+    elif word in wordlists.words("misspellings"):
+        return Trait.TYPO
+    elif word in wordlists.words("names") or web >= 3:
+        traits |= Trait.PROPER
+    elif not traits & Trait.PROPER and word.isascii() and spelling.correction(word):
+        traits |= Trait.TYPO
+    everyday = traits & (Trait.PROPER | Trait.VISUAL) or word in wordlists.words("extra_words")
+    if not everyday and frequency < 9 and visual < 2 and web < 3 and len(word) > 3:
+        traits |= Trait.RARE
+        if len(word) <= lexicons.LONGEST_WORD:
+            traits |= Trait.TECHNICAL if len(word) > 6 and _TECHNICAL.fullmatch(word) else 0
+            traits |= Trait.LATIN if _LATIN.fullmatch(word) else 0
+    return traits
+
+
+def _valence(word: str, traits: int) -> int:
+    vader = lexicons.vader()
+    if traits & Trait.EMOJI and not word.isascii():  # VADER reads an emoji as its name
+        names = ((vader.emojis.get(emoji, ""), word.count(emoji)) for emoji in set(word[:99]))
+        return sum(_valence(part, 0) * count for name, count in names for part in name.split())
+    return round(10 * vader.lexicon.get(word, 0))
+
+
+def _describe_other(token: str, word: str) -> tuple[int, str]:
+    traits = _shape(token)
+    if traits & (Trait.NUMBER | Trait.MEASURE):
+        return traits, "CD"
+    if word in ("'s", "n't", "'re", "'ve", "'ll", "'d", "'m"):
+        return 0, morphology.likely_tag(word)
+    if traits & Trait.WORD:
+        return traits, "NN"
+    return traits, "PUNCT" if token[0] in _ORDINARY_MARKS else "SYM"
+
+
+def describe(token: str) -> Word:
+    """Look ``token`` up in every lexicon."""
+    word = tokens.fold(token if token.isascii() else unicodedata.normalize("NFC", token))
+    key, hashed = wordlists.KEYS.get(word, 0), hash_of(word)
+    if not word.isalpha():
+        traits, tag = _describe_other(token, word)
+        syllables, valence = int(bool(traits & Trait.WORD)), _valence(word, traits)
+        return Word(traits, key, TAG_CODES[tag], hashed, hashed, len(token), 0, syllables, valence)
+
+    tag = "NN" if word in wordlists.words("nouns") else morphology.likely_tag(word)
+    frequency = lexicons.frequencies().get(word, 0).bit_length()
+    visual, web = usage(word)
+    syllables, stem = lexicons.syllables(word), morphology.stem(word)
+    traits = Trait.WORD | Trait.ALPHA | _case(token) | _first_sound(word)
+    traits |= _familiarity(word, frequency, visual, web) | morphology.verb_forms(word, tag)
+    if len(word) == 1:
+        traits |= Trait.LETTER
+    elif tag.startswith(_OPEN_CLASSES) and word not in wordlists.words("light_words"):
+        traits |= Trait.CONTENT
+    if word[0] > "\u036f" and not "\u1e00" <= word[0] <= "\u1eff":
+        traits |= Trait.FOREIGN
+    if syllables > 1 and word not in lexicons.easy_words():
+        traits |= Trait.DIFFICULT
+    if word.endswith(("ation", "ations")):
+        traits |= Trait.NOMINAL
+    return Word(
+        *(traits, key, TAG_CODES[tag], hashed, hashed if stem == word else hash_of(stem)),
+        *(len(token), sum(_LETTER_BITS.get(letter, 0) for letter in set(word)), syllables),
+        *(_valence(word, traits), frequency, visual, web),
+    )
