@@ -1,0 +1,29 @@
+"""Measures the built-in scorer, and a trained model if there is one, on a labels folder."""
+
+import logging
+
+from capvet.models.compliance.labelled import Labelled
+from capvet.models.compliance.metrics import compare
+from capvet.models.compliance.rescore import rescore
+from capvet.models.scorer import load_scorer
+from capvet.schemas.manifest import Manifest
+from capvet.schemas.settings import Scoring
+from capvet.schemas.storage import Location
+from capvet.schemas.training_summary import LabelEvaluation
+
+log = logging.getLogger("capvet")
+
+
+def evaluate_labels(folder: Location, scoring: Scoring) -> LabelEvaluation:
+    """Compare scores with the consensus of ``folder``. It needs no TensorFlow."""
+    scorer = load_scorer(scoring)
+    labelled = Labelled.read(folder, scorer)
+    rows = labelled.rows
+    if scoring.model is None:
+        return compare(rows, rows, None, labelled.unscored)
+    if labelled.fingerprint in Manifest.load(Location.of(scoring.model)).inputs:
+        log.warning(
+            "The model was trained on these labels, which flatters it. "
+            "Its report has the figures on the test split alone."
+        )
+    return compare(rows, rows, rescore(rows, rows["caption"], scorer.networks), labelled.unscored)

@@ -1,0 +1,91 @@
+"""A compliance model's folder: its networks, and the scorer that made their features."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from capvet.models.compliance.network import Network
+from capvet.models.training.arrays import WEIGHTS, damaged, digest_of, read_arrays
+from capvet.schemas.errors import InputError
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.manifest import Manifest
+from capvet.schemas.storage import Location
+
+log = logging.getLogger("capvet")
+
+
+def network_file(folder: Location, guideline: str) -> Location:
+    """Where a guideline's network is. An empty file of arrays keeps the built-in score."""
+    return folder / WEIGHTS / f"{guideline}.npz"
+
+
+def read_networks(folder: Location) -> dict[str, Network]:
+    """The network of each guideline that has one."""
+    stored = {name: read_arrays(network_file(folder, name)) for name in GUIDELINES}
+    try:
+        return {name: Network.from_arrays(arrays) for name, arrays in stored.items() if arrays}
+    except KeyError as error:
+        raise damaged(folder / WEIGHTS) from error
+
+
+@dataclass(frozen=True)
+class ComplianceModel:
+    """A folder from ``capvet train compliance``. Two are equal when their weights are."""
+
+    folder: Location
+    digest: str
+    manifest: Manifest = field(compare=False)
+
+    @classmethod
+    def open(cls, folder: Location) -> ComplianceModel:
+        manifest = Manifest.load(folder, "compliance")
+        files = [network_file(folder, guideline) for guideline in GUIDELINES]
+        return cls(folder, digest_of(files), manifest)
+
+    def networks(self, columns: Collection[str]) -> dict[str, Network]:
+        """The networks, provided that ``columns`` holds all that they read."""
+        found = read_networks(self.folder)
+        wanted = {feature for network in found.values() for feature in network.features}
+        if missing := sorted(wanted.difference(columns)):
+            raise InputError(
+                f"{self.folder} reads features that this capvet does not compute "
+                f"({', '.join(missing[:3])}). Use capvet {self.manifest.capvet_version}, "
+                "which trained it, or train it again."
+            )
+        return found
+
+    def check_scorer(self, identity: dict[str, Any], version: str) -> None:
+        """Refuse a scorer whose features mean something else, and warn of one that may drift."""
+        trained = self.manifest.settings.get("scoring", identity)
+        if trained["tagger"] != identity["tagger"]:
+            raise InputError(
+                f"{self.folder} was trained with the {trained['tagger']} tagger. "
+                f"Add --tagger {trained['tagger']}, or train it again."
+            )
+        if trained["grammar_checker"] != identity["grammar_checker"]:
+            uses_it = trained["grammar_checker"] == "languagetool"
+            raise InputError(
+                f"{self.folder} was trained {'with' if uses_it else 'without'} LanguageTool. "
+                f"{'Add' if uses_it else 'Leave out'} --languagetool, or train it again."
+            )
+        then, now = trained["config"], identity["config"]
+        if changed := [
+            key for key in then | now if (then.get(key) or None) != (now.get(key) or None)
+        ]:
+            log.warning(
+                "%s was trained with another config (%s differ), so its scores may be off. "
+                "Give the same --config, or train it again.",
+                self.folder,
+                ", ".join(changed),
+            )
+        if self.manifest.scorer_version != version:
+            log.warning(
+                "%s was trained on version %s of the scorer, and this is %s. It still works; "
+                "`capvet evaluate LABELS --model` shows whether to train it again.",
+                self.folder,
+                self.manifest.scorer_version,
+                version,
+            )

@@ -1,0 +1,126 @@
+"""Trains the ten networks in turn, and resumes after the last one that was finished."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from capvet.models.compliance.fit import Examples, Fitted, Task, fit
+from capvet.models.compliance.metrics import column_values, compare, measure
+from capvet.models.compliance.model import network_file, read_networks
+from capvet.models.compliance.network import feature_matrix
+from capvet.models.compliance.presets import PRESETS
+from capvet.models.compliance.rescore import rescore
+from capvet.models.compliance.tune import search
+from capvet.models.training.arrays import write_arrays
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.progress import progress
+from capvet.schemas.storage import Location
+from capvet.schemas.training_settings import ComplianceTraining
+from capvet.schemas.training_summary import ComplianceSummary, GuidelineTraining, Shape
+
+#: With fewer labels than these, a guideline keeps the built-in scorer.
+MIN_TRAINING_LABELS = 50
+MIN_VALIDATION_LABELS = 10
+MIN_INFORMATIVE_LABELS = 5
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Writes a network for each guideline to ``out``. ``scratch`` records how far it has come."""
+
+    #: The rows of each split, with labels, built-in scores and features.
+    splits: Mapping[str, pa.Table]
+    settings: ComplianceTraining
+    out: Location
+    scratch: Location
+
+    def run(self) -> ComplianceSummary:
+        """Train what is left to train, and measure the result on the test split."""
+        receipts = {name: self.scratch / f"{name}.json" for name in GUIDELINES}
+        left = [name for name, receipt in receipts.items() if not receipt.exists()]
+        skipped, each = len(receipts) - len(left), self.settings.tune + 1
+        with progress("training", "networks", skipped / len(receipts)) as update:
+            for done, name in enumerate(left):
+
+                def report(fits: int, done: int = done) -> None:
+                    update((skipped + done + fits / each) / len(receipts), done * each + fits)
+
+                receipts[name].write_json(msgspec.to_builtins(self._train(name, report)))
+        test = self.splits["test"]
+        return ComplianceSummary(
+            preset=self.settings.preset,
+            splits={name: len(rows) for name, rows in self.splits.items()},
+            guidelines={
+                name: msgspec.convert(receipt.read_json(), GuidelineTraining)
+                for name, receipt in receipts.items()
+            },
+            test=compare(test, test, rescore(test, test["caption"], read_networks(self.out))),
+        )
+
+    def _train(self, guideline: str, report: Callable[[int], None]) -> GuidelineTraining:
+        task = self._task(guideline)
+        file = network_file(self.out, guideline)
+        if shortage := _shortage(task):
+            write_arrays(file, {})
+            return GuidelineTraining(shortage)
+        latest: dict[Shape, Fitted] = {}
+
+        def error_of(shape: Shape) -> float:
+            latest[shape] = fit(task, shape)
+            report(len(latest))
+            return latest[shape].figures.mean_error
+
+        shape = search(
+            error_of,
+            task.preset.shapes[guideline],
+            trials=self.settings.tune,
+            max_units=task.preset.max_units,
+            seed=task.seed,
+            journal=self.scratch / f"{guideline}-trials.json",
+        )
+        best = latest.get(shape) or fit(task, shape)
+        fallback = _loses(task, best)
+        write_arrays(file, {} if fallback else best.network.to_arrays())
+        return GuidelineTraining(fallback, shape, best.curve)
+
+    def _task(self, guideline: str) -> Task:
+        preset = PRESETS[self.settings.preset]
+        names = preset.features[guideline]
+
+        def examples(split: str) -> Examples:
+            labels = column_values(self.splits[split], f"label_{guideline}")
+            given = ~np.isnan(labels)
+            return Examples(feature_matrix(self.splits[split], names)[given], labels[given])
+
+        train, validation = examples("train"), examples("validation")
+        return Task(names, train, validation, preset, self.settings.epochs, self.settings.seed)
+
+
+def _shortage(task: Task) -> str | None:
+    """Why there is too little to learn from, if there is."""
+    labels = task.train.labels
+    if len(labels) < MIN_TRAINING_LABELS:
+        return f"too few labels ({len(labels)} to train on, {MIN_TRAINING_LABELS} needed)"
+    if (held := len(task.validation.labels)) < MIN_VALIDATION_LABELS:
+        return f"too few labels ({held} to validate on, {MIN_VALIDATION_LABELS} needed)"
+    faulty = labels < 1
+    if task.preset.corrects:  # full marks where the built-in scorer gives less teach something too
+        faulty |= task.train.features[:, 0] < 1
+    if faulty.sum() < MIN_INFORMATIVE_LABELS:
+        return f"too few labels below 100 ({faulty.sum()}, {MIN_INFORMATIVE_LABELS} needed)"
+    return None
+
+
+def _loses(task: Task, fitted: Fitted) -> str | None:
+    """Why a correction is worse than none on the validation split, if it is."""
+    if not task.preset.corrects:
+        return None
+    builtin = measure(task.validation.features[:, 0], task.validation.labels)
+    if fitted.figures.mean_error >= builtin.mean_error:
+        return "its network did not lower the validation error"
+    if (fitted.figures.f1 or 0) < (builtin.f1 or 0):
+        return "its network lowered the validation F1"
+    return None

@@ -1,0 +1,102 @@
+"""The settings of the two trainers."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from capvet.schemas.errors import InputError
+from capvet.schemas.storage import StrPath
+
+COMPLIANCE_PRESETS = ("default", "paper")
+ARCHITECTURES = ("siglip", "paper", "ibowimg")
+
+
+@dataclass(frozen=True)
+class PaperModel:
+    """One of the validation paper's four named models."""
+
+    glove_width: int
+    #: What it was trained on.
+    corpus: str
+    images: int
+    pairs: int = 90_000
+
+
+PAPER_MODELS = {
+    "cls_coco_glove": PaperModel(50, "COCO", 9_000),
+    "cls_referit_glove": PaperModel(50, "ReferIt", 9_789),
+    "cls_coco_glove+": PaperModel(300, "COCO", 9_000),
+    "cls_coco_glove++": PaperModel(300, "COCO", 45_000),
+}
+
+
+def _check_choice(flag: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{flag} is {value!r}. Give one of {', '.join(choices)}.")
+
+
+def _check_range(flag: str, value: int | None, least: int) -> None:
+    if value is not None and not least <= value < 2**30:
+        raise InputError(f"{flag} is {value}. Give a number from {least} to a billion.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComplianceTraining:
+    """How to train the ten networks."""
+
+    #: ``default``, or ``paper`` for the paper's features and its table of shapes.
+    preset: str = "default"
+    #: Further shapes to try for each guideline, by Bayesian search.
+    tune: int = 0
+    epochs: int = 50
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _check_choice("--preset", self.preset, COMPLIANCE_PRESETS)
+        _check_range("--tune", self.tune, 0)
+        _check_range("--epochs", self.epochs, 1)
+        _check_range("--seed", self.seed, 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidatorTraining:
+    """How to train a validator."""
+
+    #: ``siglip``, ``paper`` or ``ibowimg``.
+    arch: str = "siglip"
+    #: The SigLIP checkpoint's name or folder. By default that of the default validator.
+    encoder: StrPath | None = None
+    #: For ``paper``: the name of one of its four models.
+    preset: str | None = None
+    #: For ``paper``: VGG-16's weights. Without them the backbone is SigLIP's patch grid.
+    vgg: StrPath | None = None
+    #: For ``paper``: a GloVe text file. Without it the embedding is learned.
+    glove: StrPath | None = None
+    #: At most this many passes over the training split.
+    epochs: int = 20
+    #: Stop after this many epochs without a lower validation loss.
+    patience: int = 3
+    batch_size: int = 32
+    #: By default the architecture's own.
+    learning_rate: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _check_choice("--arch", self.arch, ARCHITECTURES)
+        _check_range("--epochs", self.epochs, 1)
+        _check_range("--patience", self.patience, 1)
+        _check_range("--batch-size", self.batch_size, 1)
+        _check_range("--seed", self.seed, 0)
+        if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
+            raise InputError(f"--learning-rate is {self.learning_rate}. Give a number above 0.")
+        if self.arch != "paper" and (self.preset or self.vgg or self.glove):
+            raise InputError(
+                "--preset, --vgg and --glove are for the paper's model. Add --arch paper."
+            )
+        if self.vgg and self.encoder:
+            raise InputError("--vgg and --encoder each name the backbone. Give one of them.")
+        if self.preset is not None:
+            _check_choice("--preset", self.preset, PAPER_MODELS)
+            if self.glove is None:
+                width = PAPER_MODELS[self.preset].glove_width
+                raise InputError(f"{self.preset} uses {width}d GloVe vectors. Add --glove FILE.")
