@@ -30,5 +30,6 @@ $(VENV)/ready: pyproject.toml setup.py
 $(FULL)/ready: pyproject.toml setup.py
 	$(PYTHON) -m venv $(FULL)
 	$(FULL)/bin/python -m pip install --quiet uv
-	$(FULL)/bin/uv pip install --quiet --python $(FULL) --editable '.[all]' --group integration --group lint
+	$(FULL)/bin/uv pip install --quiet --compile-bytecode --python $(FULL) \
+		--editable '.[all]' --group integration --group lint
 	@touch $@
