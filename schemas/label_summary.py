@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
-from typing import Any
+
+import msgspec
 
 from capvet.schemas.manifest import SUMMARY
 from capvet.schemas.storage import Location
 
 #: The name of the truth question, where it stands beside the guidelines' ids.
 TRUTH = "is_true"
+
+
+def as_given(question: str, answer: float) -> str:
+    """An answer as the annotator saw it: a percentage, or yes or no."""
+    if question == TRUTH:
+        return "yes" if answer else "no"
+    return f"{answer * 100:g}"
 
 
 @dataclass(frozen=True)
@@ -89,19 +96,6 @@ class LabelSummary:
     disputes: tuple[Dispute, ...]
     kinds: tuple[KindTruth, ...]
 
-    def to_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> LabelSummary:
-        parts: dict[str, Any] = {
-            "questions": tuple(QuestionAgreement(**item) for item in stored["questions"]),
-            "annotators": tuple(AnnotatorAgreement(**item) for item in stored["annotators"]),
-            "disputes": tuple(Dispute(**item) for item in stored["disputes"]),
-            "kinds": tuple(KindTruth(**item) for item in stored["kinds"]),
-        }
-        return cls(**(stored | parts))
-
     @classmethod
     def load(cls, folder: Location) -> LabelSummary:
-        return cls.from_json((folder / SUMMARY).read_json())
+        return msgspec.convert((folder / SUMMARY).read_json(), cls)

@@ -1,0 +1,76 @@
+"""Gathering labels in Label Studio: the local server, and the tasks on any server."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from capvet.labeling.client import Studio, connect
+from capvet.labeling.projects import select_projects
+from capvet.labeling.pull import progress_of
+from capvet.labeling.server.home import login_file
+from capvet.labeling.server.process import running
+from capvet.schemas.errors import InputError, require_extra
+from capvet.schemas.label_results import LocalServer, Progress, Pushed
+from capvet.schemas.label_settings import DEFAULT_PROJECT, Assigning, Picking
+from capvet.schemas.manifest import Manifest
+from capvet.schemas.storage import Location, StrPath
+
+
+@contextlib.contextmanager
+def label_serve(*, images: StrPath | None = None, port: int = 8080) -> Iterator[LocalServer]:
+    """Run a Label Studio on 127.0.0.1 for the length of a ``with`` block.
+
+    The first call installs it. It can read the folder ``images`` and no other. Its projects and
+    labels outlast it, and the other functions find it by themselves.
+    """
+    require_extra("labeling", "Running Label Studio")
+    folder = None if images is None else Path(images).expanduser()
+    if folder is not None and not folder.is_dir():
+        raise InputError(f"{folder} is not a folder on this machine. Give --images one that is.")
+    with running(port, folder) as (login, wait):
+        invitation = Studio(login.url, login.token, login).invitation()
+        yield LocalServer(login.url, login.email, login_file(), invitation, login.images, wait)
+
+
+def label_push(
+    folder: StrPath,
+    *,
+    project: str = DEFAULT_PROJECT,
+    images: StrPath | None = None,
+    picking: Picking = Picking(),
+    assigning: Assigning = Assigning(),
+) -> list[Pushed]:
+    """Send tasks: ratings for scores, truth for pairs, and for labels rulings on the disputes.
+
+    Items that the project holds already are not sent again. ``images`` is by default the folder
+    that ``folder`` was made with, or else the one that the local server shows.
+    """
+    from capvet.labeling.cards import cards_of
+    from capvet.labeling.pictures import Pictures
+    from capvet.labeling.push import push
+
+    if not project.strip():
+        raise InputError("--project is empty. Give a name.")
+    source = Location.of(folder)
+    manifest = Manifest.load(source, "scores", "pairs", "labels")
+    studio = connect()
+    root = _image_folder(images, manifest, studio)
+    if root is None and manifest.kind == "pairs":
+        raise InputError(f"Annotators need the pictures to judge {source}. Add --images DIR.")
+    cards = cards_of(source, manifest, picking)
+    return push(studio, project, cards, assigning, Pictures(studio, root))
+
+
+def label_status(*, project: str | None = None) -> list[Progress]:
+    """How far each annotator is. ``project`` is needed only if the server has several."""
+    studio = connect()
+    return progress_of(studio, select_projects(studio, project))
+
+
+def _image_folder(given: StrPath | None, manifest: Manifest, studio: Studio) -> Location | None:
+    if given is not None:
+        if not Location.of(given).exists():
+            raise InputError(f"{Location.of(given)} does not exist. Give --images a folder.")
+        return Location.of(given)
+    known = filter(None, (manifest.images, studio.local and studio.local.images))
+    return next((root for root in map(Location.of, known) if root.exists()), None)

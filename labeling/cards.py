@@ -1,0 +1,136 @@
+"""What to ask about each item of a scores, pairs or labels folder."""
+
+import hashlib
+import logging
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from capvet.labeling.agreement import dispute_size
+from capvet.labeling.choose import choose
+from capvet.labeling.consensus import Panel, panels_of
+from capvet.labeling.edits import edited_copies
+from capvet.labeling.folder import read_labels
+from capvet.labeling.projects import Form
+from capvet.labeling.records import Item
+from capvet.schemas.errors import InputError
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.label_settings import Picking
+from capvet.schemas.label_summary import TRUTH, as_given
+from capvet.schemas.manifest import Manifest
+from capvet.schemas.shards import list_shards, open_shard, stream_shards
+from capvet.schemas.storage import Location
+
+log = logging.getLogger("capvet")
+
+#: More than any team labels. Past it, a push without a limit is taken for a mistake.
+MOST_WITHOUT_LIMIT = 50_000
+
+_ITEM_COLUMNS = ("row_id", "image", "caption", "context", "status")
+_COLUMNS = {
+    "scores": (*_ITEM_COLUMNS, "findings", "ncam_min", *(f"ncam_{name}" for name in GUIDELINES)),
+    "pairs": (*_ITEM_COLUMNS, "kind", "match"),
+}
+_QUOTE_LENGTH = 30
+
+
+@dataclass(frozen=True)
+class Card:
+    """One item to put before an annotator."""
+
+    item: Item
+    form: Form
+    #: By guideline, in percent.
+    prefill: Mapping[str, int] = field(default_factory=dict)
+    #: By question: the line shown beneath it.
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+
+def cards_of(folder: Location, manifest: Manifest, picking: Picking) -> list[Card]:
+    """The picked items, shuffled so that their order says nothing about them."""
+    if picking.edited and manifest.kind != "scores":
+        raise InputError(f"--edited needs a scores folder, and {folder} holds {manifest.kind}.")
+    if manifest.kind == "labels":
+        return _disputes(panels_of(read_labels(folder)))[: picking.limit]
+    if picking.limit is None and manifest.written > MOST_WITHOUT_LIMIT:
+        raise InputError(
+            f"{folder} has {manifest.written:,} rows. Say how many to send with --limit N."
+        )
+    batches = _usable_rows(folder, manifest, picking)
+    rows = choose(batches, picking.limit or MOST_WITHOUT_LIMIT, picking.by, picking.seed)
+    if manifest.kind == "pairs":
+        cards = [Card(Item.from_row(row), "truth") for row in rows]
+    else:
+        cards = [_rating_card(Item.from_row(row), row) for row in rows]
+        cards += _edited_cards([card.item for card in cards], picking)
+    return sorted(cards, key=lambda card: hashlib.sha256(card.item.id.encode()).digest())
+
+
+def _usable_rows(folder: Location, manifest: Manifest, picking: Picking) -> Iterator[pa.Table]:
+    for shard in list_shards(folder):
+        with open_shard(shard) as file:
+            columns = [name for name in _COLUMNS[manifest.kind] if name in file.schema_arrow.names]
+        if manifest.kind == "pairs" and picking.by == "uncertain" and "match" not in columns:
+            raise InputError(
+                f"{folder} has no match column to be uncertain about. "
+                "Build it with --validator, or use --by random or --by spread."
+            )
+        for batch in stream_shards([shard], columns):
+            yield batch.filter(pc.field("status") == "ok")
+
+
+def _percent(score: float) -> int:
+    """To the nearest ten, since the editor refuses other values. 0.75, a violation, goes down."""
+    return math.ceil(round(score * 10, 4) - 0.5) * 10
+
+
+def _rating_card(item: Item, scores: Mapping[str, Any]) -> Card:
+    prefill = {name: _percent(scores[f"ncam_{name}"]) for name in GUIDELINES}
+    notes = {name: _note(item.caption, scores["findings"], name) for name in GUIDELINES}
+    return Card(item, "ratings", prefill, notes)
+
+
+def _note(caption: str, findings: Iterable[Mapping[str, Any]], guideline: str) -> str:
+    """The words at fault, then the first hint."""
+    own = [finding for finding in findings if finding["guideline"] == guideline]
+    texts = dict.fromkeys(caption[finding["start"] : finding["end"]] for finding in own)
+    quotes = ", ".join(f"“{text}”" for text in texts if 0 < len(text) <= _QUOTE_LENGTH)
+    return ": ".join(filter(None, [quotes, own[0]["hint"]])) if own else ""
+
+
+def _edited_cards(items: Sequence[Item], picking: Picking) -> list[Card]:
+    if not picking.edited:
+        return []
+    from capvet.ncam import Scorer
+
+    copies = edited_copies(items, picking.edited, picking.seed)
+    scores = Scorer().score([item.caption for item in copies], [item.context for item in copies])
+    scored = zip(copies, scores.to_pylist(), strict=True)
+    cards = [_rating_card(item, row) for item, row in scored if row["status"] == "ok"]
+    if len(cards) < picking.edited:
+        log.warning("The picked captions gave only %d edited copies.", len(cards))
+    return cards
+
+
+def _disputes(panels: Iterable[Panel]) -> list[Card]:
+    """The widest first. What is in dispute is left blank, with the answers but not the names."""
+    cards = []
+    for panel in sorted(filter(Panel.disputes, panels), key=dispute_size, reverse=True):
+        notes = {question: _answers(panel, question) for question in panel.disputes()}
+        if truth := notes.pop(TRUTH, None):
+            cards.append(Card(panel.item, "truth rulings", notes={TRUTH: truth}))
+        if notes:
+            agreed = {name: panel.consensus(name) for name in GUIDELINES if name not in notes}
+            prefill = {name: _percent(value) for name, value in agreed.items() if value is not None}
+            cards.append(Card(panel.item, "rating rulings", prefill, notes))
+    return cards
+
+
+def _answers(panel: Panel, question: str) -> str:
+    given = sorted(panel.answers[question].values())
+    words = [as_given(question, value) for value in given]
+    return f"In dispute. The annotators said: {', '.join(words)}"

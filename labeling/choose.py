@@ -1,0 +1,68 @@
+"""Picks the rows that are worth an expert's time, in one pass and in flat memory.
+
+The pick depends on the rows and the seed alone, so a repeated push picks the same again, and a
+higher limit keeps what a lower one picked.
+"""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
+from capvet.schemas.label_settings import Strategy
+from capvet.schemas.pairs import KINDS
+
+_ORDER = ["_doubt", "_lot"]
+
+
+def choose(
+    batches: Iterable[pa.Table], limit: int, by: Strategy, seed: int
+) -> list[dict[str, Any]]:
+    """Up to ``limit`` rows of scores or pairs, no two of them the same image and caption."""
+    best: dict[str, pa.Table] = {}
+    for batch in batches:
+        ranked = batch.append_column("_lot", _lots(batch, seed))
+        doubt = _distance_from_deciding(batch) if by == "uncertain" else np.zeros(len(batch))
+        ranked = ranked.append_column("_doubt", pa.array(doubt, pa.float64()))
+        for name, rows in (_strata(ranked) if by == "spread" else {"all": ranked}).items():
+            best[name] = _first(
+                pa.concat_tables([best[name], rows]) if name in best else rows, limit
+            )
+    turns = itertools.zip_longest(*(rows.to_pylist() for rows in best.values()))
+    distinct = {row["_lot"]: row for turn in turns for row in turn if row}
+    return list(distinct.values())[:limit]
+
+
+def _lots(batch: pa.Table, seed: int) -> pa.Array:
+    """A random number for each row, which is the same for the same image and caption."""
+    parts = (str(seed), pc.fill_null(batch["image"], ""), batch["caption"])
+    keys = pc.binary_join_element_wise(*parts, "\n").to_numpy(zero_copy_only=False)
+    return pa.array(pd.util.hash_array(keys, categorize=False))
+
+
+def _distance_from_deciding(batch: pa.Table) -> np.ndarray:
+    """How far the nearest verdict is from tipping over. A pair without a match comes last."""
+    if "match" in batch.column_names:
+        return np.abs(pc.fill_null(batch["match"], 2.0).to_numpy() - 0.5)
+    scores = np.array([batch[f"ncam_{name}"].to_numpy() for name in GUIDELINES])
+    return np.abs(scores - VIOLATION_SCORE).min(axis=0).round(6)
+
+
+def _strata(rows: pa.Table) -> dict[str, pa.Table]:
+    """Pairs by kind. Scores by the guideline that they violate, and those that violate none."""
+    if "kind" in rows.column_names:
+        return {kind: rows.filter(pc.field("kind") == kind) for kind in KINDS}
+    tests = {name: pc.field(f"ncam_{name}") <= VIOLATION_SCORE for name in GUIDELINES}
+    tests["none"] = pc.field("ncam_min") > VIOLATION_SCORE
+    return {name: rows.filter(test) for name, test in tests.items()}
+
+
+def _first(rows: pa.Table, limit: int) -> pa.Table:
+    order = pc.sort_indices(rows, [(name, "ascending") for name in _ORDER]).to_numpy()
+    repeated = pd.Index(rows["_lot"].to_numpy()[order]).duplicated()
+    return rows.take(order[~repeated][:limit])

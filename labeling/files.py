@@ -1,0 +1,40 @@
+"""Labels from files, each known by its content."""
+
+from collections.abc import Sequence
+
+from capvet.labeling.annotations import read_tasks
+from capvet.labeling.records import Harvest, Label, Reject
+from capvet.labeling.tables import read_table
+from capvet.schemas.labels import LABEL_COLUMNS
+from capvet.schemas.manifest import Fingerprint
+from capvet.schemas.settings import Reading
+from capvet.schemas.storage import StrPath
+from capvet.sources import Row, open_table
+from capvet.sources.inputs import Input, find_inputs
+
+
+def read_files(
+    paths: Sequence[StrPath], reading: Reading
+) -> tuple[Harvest, tuple[Fingerprint, ...]]:
+    """All the labels in files, folders and globs."""
+    inputs = find_inputs(paths)
+    harvest = Harvest()
+    for file in inputs:
+        harvest.extend(_read(file, reading))
+    return harvest, tuple(file.fingerprint for file in inputs)
+
+
+def _read(file: Input, reading: Reading) -> Harvest:
+    table = open_table(file.location, reading)
+    records = list(table.rows())
+    rows = [record for record in records if isinstance(record, Row)]
+    columns = set(table.columns)
+    if {"data", "annotations"} <= columns:
+        harvest = read_tasks(rows, file.name, {})
+    elif file.location.name.endswith(".parquet") and {c.name for c in LABEL_COLUMNS} <= columns:
+        harvest = Harvest([Label.from_row(row.cells, row.line) for row in rows])
+    else:
+        harvest = read_table(file.name, table, rows, reading)
+    harvest.rejects += [Reject(file.name, *bad) for bad in records if not isinstance(bad, Row)]
+    harvest.rejects.sort()
+    return harvest

@@ -1,0 +1,44 @@
+"""The files of a labels folder, all but its manifest and report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from capvet.labeling.agreement import summarize
+from capvet.labeling.consensus import panels_of
+from capvet.labeling.records import Label, Reject
+from capvet.schemas.columns import REJECT_SCHEMA, Column, schema_of
+from capvet.schemas.labels import CONSENSUS, CONSENSUS_COLUMNS, LABEL_COLUMNS
+from capvet.schemas.manifest import REJECTS, SUMMARY
+from capvet.schemas.shards import list_shards, shard_name, stream_shards, write_shard
+from capvet.schemas.storage import Location
+
+
+def write_labels(out: Location, labels: Sequence[Label], rejects: Sequence[Reject]) -> None:
+    """Write the labels, their consensus and their figures."""
+    panels = panels_of(labels)
+    table = _with_features([label.to_row() for label in labels], LABEL_COLUMNS)
+    consensus = _with_features([panel.to_row() for panel in panels], CONSENSUS_COLUMNS)
+    write_shard(out / shard_name(0), table)
+    write_shard(out / CONSENSUS / shard_name(0), consensus)
+    rows = [reject._asdict() for reject in rejects]
+    write_shard(out / REJECTS / shard_name(0), pa.Table.from_pylist(rows, REJECT_SCHEMA))
+    (out / SUMMARY).write_json(msgspec.to_builtins(summarize(labels, panels)))
+
+
+def read_labels(folder: Location) -> list[Label]:
+    batches = stream_shards(list_shards(folder), [column.name for column in LABEL_COLUMNS])
+    return [Label.from_row(row) for batch in batches for row in batch.to_pylist()]
+
+
+def _with_features(rows: list[dict[str, Any]], columns: Sequence[Column]) -> pa.Table:
+    from capvet.ncam import Scorer
+
+    table = pa.Table.from_pylist(rows, schema_of(columns))
+    scores = Scorer().score(table["caption"].to_pylist(), table["context"].to_pylist())
+    for name in scores.column_names:
+        if name.startswith("f_"):
+            table = table.append_column(name, scores[name])
+    return table

@@ -1,0 +1,77 @@
+"""How each picture gets to an annotator's browser."""
+
+import base64
+import io
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+from capvet.labeling.client import Studio
+from capvet.labeling.server.home import image_link
+from capvet.labeling.values import LOCAL_FILES
+from capvet.schemas.storage import Location
+from capvet.sources.images import ImageStore, decode
+
+_BROWSERS_SHOW = {".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".avif"}
+_EMBEDDED_SIDE = 800
+
+#: Stands in on a ratings task, which can be judged from the text alone.
+NO_PICTURE = "data:image/svg+xml," + quote(
+    '<svg xmlns="http://www.w3.org/2000/svg" width="480" height="90">'
+    '<rect width="480" height="90" fill="#eee"/><text x="240" y="51" text-anchor="middle" '
+    'font-family="sans-serif" font-size="16" fill="#555">No picture</text></svg>'
+)
+
+
+class Pictures:
+    """Links to the files if the local server serves their folder, and else embeds small copies."""
+
+    def __init__(self, studio: Studio, root: Location | None) -> None:
+        self._studio = studio
+        self._store = None if root is None else ImageStore(root)
+        served = studio.local.images if studio.local else None
+        self._served = served if root is not None and root.is_local else None
+
+    def address(self, name: str | None) -> str | None:
+        """What the page shows for the image ``name``. None if there is nothing to show."""
+        if not name:
+            return None
+        if self._store is not None and (found := self._from_store(self._store, name)):
+            return found
+        return name if re.match("https?://", name) else None
+
+    def allow(self, project: int) -> None:
+        """Label Studio serves a folder only once a project names it as a storage."""
+        if self._served is None:
+            return
+        path = str(image_link(self._served))
+
+        def register() -> None:
+            storages = self._studio.sdk.import_storage.local
+            if all(storage.path != path for storage in storages.list(project=project)):
+                storages.create(project=project, path=path, title="Images (do not sync)")
+
+        self._studio.call("open the image folder", register)
+
+    def _from_store(self, store: ImageStore, name: str) -> str | None:
+        if store.status(name) != "ok":
+            return None
+        if self._served and (link := _link(Path(store.root.uri, name).resolve(), self._served)):
+            return link
+        data = store.read(name)[1]
+        picture = None if data is None else decode(data)[1]
+        if picture is None:
+            return None
+        picture.thumbnail((_EMBEDDED_SIDE, _EMBEDDED_SIDE))
+        jpeg = io.BytesIO()
+        picture.save(jpeg, "JPEG", quality=80)
+        return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
+
+
+def _link(file: Path, served: str) -> str | None:
+    """None for what the server or a browser could not open, such as a TIFF or a tar's member."""
+    showable = file.suffix.lower() in _BROWSERS_SHOW and file.is_file()
+    if not (showable and file.is_relative_to(served)):
+        return None
+    path = f"{image_link(served).name}/{file.relative_to(served).as_posix()}"
+    return f"{LOCAL_FILES}?d={quote(path)}"

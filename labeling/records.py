@@ -1,0 +1,123 @@
+"""One item and one person's answers about it, wherever they were read from."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.labels import item_id
+
+RULING_SUFFIX = " (ruling)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """An image and a caption. The fields are the labels table's columns of the same names."""
+
+    caption: str
+    image: str | None = None
+    context: str | None = None
+    row_id: str | None = None
+    edited: bool = False
+    source_caption: str | None = None
+    kind: str | None = None
+
+    @property
+    def id(self) -> str:
+        return item_id(self.image, self.caption)
+
+    def to_row(self) -> dict[str, Any]:
+        return {**vars(self), "row_id": self.row_id or self.id, "item_id": self.id}
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Item:
+        return cls(**{f.name: row[f.name] for f in dataclasses.fields(cls) if f.name in row})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Label:
+    item: Item
+    annotator: str
+    #: By guideline, 0 to 1.
+    ratings: Mapping[str, float] = field(default_factory=dict)
+    is_true: bool | None = None
+    cannot_tell: bool = False
+    is_ruling: bool = False
+    accepted_prefill: tuple[str, ...] | None = None
+    labelled_at: datetime | None = None
+    source: str
+    #: Where in the source, for a reject: a line, a row or a task's number.
+    line: int = 0
+
+    @property
+    def answers_truth(self) -> bool:
+        return self.is_true is not None or self.cannot_tell
+
+    @property
+    def recency(self) -> tuple[datetime, bool]:
+        """Sorts by time. Of two exports of one answer, the one that records pre-fills is last."""
+        time = self.labelled_at or datetime.min.replace(tzinfo=UTC)
+        return time, self.accepted_prefill is not None
+
+    def to_row(self) -> dict[str, Any]:
+        """A row of the labels table."""
+        return {
+            **vars(self),
+            **self.item.to_row(),
+            **{f"label_{name}": self.ratings.get(name) for name in GUIDELINES},
+        }
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any], line: int = 0) -> Label:
+        stored = {name: row[f"label_{name}"] for name in GUIDELINES}
+        accepted = row["accepted_prefill"]
+        return cls(
+            item=Item.from_row(row),
+            annotator=row["annotator"],
+            ratings={name: round(value, 6) for name, value in stored.items() if value is not None},
+            is_true=row["is_true"],
+            cannot_tell=row["cannot_tell"],
+            is_ruling=row["is_ruling"],
+            accepted_prefill=None if accepted is None else tuple(accepted),
+            labelled_at=row["labelled_at"],
+            source=row["source"],
+            line=line,
+        )
+
+
+class Reject(NamedTuple):
+    """A row of ``_rejects``."""
+
+    source: str
+    line: int
+    reason: str
+    raw: str
+
+
+class Unusable(ValueError):
+    """Why a record cannot become a label. It is caught, and the record kept as a `Reject`."""
+
+
+@dataclass
+class Harvest:
+    """All that some sources gave."""
+
+    labels: list[Label] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
+    #: Skips, drafts and untouched tasks, which are neither labels nor faults.
+    unanswered: int = 0
+
+    def add(self, label: Label) -> None:
+        if label.ratings or label.answers_truth:
+            self.labels.append(label)
+        else:
+            self.unanswered += 1
+
+    def extend(self, other: Harvest) -> None:
+        self.labels += other.labels
+        self.rejects += other.rejects
+        self.unanswered += other.unanswered

@@ -1,0 +1,1 @@
+"""A Label Studio on this machine: installing it, running it and finding it again."""

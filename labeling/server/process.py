@@ -1,0 +1,142 @@
+"""Starting and stopping the local server."""
+
+import contextlib
+import dataclasses
+import functools
+import http.client
+import logging
+import os
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from capvet.labeling.server.home import Login, document_root, home, image_link
+from capvet.labeling.server.install import install
+from capvet.schemas.errors import InputError, ServiceError
+
+log = logging.getLogger("capvet")
+
+_HOST = "127.0.0.1"
+_START_SECONDS = 900
+#: Label Studio reads plain names such as HOST and DEBUG as settings, so it inherits only these.
+_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "SYSTEMROOT", "USERPROFILE")
+
+
+@contextlib.contextmanager
+def running(port: int, images: Path | None) -> Iterator[tuple[Login, Callable[[], None]]]:
+    """A server that answers until the block ends, and a function that waits on it.
+
+    Without ``images``, it keeps the folder that it had last.
+    """
+    if images is not None and home().resolve().is_relative_to(images.resolve()):
+        raise InputError(
+            f"{images} holds the server's own password and database, which every annotator could "
+            "then read. Give --images a folder with only pictures."
+        )
+    login = Login.load() or Login()
+    if login.url and _is_up(login):
+        raise InputError(f"Label Studio already runs at {login.url}. Use it, or stop it first.")
+    _check_port(port)
+    python = install()
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    login = dataclasses.replace(login, url=f"http://{_HOST}:{port}", images=_link(login, images))
+    login.save()
+    log.info("Starting Label Studio. Its first start takes about a minute.")
+    launcher = Path(__file__).with_name("launcher.py")
+    options = ["--no-browser", "--enable-legacy-api-token", "--internal-host", _HOST]
+    with (
+        log_file().open("wb") as output,
+        subprocess.Popen(
+            [python, "-I", "-u", launcher, "start", *options, "--port", str(port)],
+            env=_settings(login),
+            cwd=home(),
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            umask=0o077,
+        ) as process,
+    ):
+        try:
+            _wait_until_up(login, process)
+            yield login, functools.partial(_watch, process)
+        finally:
+            process.kill()
+
+
+def log_file() -> Path:
+    return home() / "server.log"
+
+
+def _check_port(port: int) -> None:
+    """Left to itself, Label Studio would move to the next port without a word."""
+    if not 0 < port < 65536:
+        raise InputError(f"--port is {port}. Give a number from 1 to 65535.")
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            "Choose another with --port."
+        ) from None
+
+
+def _link(login: Login, images: Path | None) -> str | None:
+    """Make ``images`` the one folder that the server can read."""
+    document_root().mkdir(exist_ok=True)
+    if images is None:
+        return login.images
+    folder = str(images.resolve())
+    if login.images is not None:
+        image_link(login.images).unlink(missing_ok=True)
+        if login.images != folder:
+            log.warning("Tasks with pictures from %s lack them until it is served.", login.images)
+    image_link(folder).unlink(missing_ok=True)
+    image_link(folder).symlink_to(folder, target_is_directory=True)
+    return folder
+
+
+def _settings(login: Login) -> dict[str, str]:
+    settings = {
+        "BASE_DATA_DIR": str(home() / "data"),
+        "USERNAME": login.email,
+        "PASSWORD": login.password,
+        "USER_TOKEN": login.token,
+        "DISABLE_SIGNUP_WITHOUT_LINK": "true",
+        "LOCAL_FILES_SERVING_ENABLED": "true",
+        "LOCAL_FILES_DOCUMENT_ROOT": str(document_root()),
+        "LATEST_VERSION_CHECK": "false",
+        "COLLECT_ANALYTICS": "false",
+        "SENTRY_DSN": "",
+        "FRONTEND_SENTRY_DSN": "",
+        "FEATURE_FLAGS_OFFLINE": "true",
+        "CONVERTER_DOWNLOAD_RESOURCES": "false",
+    }
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return inherited | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
+
+
+def _is_up(login: Login) -> bool:
+    connection = http.client.HTTPConnection(login.url.removeprefix("http://"), timeout=10)
+    try:
+        connection.request("GET", "/health")
+        return b'"UP"' in connection.getresponse().read(100)
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+
+
+def _watch(process: subprocess.Popen[bytes]) -> None:
+    status = process.wait()
+    raise ServiceError(f"Label Studio stopped with status {status}. See {log_file()}.")
+
+
+def _wait_until_up(login: Login, process: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while not _is_up(login):
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise ServiceError(f"Label Studio did not start. Its own words are in {log_file()}.")
+        time.sleep(0.5)

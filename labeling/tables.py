@@ -1,0 +1,152 @@
+"""Labels from tables: people's own, and Label Studio's CSV and JSON-MIN exports."""
+
+import json
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from capvet.labeling import values
+from capvet.labeling.records import RULING_SUFFIX, Harvest, Label, Reject, Unusable
+from capvet.schemas.errors import InputError
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.label_summary import TRUTH
+from capvet.schemas.settings import Reading
+from capvet.sources import Row, Table
+from capvet.sources.names import SYNONYMS, given_columns
+
+log = logging.getLogger("capvet")
+
+#: The columns that are read besides the answers and a corpus's own, under their usual names.
+_FIELDS = {
+    "annotator": (
+        *("annotator", "annotator_id", "annotator_name", "annotated_by", "completed_by"),
+        *("labeller", "labeler", "labelled_by", "labeled_by", "rater", "rater_id", "coder"),
+        *("reviewer", "expert", "worker", "worker_id"),
+    ),
+    "labelled_at": ("labelled_at", "labeled_at", "updated_at", "created_at", "timestamp", "date"),
+    **{name: (name,) for name in ("row_id", "item_id", "image_name", "edited", "source_caption")},
+    **{name: (name,) for name in ("kind", "is_ruling", "cannot_tell")},
+}
+#: A column that the user names for a role is taken ahead of these.
+_OUTRANKS = {"id": ("row_id", "item_id"), "image": ("image_name",)}
+
+
+@dataclass(frozen=True)
+class _Layout:
+    source: str
+    #: The column that holds each question and each field.
+    questions: Mapping[str, str]
+    fields: Mapping[str, str]
+    #: Whether a number without a percent sign runs from 0 to 1.
+    fractions: bool
+
+
+def read_table(source: str, table: Table, rows: Sequence[Row], reading: Reading) -> Harvest:
+    """A label for each of the table's ``rows`` that has an answer."""
+    questions = _questions(source, table.columns)
+    fields = _fields(source, table, reading)
+    layout = _Layout(source, questions, fields, _holds_fractions(source, questions, rows))
+    harvest = Harvest()
+    for line, cells in rows:
+        try:
+            harvest.add(_label(layout, line, cells))
+        except Unusable as error:
+            raw = json.dumps(cells, default=str, ensure_ascii=False)
+            harvest.rejects.append(Reject(source, line, str(error), raw))
+    return harvest
+
+
+def _fields(source: str, table: Table, reading: Reading) -> dict[str, str]:
+    found = {field: table.find(*names) for field, names in _FIELDS.items()}
+    found |= {role: table.role(role) for role in SYNONYMS}
+    for role, wanted in given_columns(reading).items():
+        found[role] = table.find(wanted)
+        if found[role] is None:
+            raise InputError(f"{source} has no column {wanted}. Check --{role}-column.")
+        found |= dict.fromkeys(_OUTRANKS.get(role, ()))
+    if found["caption"] is None:
+        raise InputError(
+            f"{source} has no caption column (found: {', '.join(table.columns[:20])}). "
+            "Name it with --caption-column."
+        )
+    return {field: column for field, column in found.items() if column is not None}
+
+
+def _questions(source: str, columns: Sequence[str]) -> dict[str, str]:
+    questions: dict[str, str] = {}
+    for column in columns:
+        question = values.question_named(column)
+        if question is not None and questions.setdefault(question, column) != column:
+            raise InputError(
+                f"{source} has two columns for {question}: '{questions[question]}' and "
+                f"'{column}'. Rename or remove one."
+            )
+    if not questions:
+        raise InputError(
+            f"{source} has no column of labels. Name them after the guidelines "
+            f"({', '.join(GUIDELINES)}), or g01 to g10, or {TRUTH}."
+        )
+    if (missing := GUIDELINES.keys() - questions) and len(missing) < len(GUIDELINES):
+        log.warning("%s has no column for %s.", source, ", ".join(sorted(missing)))
+    return questions
+
+
+def _holds_fractions(source: str, questions: Mapping[str, str], rows: Iterable[Row]) -> bool:
+    """Whether most ratings above 0 are at most 1, as a spreadsheet stores cells in percent."""
+    numbers = []
+    for _, row in rows:
+        for name in GUIDELINES.keys() & questions:
+            try:
+                number = values.parse_number(name, row[questions[name]])
+            except Unusable:
+                continue  # its row is rejected when it is read
+            if number and number.value > 0 and not number.has_percent_sign:
+                numbers.append(number.value)
+    if sum(number <= 1 for number in numbers) > len(numbers) / 2:
+        log.warning("%s: the ratings run from 0 to 1, so 0.9 is read as 90%%.", source)
+        return True
+    if numbers and max(numbers) <= 10 and min(numbers) < 10:
+        raise InputError(
+            f"{source} has no rating above {max(numbers):g}, so they do not look like "
+            "percentages. Scale them to 0 to 100, or write them with a % sign."
+        )
+    return False
+
+
+def _label(layout: _Layout, line: int, row: Mapping[str, Any]) -> Label:
+    fields = {field: row[column] for field, column in layout.fields.items()}
+    is_true, cannot_tell = values.parse_truth(row.get(layout.questions.get(TRUTH, "")))
+    ratings = {
+        name: _rating(layout, name, number)
+        for name, column in layout.questions.items()
+        if name != TRUTH and (number := values.parse_number(name, row[column]))
+    }
+    is_ruling = values.is_yes(fields.get("is_ruling"))
+    # Without names, each file is taken for one person's work.
+    named = "" if fields.get("annotator") is None else str(fields["annotator"]).strip()
+    annotator = named or str(PurePosixPath(layout.source).with_suffix(""))
+    return Label(
+        item=values.parse_item(fields),
+        annotator=annotator.removesuffix(RULING_SUFFIX) + RULING_SUFFIX * is_ruling,
+        ratings=ratings,
+        is_true=is_true,
+        cannot_tell=cannot_tell or values.is_yes(fields.get("cannot_tell")),
+        is_ruling=is_ruling,
+        labelled_at=values.parse_time(fields.get("labelled_at")),
+        source=layout.source,
+        line=line,
+    )
+
+
+def _rating(layout: _Layout, name: str, number: values.Number) -> float:
+    if number.has_percent_sign:
+        return values.fraction(name, number.value)
+    if layout.fractions:
+        if not 0 <= number.value <= 1:
+            raise Unusable(f"{name} is {number.value:g}, among ratings that run from 0 to 1")
+        return round(number.value, 6)
+    if 0 < number.value < 1:
+        raise Unusable(f"{name} is {number.value:g}, among ratings that run from 0 to 100")
+    return values.fraction(name, number.value)

@@ -1,0 +1,177 @@
+"""What a push would send, and to whom. No server takes part."""
+
+import re
+from collections import Counter
+from xml.etree import ElementTree
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from capvet.labeling import pages
+from capvet.labeling.assign import Assignment, assign
+from capvet.labeling.cards import Card, cards_of
+from capvet.labeling.choose import choose
+from capvet.labeling.edits import edited_copies
+from capvet.labeling.projects import Purpose
+from capvet.labeling.records import Item
+from capvet.labeling.tasks import task_of
+from capvet.schemas.errors import InputError
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.label_settings import Assigning, Picking
+from capvet.schemas.manifest import Manifest
+from capvet.schemas.storage import Location
+
+FORMS = ("ratings", "truth", "rating rulings", "truth rulings")
+
+
+def scores(count, **low):
+    """Clean rows, but for one row of each guideline in ``low``, given as (row, score)."""
+    columns = {f"ncam_{name}": [1.0] * count for name in GUIDELINES}
+    for name, (row, score) in low.items():
+        columns[f"ncam_{name}"][row] = score
+    least = [min(row) for row in zip(*columns.values(), strict=True)]
+    captions = [str(row) for row in range(count)]
+    return pa.table({"image": ["a.jpg"] * count, "caption": captions, "ncam_min": least, **columns})
+
+
+def picked(batches, limit, by="random", seed=0):
+    return [row["caption"] for row in choose(batches, limit, by, seed)]
+
+
+def cards(count):
+    return [
+        Card(Item(caption=str(n)), "ratings", {"tense": 50}, {"tense": "!"}) for n in range(count)
+    ]
+
+
+def folder_cards(folder, **picking):
+    return cards_of(Location.of(folder), Manifest.load(Location.of(folder)), Picking(**picking))
+
+
+@given(st.integers(0, 40), st.integers(1, 50), st.sampled_from(["random", "uncertain", "spread"]))
+def test_the_pick_ignores_shards_and_doubles_and_grows_with_the_limit(cut, limit, by):
+    table = scores(40, tense=(3, 0.5), color=(3, 0.6), order=(9, 0.8))
+    pick = picked([table[cut:], table[:cut], table[:5]], limit, by)
+    assert pick == picked([table], 50, by)[:limit]
+    assert len(set(pick)) == min(limit, 40)
+
+
+def test_the_seed_changes_the_sample():
+    assert picked([scores(99)], 5, seed=1) != picked([scores(99)], 5, seed=2)
+
+
+def test_uncertain_takes_the_scores_nearest_the_line():
+    table = scores(99, tense=(1, 0.1), color=(2, 0.8), order=(3, 0.6))
+    assert picked([table], 2, "uncertain") == ["2", "3"]
+
+
+def test_spread_finds_the_rare_violations():
+    table = scores(500, tense=(1, 0.1), symbols=(2, 0.75), emotion=(3, 0.6))
+    assert picked([table], 4, "spread")[:3] == ["1", "2", "3"]
+
+
+@given(st.integers(1, 60), st.integers(2, 4), st.integers(0, 10))
+def test_the_overlap_goes_to_all_blank_and_the_rest_is_dealt_evenly(count, people, tenths):
+    how = Assigning(annotators=tuple("abcd"[:people]), overlap=tenths / 10)
+    dealt = assign(cards(count), how, {})
+    copies = Counter(Counter(a.card.item for a in dealt).values())
+    shared = -(-count * tenths // 10)
+    assert copies == Counter({people: shared, 1: count - shared})
+    loads = [sum(a.assignee == name for a in dealt) for name in how.annotators]
+    assert max(loads) - min(loads) <= 1
+    assert all(bool(a.card.prefill) == bool(a.card.notes) == (not a.shared) for a in dealt)
+
+
+@pytest.mark.parametrize(("prefill", "filled"), [("all", True), ("none", False)])
+def test_prefill_can_be_forced_either_way(prefill, filled):
+    dealt = assign(cards(5), Assigning(annotators=("a", "b"), prefill=prefill), {})
+    assert {bool(a.card.prefill) for a in dealt} == {filled}
+
+
+def test_items_on_the_server_keep_their_place():
+    first, second = cards(2)
+    sent = {first.item.id: False, second.item.id: True}
+    dealt = assign([first, second], Assigning(annotators=("a", "b"), overlap=0.5), sent)
+    assert [(a.card.item, a.assignee) for a in dealt] == [(second.item, "a"), (second.item, "b")]
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Picking(limit=0), "--limit is 0"),
+        (lambda: Picking(by="best"), "Give one of random, uncertain, spread"),
+        (lambda: Assigning(annotators=("a", "a")), "Name each person once"),
+        (lambda: Assigning(annotators=("a", "b"), overlap=20), "share from 0 to 1"),
+        (lambda: Assigning(overlap=0.2), "needs several people"),
+    ],
+)
+def test_wrong_settings_are_refused(make, message):
+    with pytest.raises(InputError, match=message):
+        make()
+
+
+def test_each_guideline_gets_an_edited_copy_that_is_marked():
+    original = Item(caption="A girl is holding a kite and a bag.", row_id="7", image="a.jpg")
+    copies = edited_copies([original], 99, seed=0)
+    assert [copy.row_id for copy in copies] == [f"7:edited-{name}" for name in GUIDELINES]
+    assert all(copy.edited and copy.source_caption == original.caption for copy in copies)
+    assert all(copy.caption[0].isupper() and copy.caption.endswith(".") for copy in copies)
+
+
+@given(st.lists(st.text(min_size=1), max_size=4), st.integers(0, 15))
+def test_any_caption_can_be_edited_and_no_copy_repeats_another(captions, count):
+    items = [Item(caption=caption) for caption in set(captions)]
+    copies = edited_copies(items, count, seed=1)
+    assert len(copies) <= count
+    assert len({item.id for item in items + copies}) == len(items + copies)
+
+
+def test_ratings_are_prefilled_in_tens_with_the_findings(cli, tmp_path):
+    (tmp_path / "in.csv").write_text("id,caption\n1,A dog ran across the yard.\n2,\n")
+    cli("score", tmp_path / "in.csv", "--out", tmp_path / "scores")
+    (card,) = folder_cards(tmp_path / "scores")
+    assert list(card.prefill) == list(GUIDELINES)
+    assert all(percent % 10 == 0 for percent in card.prefill.values())
+    assert card.prefill["tense"] <= 70 and "“ran”" in card.notes["tense"]
+    assert sum(card.item.edited for card in folder_cards(tmp_path / "scores", edited=3)) == 3
+
+
+def test_a_ruling_leaves_blank_what_is_in_dispute(imported, tmp_path):
+    imported(
+        {
+            "a.csv": "caption,annotator,tense,color\n"
+            "A dog.,a,100,90\nA dog.,b,40,90\nA cat.,a,90,90\nA cat.,b,100,90\n"
+        }
+    )
+    (card,) = folder_cards(tmp_path / "labels")
+    assert (card.form, card.item.caption, card.prefill) == (
+        "rating rulings",
+        "A dog.",
+        {"color": 90},
+    )
+    assert card.notes == {"tense": "In dispute. The annotators said: 40, 100"}
+
+
+def test_a_truth_task_does_not_show_the_expected_answer():
+    item = Item(caption="A red bus.", row_id="5:color", kind="color", source_caption="A blue bus.")
+    task = task_of(Assignment(Card(item, "truth"), None, False), "picture")
+    assert not re.search("color|blue", str(task["data"]))
+    assert task["predictions"] == []
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_task_has_all_that_its_page_reads(form):
+    task = task_of(Assignment(Card(Item(caption="A bus."), form), None, False), "picture")
+    wanted = re.findall(r'"\$(\w+)"', pages.layout(Purpose("study", form)))
+    assert wanted and set(wanted) <= task["data"].keys()
+
+
+@given(st.text(min_size=1), st.sampled_from(FORMS), st.none() | st.text(min_size=1))
+def test_any_name_survives_in_the_layout_and_stays_text(name, form, assignee):
+    purpose = Purpose(name, form, assignee)
+    layout = pages.layout(purpose)
+    assert Purpose.find(layout) == purpose
+    assert ElementTree.fromstring(layout).tag == "View"
+    assert len(purpose.title) <= 50
