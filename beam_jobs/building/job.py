@@ -1,0 +1,226 @@
+"""Plans a build, runs its stages, and sums them up."""
+
+import dataclasses
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from capvet.beam_jobs.building.annotations import StoredAnnotations
+from capvet.beam_jobs.building.blocks import BlockBuilder
+from capvet.beam_jobs.building.outcome import Outcome
+from capvet.beam_jobs.building.reading import OWN_SPLIT, ReadTask, UnitReader
+from capvet.beam_jobs.building.spools import Slice, Spool, cut, regrouped, slices, span_of_first
+from capvet.beam_jobs.job import Job, Reporter
+from capvet.models.scorer import load_scorer
+from capvet.ncam import SCORER_VERSION
+from capvet.negatives import NEGATIVES_VERSION
+from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
+from capvet.negatives.hashing import HASH_RANGE
+from capvet.negatives.tables import load_tables
+from capvet.schemas.errors import InputError
+from capvet.schemas.manifest import REJECTS, SUMMARY, Manifest
+from capvet.schemas.pair_summary import Audit, PairSummary
+from capvet.schemas.pairs import SPLITS
+from capvet.schemas.recipe import Recipe
+from capvet.schemas.settings import Matching, Reading, Running, Scoring
+from capvet.schemas.shards import list_shards, stream_shards
+from capvet.schemas.storage import Location, StrPath
+from capvet.sources import Corpus
+from capvet.sources.inputs import find_inputs
+from capvet.sources.split_lists import SplitLists
+from capvet.sources.streams import read_text
+
+log = logging.getLogger("capvet")
+
+#: A block has at most about so many captions and characters. A larger one balances better and
+#: takes more memory.
+BLOCK_CAPTIONS, _BLOCK_CHARACTERS = 30_000, 1_800_000
+#: How much longer a block takes to build than its captions take to score.
+_BUILDING_COST = 6
+
+
+@dataclass
+class _Read:
+    """What the first stage did."""
+
+    units: int
+    spools: list[Spool] = field(default_factory=list)
+    records: int = 0
+    kept: int = 0
+    unnamed: int = 0
+    set_aside: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
+class BuildJob:
+    """Everything that decides the rows of a pairs folder."""
+
+    corpus: Corpus
+    recipe: Recipe
+    reading: Reading
+    scoring: Scoring
+    matching: Matching | None
+
+    def run(self, out: Location, running: Running, report: Reporter) -> Manifest:
+        """Fill ``out``, or carry on with it, and give its manifest."""
+        words, lists = self._words(), self._lists()
+        with Job(out, self._plan(), running) as job:
+            if job.finished:
+                return job.finished
+            annotations = self._annotations(job)
+            read = self._read(job, lists)
+            build = BlockBuilder(
+                out, self.recipe, words, self.scoring, annotations, bool(self.matching), read.units
+            )
+            outcome = Outcome()
+            for receipt in job.run("Building", build, self._blocks(job, read)):
+                outcome += msgspec.convert(receipt["outcome"], Outcome)
+            self._check(outcome)
+            if self._validating:
+                from capvet.beam_jobs.match import add_match
+
+                add_match(job, list_shards(out), self._validating)
+            (out / SUMMARY).write_json(msgspec.to_builtins(self._summary(out, read, outcome)))
+            return job.finish(
+                read=read.records,
+                written=sum(outcome.rows.values()),
+                rejected=read.records - read.kept + outcome.crashed,
+                report=report,
+            )
+
+    @property
+    def _images(self) -> Location | None:
+        return None if self.matching is None else Location.of(self.matching.images)
+
+    @property
+    def _validating(self) -> Matching | None:
+        """The settings for ``match``. Without a validator, images are only looked for."""
+        named = self.matching is not None and self.matching.validator not in (None, "none")
+        return self.matching if named else None
+
+    def _words(self) -> str:
+        if self.recipe.words is None:
+            return ""
+        file = _side_file("--words", self.recipe.words)
+        load_tables(words := read_text(file), str(file))
+        return words
+
+    def _lists(self) -> SplitLists | None:
+        if self.recipe.split_lists is None:
+            return None
+        return SplitLists.open([_side_file("--split-lists", f) for f in self.recipe.split_lists])
+
+    def _plan(self) -> Manifest:
+        """The manifest to be. Making it checks the settings before anything is written."""
+        recipe = self.recipe
+        matching: dict[str, Any] | None = None
+        if self.matching is not None:
+            from capvet.beam_jobs.match import match_identity
+
+            only_files = dataclasses.replace(self.matching, validator="none")
+            matching = match_identity(self._validating or only_files)
+        by_content = {
+            "instances": recipe.instances and _digest("--instances", recipe.instances),
+            "words": recipe.words and _digest("--words", recipe.words),
+            "split_lists": recipe.split_lists
+            and [_digest("--split-lists", file) for file in recipe.split_lists],
+        }
+        settings = {
+            "recipe": dataclasses.asdict(recipe) | by_content | {"kinds": recipe.negative_kinds},
+            "negatives_version": NEGATIVES_VERSION,
+            "reading": dataclasses.asdict(self.reading),
+            "scoring": load_scorer(self.scoring).identity,
+            "matching": matching,
+        }
+        images = None if self._images is None else self._images.uri
+        return Manifest("pairs", settings, self.corpus.fingerprints, SCORER_VERSION, images=images)
+
+    def _annotations(self, job: Job) -> StoredAnnotations | None:
+        if self.recipe.instances is None:
+            return None
+        stored = StoredAnnotations(Location.of(self.recipe.instances), job.scratch / "instances")
+        job.run("Reading the instances", StoredAnnotations.write, [stored], items="images")
+        return stored
+
+    def _read(self, job: Job, lists: SplitLists | None) -> _Read:
+        tasks = [ReadTask(unit, n) for n, unit in enumerate(self.corpus.units(job.scratch))]
+        own_split = self.recipe.splits is None and OWN_SPLIT in self.corpus.schema.names
+        folder, schema, seed = job.scratch / "spools", self.corpus.schema, self.recipe.seed
+        reader = UnitReader(job.out, folder, schema, seed, self._images, lists, own_split)
+        read = _Read(len(tasks))
+        for task, receipt in zip(tasks, job.run("Reading", reader, tasks), strict=True):
+            read.spools.append(Spool(folder / task.key, range(HASH_RANGE), receipt["size"]))
+            read.records += receipt["rows"]
+            read.kept += receipt["kept"]
+            read.unnamed += receipt["unnamed"]
+            read.set_aside.update(receipt["set_aside"])
+        if not read.kept:
+            cause = "".join(f": {why}" for why, _ in read.set_aside.most_common(1))
+            raise InputError(
+                f"None of the {read.records:,} records can be used{cause}. See {job.out / REJECTS}, "
+                "mend the input or the flags, and add --overwrite."
+            )
+        if read.unnamed:
+            log.warning(
+                "%s captions name no image, so each is taken to have one of its own. "
+                "If the corpus has image names, give --image-column.",
+                f"{read.unnamed:,}",
+            )
+        return read
+
+    def _blocks(self, job: Job, read: _Read) -> Sequence[Slice]:
+        span = range(HASH_RANGE)
+        if self.recipe.max_images is not None:
+            span = span_of_first(self.recipe.max_images, read.spools)
+        characters = sum(spool.size for spool in read.spools)
+        full = max(read.kept / BLOCK_CAPTIONS, characters / _BLOCK_CHARACTERS)
+        spans = cut(span, max(math.ceil(full * len(span) / HASH_RANGE), 1))
+        blocks = slices(regrouped(job, read.spools), spans)
+        return [dataclasses.replace(block, size=block.size * _BUILDING_COST) for block in blocks]
+
+    def _check(self, outcome: Outcome) -> None:
+        recipe = self.recipe
+        if recipe.instances is not None and not outcome.annotated:
+            message = f"{Location.of(recipe.instances)} has none of the corpus's images"
+            if recipe.suite == "object-class":
+                raise InputError(f"{message}. Give the corpus's own file, and add --overwrite.")
+            log.warning("%s, so it has ruled nothing out.", message)
+        if not outcome.rows:
+            raise InputError(
+                f"The corpus gives no rows for the {recipe.suite} suite, which needs several "
+                "images in a split and, for concatenated, two captions of each. Give a larger one."
+            )
+
+    def _summary(self, out: Location, read: _Read, outcome: Outcome) -> PairSummary:
+        return PairSummary(
+            counts=outcome.counts(self.recipe),
+            images={split: outcome.images.get(split, 0) for split in SPLITS},
+            set_aside=dict(read.set_aside),
+            avoided_draws=outcome.avoided,
+            shortfalls=tuple(outcome.shortfalls(self.recipe)),
+            examples=outcome.examples,
+            audit=_short_audit(out),
+        )
+
+
+def _short_audit(out: Location) -> Audit:
+    """Audit the first shard of each split. Images are dealt at random, so these are a sample."""
+    firsts = [shard for split in SPLITS for shard in list_shards(out, split)[:1]]
+    audit = audit_rows(lambda: stream_shards(firsts, AUDITED), SHORT_SAMPLE)
+    return dataclasses.replace(audit, sampled=audit.sampled or len(firsts) < len(list_shards(out)))
+
+
+def _side_file(flag: str, path: StrPath) -> Location:
+    file = Location.of(path)
+    if not file.exists() or file.is_dir():
+        raise InputError(f"{flag} names {file}, which is not a file. Check the path.")
+    return file
+
+
+def _digest(flag: str, path: StrPath) -> str:
+    return find_inputs([_side_file(flag, path).uri])[0].fingerprint.digest

@@ -1,0 +1,33 @@
+"""Auditing a dataset of negatives with judges that never see an image."""
+
+import logging
+
+from capvet.negatives.audit import AUDITED, audit_rows, contrast_rows
+from capvet.schemas.manifest import MANIFEST, Manifest
+from capvet.schemas.pair_summary import Audit
+from capvet.schemas.shards import list_shards, stream_shards
+from capvet.schemas.storage import Location, StrPath
+from capvet.sources.contrasts import Contrasts
+
+log = logging.getLogger("capvet")
+
+
+def audit(
+    dataset: StrPath, *, caption_column: str | None = None, negative_column: str | None = None
+) -> Audit:
+    """Tell whether the text alone gives a dataset's negatives away.
+
+    ``dataset`` is a folder from ``build``, SugarCrepe's folder or one of its files, or a table
+    with a true and a false caption in each row, and perhaps ``kind``, ``image`` and ``split``.
+    """
+    path = Location.of(dataset)
+    if path.is_dir() and ((path / MANIFEST).exists() or list_shards(path)):
+        Manifest.load(path, "pairs")
+        return audit_rows(lambda: stream_shards(list_shards(path), AUDITED))
+    contrasts = Contrasts(path, caption_column, negative_column)
+    found = audit_rows(lambda: map(contrast_rows, contrasts.batches()))
+    if contrasts.unusable:
+        log.warning(
+            "%d records lack a caption or a negative, and are left out.", contrasts.unusable
+        )
+    return found

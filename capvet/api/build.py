@@ -1,0 +1,49 @@
+"""Building a dataset of true and false captions."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from capvet.beam_jobs.building import BuildJob
+from capvet.report import write_report
+from capvet.schemas.manifest import SUMMARY
+from capvet.schemas.pair_summary import PairSummary
+from capvet.schemas.recipe import Recipe
+from capvet.schemas.settings import Matching, Reading, Running, Scoring
+from capvet.schemas.storage import Location, StrPath
+from capvet.sources import open_corpus
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    """What a build did: the records that it read and rejected, and the rows that it wrote."""
+
+    read: int
+    written: int
+    rejected: int
+    summary: PairSummary
+
+
+def build(
+    inputs: StrPath | Sequence[StrPath],
+    out: StrPath,
+    *,
+    recipe: Recipe = Recipe(),
+    reading: Reading = Reading(),
+    scoring: Scoring = Scoring(),
+    matching: Matching | None = None,
+    running: Running = Running(),
+) -> BuildResult:
+    """Pair the captions in files, folders or globs with negatives, in the folder ``out``.
+
+    With ``matching``, captions whose image is missing are set aside, and ``match`` is added only
+    if it names a validator. The same call resumes an interrupted job.
+    """
+    corpus = open_corpus([inputs] if isinstance(inputs, str | os.PathLike) else inputs, reading)
+    folder = Location.of(out)
+    job = BuildJob(corpus, recipe, reading, scoring, matching)
+    manifest = job.run(folder, running, write_report)
+    summary = msgspec.convert((folder / SUMMARY).read_json(), PairSummary)
+    return BuildResult(manifest.read, manifest.written, manifest.rejected, summary)

@@ -1,0 +1,73 @@
+"""``capvet audit``: how well judges that never see an image do on a dataset."""
+
+import dataclasses
+from argparse import ArgumentParser, Namespace
+
+from capvet.api.audit import audit
+from capvet.cli.terminal import print_json, print_table, printable
+from capvet.schemas.evaluation import Estimate
+from capvet.schemas.pair_summary import JUDGES, OVERALL, Audit
+
+_PROTOCOLS = {
+    "splits": "trained on the train split and tested on the others",
+    "folds": "cross-validated by image",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "dataset",
+        metavar="DIR|FILE",
+        help="a folder from `capvet build`, SugarCrepe's files, or a table of caption and negative",
+    )
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    parser.add_argument("--caption-column", metavar="NAME", help="a table's true captions")
+    parser.add_argument("--negative-column", metavar="NAME", help="a table's false captions")
+
+
+def run(args: Namespace) -> int:
+    found = audit(
+        args.dataset, caption_column=args.caption_column, negative_column=args.negative_column
+    )
+    if args.json:
+        print_json(dataclasses.asdict(found) | {"trusted": found.trusted})
+        return 0
+    print_table(
+        ("kind", "negatives", "duplicates", "also true", "judged"),
+        (
+            (k.kind, *(f"{n:,}" for n in (k.rows, k.duplicates, k.contradictions, k.judged)))
+            for k in found.kinds
+        ),
+    )
+    if judged := [kind for kind in found.kinds if kind.judges]:
+        print(f"\nBlind accuracy in percent (95% interval), {_PROTOCOLS[found.protocol]}:")
+        print_table(
+            ("kind", *JUDGES),
+            ((k.kind, *(interval(k.judges[judge]) for judge in JUDGES)) for k in judged),
+        )
+    print()
+    print_verdict(found)
+    return 0
+
+
+def interval(estimate: Estimate) -> str:
+    """An accuracy in percent, with its interval."""
+    return f"{100 * estimate.value:.0f} ({100 * estimate.low:.0f}-{100 * estimate.high:.0f})"
+
+
+def print_verdict(found: Audit) -> None:
+    """What the figures come to, in a few lines."""
+    kinds = [kind for kind in found.kinds if kind.kind != OVERALL]
+    if found.weighted is not None:
+        print(f"blind accuracy on single captions, by weight: {interval(found.weighted)}")
+    print(f"images in more than one split: {found.shared_images:,}")
+    if contradictions := sum(kind.contradictions for kind in kinds):
+        print(f"negatives that are also true captions of their image: {contradictions:,}")
+    for kind in found.kinds:
+        if kind.leaks:
+            print(f"leak: {printable(kind.kind)} is given away by {', '.join(kind.leaks)}")
+    if unjudged := [printable(kind.kind) for kind in kinds if not kind.judges]:
+        print(f"too few pairs to judge: {', '.join(unjudged)}")
+    if len(unjudged) < len(kinds) and not any(kind.leaks for kind in found.kinds):
+        sample = " on a sample of the images" if found.sampled else ""
+        print(f"No blind judge is clearly outside 40-60%{sample}. Chance is 50%.")

@@ -1,0 +1,159 @@
+"""The blind audit: can a dataset's negatives be told from its positives by the text alone?"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from capvet.negatives import judges
+from capvet.negatives.hashing import Floats, Ints
+from capvet.negatives.judges import Texts, credit
+from capvet.negatives.tallies import Tallies, hashed, image_keys
+from capvet.schemas.evaluation import Estimate
+from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, Audit, KindAudit
+from capvet.schemas.pairs import CRAFTED_KINDS, KINDS, RANDOM
+
+Mask = NDArray[np.bool_]
+
+#: The columns of a pairs folder that an audit reads.
+AUDITED = ("image", "caption", "split", "label", "kind", "source_caption", "weight")
+
+#: The judges see at most about this much text, which bounds their time and memory.
+FULL_SAMPLE, SHORT_SAMPLE = 8_000_000, 1_600_000
+_FEWEST_PAIRS = 10
+_FOLDS = 4
+_Z = 1.96
+
+
+def audit_rows(batches: Callable[[], Iterable[pa.Table]], characters: int = FULL_SAMPLE) -> Audit:
+    """Audit rows that have the columns in ``AUDITED``. ``batches`` is called twice.
+
+    All rows are counted; the judges get the rows of as many images as ``characters`` allows.
+    """
+    tallies = Tallies.of(batches())
+    share = characters / max(tallies.characters, characters)
+    frames = [_sample(batch.select(AUDITED).to_pandas(), share) for batch in batches()]
+    trial = _Trial(pd.concat(frames, ignore_index=True))
+    kinds = sorted(tallies.rows, key=lambda k: (KINDS.index(k) if k in KINDS else len(KINDS), k))
+    lines = {kind: [kind] for kind in kinds}
+    pooled = [kind for kind in kinds if kind in CRAFTED_KINDS]
+    if len(pooled := pooled or [kind for kind in kinds if kind != RANDOM]) > 1:
+        lines[OVERALL] = pooled
+    return Audit(
+        kinds=tuple(_line(name, members, tallies, trial) for name, members in lines.items()),
+        weighted=trial.weighted(),
+        shared_images=tallies.shared_images,
+        protocol=trial.protocol,
+        sampled=share < 1,
+    )
+
+
+def contrast_rows(contrasts: pa.Table) -> pa.Table:
+    """Two rows to audit for each row that has a ``caption`` and its ``negative``."""
+    size = len(contrasts)
+    shared = {name: contrasts[name] for name in ("image", "split", "kind")}
+    shared["weight"] = pa.nulls(size, pa.float32())
+    sides = (
+        (contrasts["caption"], True, pa.nulls(size, pa.string())),
+        (contrasts["negative"], False, contrasts["caption"]),
+    )
+    return pa.concat_tables(
+        pa.table(
+            shared | {"caption": text, "label": pa.repeat(label, size), "source_caption": source}
+        )
+        for text, label, source in sides
+    )
+
+
+def _sample(rows: pd.DataFrame, share: float) -> pd.DataFrame:
+    return rows[(hashed(image_keys(rows)) >> np.uint64(32)) < share * 2**32]
+
+
+def _line(name: str, members: list[str], tallies: Tallies, trial: "_Trial") -> KindAudit:
+    judged, found = trial.accuracies(members)
+    leaks = (j for j, e in found.items() if e.low > 0.5 + LEAK_MARGIN or e.high < 0.5 - LEAK_MARGIN)
+    return KindAudit(
+        kind=name,
+        rows=sum(tallies.rows[kind] for kind in members),
+        duplicates=sum(tallies.duplicates[kind] for kind in members),
+        contradictions=sum(tallies.contradictions[kind] for kind in members),
+        judged=judged,
+        judges=found,
+        leaks=tuple(leaks),
+    )
+
+
+class _Trial:
+    """The judges, taught and tested on rows of different images."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self._paired = (~rows["label"] & rows["source_caption"].notna()).to_numpy()
+        both = pd.concat([rows["caption"], rows["source_caption"].fillna(rows["caption"])])
+        numbers, distinct = pd.factorize(both)
+        self._texts = Texts(list(distinct))
+        self._own, self._source = numbers[: len(rows)], numbers[len(rows) :]
+        self._kinds, self._labels = rows["kind"].to_numpy(), rows["label"].to_numpy(int)
+        self._has_weights = bool(rows["weight"].notna().any())
+        self._weights = rows["weight"].fillna(1).to_numpy(float)
+        self._images = hashed(image_keys(rows))
+        train = (rows["split"] == "train").to_numpy()
+        if min((self._paired & side).sum() for side in (train, ~train)) >= _FEWEST_PAIRS:
+            self.protocol, self._folds = "splits", [~train]
+        else:
+            self.protocol = "folds"
+            self._folds = [self._images % _FOLDS == fold for fold in range(_FOLDS)]
+        self._likelihoods = [self._texts.likelihoods(self._source[~fold]) for fold in self._folds]
+        self._singles = [
+            judges.fit_singles(self._texts, self._own[~f], self._labels[~f], self._weights[~f])
+            for f in self._folds
+        ]
+
+    def accuracies(self, kinds: list[str]) -> tuple[int, dict[str, Estimate]]:
+        """How many pairs of these kinds were judged, and each judge's accuracy on them."""
+        chosen = self._paired & np.isin(self._kinds, kinds)
+        images = np.concatenate([self._images[chosen & fold] for fold in self._folds])
+        if len(images) < _FEWEST_PAIRS:
+            return 0, {}
+        credits = defaultdict(list)
+        for number, fold in enumerate(self._folds):
+            for judge, earned in self._credits(number, chosen & ~fold, chosen & fold):
+                credits[judge].append(earned)
+        return len(images), {j: _estimate(np.concatenate(credits[j]), images) for j in JUDGES}
+
+    def _credits(self, fold: int, teach: Mask, test: Mask) -> Iterator[tuple[str, Floats]]:
+        texts = self._texts
+        taught, tested = ((self._source[rows], self._own[rows]) for rows in (teach, test))
+        true, false = tested
+        yield "length", credit(judges.by_rule(texts.length, taught, tested))
+        yield "tidiness", credit(judges.by_rule(texts.tidiness, taught, tested))
+        for judge, values in zip(("frequency", "fluency"), self._likelihoods[fold], strict=True):
+            yield judge, credit(values[true] - values[false])
+        yield "ngrams", credit(texts.contrast(*tested) @ judges.fit_pairs(texts.contrast(*taught)))
+        margins = self._singles[fold]
+        yield "single", (credit(margins[true]) + credit(-margins[false])) / 2
+
+    def weighted(self) -> Estimate | None:
+        """The single-caption judge's accuracy over all tested rows, by their weights."""
+        tested = np.logical_or.reduce(self._folds)
+        if not self._has_weights or (self._paired & tested).sum() < _FEWEST_PAIRS:
+            return None
+        margins = np.zeros(len(tested))
+        for fold, singles in zip(self._folds, self._singles, strict=True):
+            margins[fold] = singles[self._own[fold]]
+        earned = credit(margins * (2 * self._labels - 1))
+        return _estimate(earned[tested], self._images[tested], self._weights[tested])
+
+
+def _estimate(credits: Floats, images: Ints, weights: Floats | None = None) -> Estimate:
+    """Wilson's interval, for as many independent rows as these, which share images, are worth."""
+    weights = np.ones(len(credits)) if weights is None else weights
+    mean = float(np.average(credits, weights=weights))
+    by_image = np.bincount(np.unique(images, return_inverse=True)[1], weights * (credits - mean))
+    variance = float(np.square(by_image).sum() / weights.sum() ** 2)
+    worth = min(mean * (1 - mean) / variance, len(credits)) if variance > 0 else len(credits)
+    centre = (mean + _Z**2 / (2 * worth)) / (1 + _Z**2 / worth)
+    half = _Z * (mean * (1 - mean) / worth + (_Z / (2 * worth)) ** 2) ** 0.5 / (1 + _Z**2 / worth)
+    return Estimate(mean, max(centre - half, 0.0), min(centre + half, 1.0))

@@ -1,0 +1,71 @@
+"""Random negatives: captions of other images that are not probably true of this one."""
+
+import random
+from collections import Counter, deque
+from collections.abc import Sequence
+
+from capvet.negatives.block import Positive
+from capvet.negatives.sentence import Scene, Sentence
+from capvet.negatives.syntax import is_boundary
+from capvet.negatives.tables import Tables
+
+#: A caption with this many content words or fewer may be true of an image by chance.
+_SHORT = 2
+#: A word is commonplace if it is used of this share of the images, and of this many.
+_COMMON_SHARE, _COMMON_IMAGES = 0.03, 20
+_MOST_TRIES = 200
+
+
+def content_of(sentence: Sentence, tables: Tables) -> frozenset[str]:
+    """The keys of the words that could set one picture apart from another."""
+    words = (word for word in sentence.words if not is_boundary(word, tables))
+    return frozenset(map(tables.key, words)) - tables.ubiquitous
+
+
+def is_covered(content: frozenset[str], scene: Scene) -> bool:
+    """Whether most of what a caption says, or all but one word, is said of the image already."""
+    shared = len(content & scene.likely)
+    return 2 * shared > len(content) or (shared > 0 and len(content) <= _SHORT)
+
+
+class Donors:
+    """Deals out the captions of one split of a block.
+
+    They are dealt like cards, so each is a negative as often as any other, and one that does not
+    suit an image goes to the next.
+    """
+
+    def __init__(self, positives: Sequence[Positive], tables: Tables, seed: int) -> None:
+        #: How many captions were passed over as probably true.
+        self.avoided = 0
+        scenes = {positive.image: positive.scene for positive in positives}
+        uses = Counter(key for scene in scenes.values() for key in scene.said)
+        common = max(_COMMON_SHARE * len(scenes), _COMMON_IMAGES)
+        self._pack = []
+        for positive in positives:
+            content = content_of(positive.sentence, tables)
+            if len(content) <= _SHORT and all(uses[key] >= common for key in content):
+                self.avoided += 1
+            else:
+                self._pack.append((positive, content))
+        self._random = random.Random(f"{seed} {positives[0].image}")
+        self._deck: deque[tuple[Positive, frozenset[str]]] = deque()
+
+    def draw(self, target: Positive, count: int) -> list[str]:
+        """Up to ``count`` different captions that are false of the image of ``target``."""
+        drawn: dict[str, None] = {}
+        passed: list[tuple[Positive, frozenset[str]]] = []
+        while self._pack and len(drawn) < count and len(passed) < _MOST_TRIES:
+            if not self._deck:
+                self._deck.extend(self._random.sample(self._pack, len(self._pack)))
+            donor, content = card = self._deck.popleft()
+            if donor.image == target.image or donor.sentence.text in drawn:
+                passed.append(card)
+            elif is_covered(content, target.scene):
+                self.avoided += 1
+                passed.append(card)
+            else:
+                drawn[donor.sentence.text] = None
+        if len(passed) < _MOST_TRIES:  # else they suit too few images to be offered first again
+            self._deck.extendleft(passed)
+        return list(drawn)

@@ -1,0 +1,60 @@
+"""A corpus's own splits: lists of image names, or the names that it gives its splits."""
+
+import functools
+import posixpath
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from capvet.schemas.errors import InputError
+from capvet.schemas.pairs import SPLITS
+from capvet.schemas.storage import Location
+from capvet.sources.instances import base_name
+from capvet.sources.streams import read_text
+
+#: Karpathy's ``restval`` is for training, and ReferIt's successors have ``testA`` and ``testB``.
+_PREFIXES = {"train": ("train", "restval"), "validation": ("val", "dev"), "test": ("test",)}
+
+
+def usual_split(name: object) -> str | None:
+    """Which of the three splits a corpus means by ``name``, if any."""
+    text = str(name).strip().lower()
+    return next((split for split, starts in _PREFIXES.items() if text.startswith(starts)), None)
+
+
+@dataclass(frozen=True)
+class SplitLists:
+    """Files of image names, one a line, for train, validation and test.
+
+    It pickles without the names: each process reads them once.
+    """
+
+    files: tuple[Location, ...]
+    #: Tells this opening from an earlier one, since which the files may have changed.
+    opening: uuid.UUID
+
+    @classmethod
+    def open(cls, files: Sequence[Location]) -> Self:
+        """Raises ``InputError`` if two lists share a name."""
+        _names(lists := cls(tuple(files), uuid.uuid4()))
+        return lists
+
+    def split_of(self, image: str) -> str | None:
+        """The split of an image, which the lists may name without its folder or its extension."""
+        splits, base = _names(self), base_name(image)
+        names = (image, base, posixpath.splitext(base)[0])
+        return next((splits[name] for name in names if name in splits), None)
+
+
+@functools.lru_cache(maxsize=1)
+def _names(lists: SplitLists) -> dict[str, str]:
+    splits: dict[str, str] = {}
+    for split, file in zip(SPLITS, lists.files, strict=True):
+        for name in filter(None, map(str.strip, read_text(file).splitlines())):
+            if splits.setdefault(name, split) != split:
+                raise InputError(
+                    f"{file} lists {name}, which is also in the {splits[name]} list. "
+                    "Keep each image in one list."
+                )
+    return splits

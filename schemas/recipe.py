@@ -1,0 +1,81 @@
+"""What a dataset of pairs is to hold."""
+
+import math
+from dataclasses import dataclass
+
+from capvet.schemas.errors import InputError
+from capvet.schemas.pairs import CRAFTED_KINDS, RANDOM, SPLITS, SUITES
+from capvet.schemas.storage import StrPath
+
+_NEGATIVE_KINDS = (RANDOM, *CRAFTED_KINDS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """Which pairs to build. The same corpus and recipe always give the same rows."""
+
+    #: The negatives to make. By default ``random`` and all eight crafted kinds.
+    kinds: tuple[str, ...] | None = None
+    #: One of the four test suites, in place of ``kinds``.
+    suite: str | None = None
+    #: The most captions of one image to use as positives.
+    positives: int | None = None
+    max_images: int | None = None
+    #: The shares of train, validation and test. By default the corpus's own split if it has one,
+    #: else 70:15:15, and for a suite all test.
+    splits: tuple[float, ...] | None = None
+    #: Files of image names for train, validation and test, in place of ``splits``.
+    split_lists: tuple[StrPath, ...] | None = None
+    #: A COCO instances file. No object that it has in an image is brought into its negatives.
+    instances: StrPath | None = None
+    #: A TOML file that extends the word tables.
+    words: StrPath | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for flag, value in (("--positives", self.positives), ("--max-images", self.max_images)):
+            if value is not None and value < 1:
+                raise InputError(f"{flag} is {value}. Give 1 or more.")
+        self._check_kinds()
+        self._check_splits()
+
+    @property
+    def negative_kinds(self) -> tuple[str, ...]:
+        """The kinds to make, in their usual order; none for a suite."""
+        if self.suite is not None:
+            return ()
+        return tuple(kind for kind in _NEGATIVE_KINDS if not self.kinds or kind in self.kinds)
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """The fraction that each split takes of the images that have no split of their own."""
+        parts = self.splits or ((0, 0, 1) if self.suite else (70, 15, 15))
+        return tuple(part / sum(parts) for part in parts)
+
+    def _check_kinds(self) -> None:
+        if self.kinds is not None and not (self.kinds and set(self.kinds) <= {*_NEGATIVE_KINDS}):
+            raise InputError(
+                f"--kinds is '{','.join(self.kinds)}'. Give some of {','.join(_NEGATIVE_KINDS)}."
+            )
+        if self.suite is None:
+            return
+        if self.suite not in SUITES:
+            raise InputError(f"--suite is '{self.suite}'. Give one of {', '.join(SUITES)}.")
+        if self.kinds is not None:
+            raise InputError("A suite has its own negatives. Give --suite or --kinds, not both.")
+        if self.suite == "object-class" and self.instances is None:
+            raise InputError("The object-class suite needs the objects. Add --instances FILE.")
+
+    def _check_splits(self) -> None:
+        if self.splits is not None and self.split_lists is not None:
+            raise InputError("--splits and --split-lists both set the splits. Give one of them.")
+        if self.split_lists is not None and len(self.split_lists) != len(SPLITS):
+            raise InputError("--split-lists takes three files: train, validation and test.")
+        parts = self.splits
+        if parts is not None and not (
+            len(parts) == len(SPLITS) and min(parts) >= 0 and 0 < sum(parts) < math.inf
+        ):
+            raise InputError(
+                f"--splits is {':'.join(f'{part:g}' for part in parts)}. "
+                "Give the shares of train, validation and test, such as 70:15:15."
+            )
