@@ -99,7 +99,7 @@ _OF_RULES = (
     ("faults", _COUNT, "Findings of the guideline's rules that are violations on their own."),
     ("penalty", _REAL, "What the guideline's rules take off its score."),
 )
-_OF_MODEL = ("learned", _REAL, "What the learned part would take off the score.")
+_OF_MODEL = ("learned", _REAL, "What the learned part takes off, where rules find no violation.")
 
 
 def _features_of(guideline: str) -> list[Feature]:

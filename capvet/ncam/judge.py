@@ -2,7 +2,7 @@
 
 from capvet.ncam.findings import Findings
 from capvet.ncam.guidelines import ALL, RULES
-from capvet.ncam.text.arrays import Numbers
+from capvet.ncam.text.arrays import Floats, Numbers
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.traits import Trait
 
@@ -28,14 +28,17 @@ def measure(text: Text) -> dict[str, Numbers]:
     }
 
 
-def tally(text: Text, found: Findings) -> dict[str, Numbers]:
-    """The feature columns that sum up the rules' findings."""
+def tally(text: Text, found: Findings, by_rules: Floats, learned: Floats) -> dict[str, Numbers]:
+    """The feature columns that sum up the rules' findings, and the two parts' scores."""
     columns: dict[str, Numbers] = {}
     for index, rule in enumerate(RULES):
         if rule.counts_as is not None:
             name = f"f_{rule.guideline}_{rule.counts_as}"
             columns[name] = columns.get(name, 0) + text.count(found.first[found.rule == index])
-    for guideline, faults, scores in zip(ALL, found.faults(text), found.scores(text), strict=True):
-        columns[f"f_{guideline.id}_faults"] = faults
-        columns[f"f_{guideline.id}_penalty"] = 1 - scores
+    faults = found.faults(text)
+    for index, guideline in enumerate(ALL):
+        columns[f"f_{guideline.id}_faults"] = faults[index]
+        columns[f"f_{guideline.id}_penalty"] = 1 - by_rules[index]
+        if guideline.learned:
+            columns[f"f_{guideline.id}_learned"] = 1 - learned[index]
     return columns

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from capvet.ncam.text.arrays import Numbers
+from capvet.ncam.text.arrays import Bools, Floats, Numbers
 from capvet.ncam.text.batch import Text
-from capvet.ncam.text.spans import Finder
+from capvet.ncam.text.spans import Finder, Spans
 
 #: A guideline's feature columns for a batch, by their keys in ``schemas.features``.
 Measures = Mapping[str, Numbers]
@@ -46,5 +46,7 @@ class Guideline:
     measure: Callable[[Text], Measures]
     #: The rule under which the learned part reports what the others miss.
     learned: Rule | None = None
+    #: Where that report points, in the chosen captions, and with the given scores.
+    locate: Callable[[Text, Bools, Floats], Spans] = field(default=Spans.whole, repr=False)
     #: Whether faults add up. If not, the worst one decides.
     adds_up: bool = True

@@ -7,8 +7,10 @@ import pyarrow as pa
 
 from capvet.ncam import columns, judge
 from capvet.ncam.allowances import Allowances
+from capvet.ncam.findings import Findings
 from capvet.ncam.language import is_foreign
-from capvet.ncam.text.arrays import Ints, Numbers, mix
+from capvet.ncam.learned.model import Weights, suspect
+from capvet.ncam.text.arrays import Ints, mix
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.tagger import analyse, check_tagger
 from capvet.ncam.text.traits import Trait
@@ -88,10 +90,15 @@ class Scorer:
         hashes = _hashes(text)
         hashes[too_long] = [hash_of(captions[row]) for row in np.flatnonzero(too_long)]
 
-        found = self._allowances.apply(text, judge.apply_rules(text), contexts)
-        values: dict[str, Numbers] = judge.measure(text) | judge.tally(text, found)
-        values |= {n: np.zeros(text.rows) for n in self.schema.names if n.endswith("_learned")}
-        scores = found.scores(text)
+        by_rules = judge.apply_rules(text)
+        suspected = suspect(text, by_rules.faults(text), Weights.shipped())
+        by_rules = self._allowances.apply(text, by_rules, contexts)
+        suspected = self._allowances.apply(text, suspected, contexts)
+        found = Findings.join([by_rules, suspected])
+
+        rule_scores, learned_scores = by_rules.scores(text), suspected.scores(text)
+        scores = np.minimum(rule_scores, learned_scores)
+        values = judge.measure(text) | judge.tally(text, by_rules, rule_scores, learned_scores)
         values |= {f"ncam_{name}": row for name, row in zip(GUIDELINES, scores, strict=True)}
         values |= {"ncam_mean": sum(scores) / len(scores), "ncam_min": scores.min(axis=0)}
 

@@ -292,7 +292,7 @@ GUIDELINE = Guideline(
     _measure,
     learned=Rule(
         "grammar.garbled",
-        0.65,
+        0.5,
         reason="The learned part finds it like captions with missing or misplaced words.",
         hint="Read it aloud, and mend what does not sound like English.",
         bad="person of a in city with on the during",

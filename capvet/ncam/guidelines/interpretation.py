@@ -106,7 +106,7 @@ GUIDELINE = Guideline(
     _measure,
     learned=Rule(
         "interpretation.commentary",
-        0.65,
+        0.5,
         reason="The learned part finds it like captions that comment or advise.",
         hint="Keep to what can be seen.",
         bad="sometimes all we need is a little more time , and that is so true",

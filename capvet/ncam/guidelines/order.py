@@ -156,7 +156,7 @@ GUIDELINE = Guideline(
     readability,
     learned=Rule(
         "order.hard-to-follow",
-        0.65,
+        0.5,
         reason="The learned part finds it like captions whose words come in no clear order.",
         hint="Rewrite it as a sentence that starts with the main subject.",
         bad="Wall Lamp Bedroom Modern Glass Light Fixture Hall Stair Indoor Brass Decor Loft Bar Home",

@@ -147,7 +147,7 @@ GUIDELINE = Guideline(
     _measure,
     learned=Rule(
         "succinct.padded",
-        0.6,
+        0.5,
         reason="The learned part finds it like captions that are padded with keywords.",
         hint="Keep only the words that tell what the picture shows.",
         bad="New Fashion Women Casual Summer Beach Party Cotton Linen Loose Dress Plus Size Lot",

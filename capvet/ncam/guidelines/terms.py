@@ -1,14 +1,26 @@
 """Guideline 3: bring in no jargon, codes or definitions."""
 
+import numpy as np
+
 from capvet.ncam.rule import Guideline, Measures, Rule
+from capvet.ncam.text.arrays import Bools, Floats
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Step, match
+from capvet.ncam.text.spans import Spans
 from capvet.ncam.text.traits import Trait
 
 _NAMING = Step("@naming_words")
 _QUOTED = Step("QUOTED&WORD")
 _BRACKETED = Step("BRACKETED&WORD")
 _TERM = "a|an|the? \"|'|“? WORD? WORD&CONTENT"
+
+
+def _rarest(text: Text, chosen: Bools, scores: Floats) -> Spans:
+    """The least familiar word of each chosen caption."""
+    at = text.words[chosen[text.row[text.words]]]
+    familiarity = text.field("frequency", at) + text.field("web", at) + text.has(Trait.NUMBER, at)
+    at = at[np.lexsort((familiarity, text.row[at]))]
+    return Spans(at, at, scores[text.row[at]]).one_per_caption(text)
 
 
 def _measure(text: Text) -> Measures:
@@ -84,10 +96,11 @@ GUIDELINE = Guideline(
     _measure,
     learned=Rule(
         "terms.technical",
-        0.65,
+        0.5,
         reason="The learned part finds it like captions that lean on specialist terms.",
         hint="Use words that a listener from outside the field would know.",
         bad="Xtrak 450 RS Hydro Damper Kit 12 OEM Spec",
         good="A shock absorber on a workbench.",
     ),
+    locate=_rarest,
 )

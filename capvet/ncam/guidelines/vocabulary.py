@@ -30,7 +30,7 @@ def _file_name(text: Text) -> Spans:
     real = _SUBSTANCE.find(text)
     real_words = text.count(real[text.has(Trait.KNOWN, real)])
     return Spans.whole(
-        text, is_slug | has_extension | is_address, 0.35 * real_words / (real_words + 3)
+        text, is_slug | has_extension | is_address, 0.4 * real_words / (real_words + 4)
     )
 
 
@@ -41,7 +41,7 @@ def _placeholder(text: Text) -> Spans:
 
 def _bare(text: Text) -> Spans:
     """One or two words; less for a name or an abstraction than for a thing that can be seen."""
-    scores = 0.25 + 0.07 * text.word_count + 0.08 * _VISIBLE.count(text)
+    scores = 0.2 + 0.06 * text.word_count + 0.09 * _VISIBLE.count(text)
     return Spans.whole(text, text.word_count <= 2, scores)
 
 
@@ -167,7 +167,7 @@ GUIDELINE = Guideline(
     _measure,
     learned=Rule(
         "vocabulary.undescriptive",
-        0.4,
+        0.35,
         reason="The learned part finds it like titles, slogans and remarks that describe nothing.",
         hint="Say what can be seen: who or what, doing what, and where.",
         bad="Your Future Starts With Us",

@@ -43,7 +43,8 @@ def verb_forms(word: str, tag: str) -> int:
     """Which forms of a verb ``word`` could be, whatever its commonest tag."""
     if not tag.startswith(("NN", "VB", "JJ")):
         return 0
-    forms = Trait.BASE if _is_verb(word) else 0
+    inflected = tag in ("NNS", "VBZ", "VBG") or word.endswith(("ed", "ing")) and len(word) > 5
+    forms = Trait.BASE if not inflected and _is_verb(word) else 0
     if word.endswith("s") and not word.endswith("ss"):
         bases = (word[:-1], word.removesuffix("es"), word.removesuffix("ies") + "y")
         forms |= Trait.THIRD if any(map(_is_verb, bases)) else 0

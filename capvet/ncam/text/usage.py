@@ -1,6 +1,6 @@
 """How often words are used in descriptions of pictures, and in web text.
 
-The counts are kept by hash and on a log scale. ``python -m capvet.ncam.fit`` writes them.
+The counts are kept by hash and on a log scale. ``python -m bench.fit`` writes them.
 """
 
 import zlib

@@ -1,0 +1,58 @@
+"""Refits the scorer's learned part, and writes it into the package: ``python -m bench.fit``.
+
+Run it after any change to the rules or word lists, whose findings are among its inputs.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from bench.corpora import OWN_DATA, Labelled, corpus, labelled, parser_for, read_csv
+from capvet.ncam.holdout import is_held_out
+from capvet.ncam.learned.fit import count_usage, fit_weights
+from capvet.ncam.text.usage import USAGE_FILE
+from capvet.schemas.guidelines import GUIDELINES
+
+
+def extra_labels(data: Path) -> Labelled:
+    """More web captions, model-labelled on the learned guidelines. None of them is held out."""
+    rows = read_csv(OWN_DATA / "extra_labels.csv")
+    corpora = {name: corpus(data, name) for name in {row["corpus"] for row in rows}}
+    return Labelled(
+        [corpora[row["corpus"]][int(row["record"]) - 1] for row in rows],
+        np.array([[name in row["violates"].split() for row in rows] for name in GUIDELINES], float),
+    )
+
+
+def write_usage(data: Path) -> None:
+    """Counts words outside the labelled captions, whose words must look as new as any others."""
+    known = {caption.strip() for caption in labelled(data, ("tuning", "held-out")).captions}
+
+    def levels(*names: str) -> np.ndarray:
+        captions = {caption.strip() for name in names for caption in corpus(data, name)} - known
+        return count_usage(caption for caption in captions if not is_held_out(caption))
+
+    descriptions, web = levels("coco", "flickr8k", "long"), levels("conceptual", "web_10k")
+    np.savez_compressed(USAGE_FILE, descriptions=descriptions, web=web)
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="also fit on the held-out captions, after which bench.quality measures nothing",
+    )
+    args = parser.parse_args()
+    write_usage(args.data)
+    sets = [
+        labelled(args.data, ("tuning", "held-out") if args.all else ("tuning",)),
+        extra_labels(args.data),
+    ]
+    captions = [caption for each in sets for caption in each.captions]
+    fit_weights(captions, np.hstack([each.violations for each in sets])).save()
+    print(f"Fitted on {len(captions):,} model-labelled captions.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""The scorer's speed beside a plain script's, on one core: ``python -m bench.speed``.
+
+The plain script calls TextBlob, textstat, VADER, webcolors and pyspellchecker for each caption.
+Each is run in a fresh process on distinct real captions, and timed in CPU-seconds once it has
+scored a few, so that loading its lexicons is left out and meeting new words is not.
+"""
+
+import random
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+from bench.corpora import corpus, parser_for
+from capvet.cli.terminal import print_table
+
+Work = Callable[[list[str]], object]
+
+MIXES = {
+    "COCO and Flickr8k": ("coco", "flickr8k"),
+    "all four corpora": ("coco", "flickr8k", "conceptual", "web_10k"),
+    "raw web text": ("web_10k",),
+}
+WARM_UP = ["A dog runs acros a feild.", "Zxqvornik 4000 — a red kite 🪁"]
+#: The plain script's rate settles long before this many captions.
+PLAIN_SAMPLE = 10_000
+
+
+def plain_script() -> Work:
+    import textstat
+    import webcolors
+    from spellchecker import SpellChecker
+    from textblob.en import parser
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+    sentiment, speller = SentimentIntensityAnalyzer(), SpellChecker()
+    colors = set(webcolors.names())
+    metrics = (
+        *(textstat.flesch_reading_ease, textstat.flesch_kincaid_grade, textstat.gunning_fog),
+        *(textstat.difficult_words, textstat.dale_chall_readability_score),
+    )
+
+    def features(caption: str) -> tuple[object, ...]:
+        words = caption.lower().split()
+        return (
+            parser.find_tags(caption.split()),
+            [metric(caption) for metric in metrics],
+            sentiment.polarity_scores(caption),
+            sum(word in colors for word in words),
+            speller.unknown(words),
+        )
+
+    return lambda captions: [features(caption) for caption in captions]
+
+
+def capvet() -> Work:
+    from capvet.ncam import Scorer
+
+    return Scorer().score
+
+
+def _rate(load: Callable[[], Work], captions: list[str]) -> float:
+    work = load()
+    work(WARM_UP)
+    start = time.process_time()
+    work(captions)
+    return len(captions) / (time.process_time() - start)
+
+
+def rate(load: Callable[[], Work], captions: list[str]) -> float:
+    """Captions per CPU-second, in a process that has cached nothing."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_rate, load, captions).result()
+
+
+def main() -> None:
+    data = parser_for(__doc__).parse_args().data
+    rows = []
+    for title, names in MIXES.items():
+        captions = sorted({caption for name in names for caption in corpus(data, name)})
+        random.Random(0).shuffle(captions)
+        plain, ours = rate(plain_script, captions[:PLAIN_SAMPLE]), rate(capvet, captions)
+        rows.append(
+            (title, f"{len(captions):,}", f"{plain:,.0f}", f"{ours:,.0f}", f"{ours / plain:.1f}")
+        )
+    print_table(("captions", "distinct", "plain script /s", "capvet /s", "ratio"), rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The learned part: a linear model for the faults that no rule can see."""

@@ -1,0 +1,63 @@
+"""Fits the learned part. ``python -m bench.fit`` gives it the data and writes the files."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from capvet.ncam.judge import apply_rules
+from capvet.ncam.learned.inputs import CUE_SLOTS, GRAIN, STYLES, inputs_of
+from capvet.ncam.learned.model import TAUGHT, Weights
+from capvet.ncam.text.arrays import Floats, Ints
+from capvet.ncam.text.tagger import analyse
+from capvet.ncam.text.usage import USAGE_SLOTS, slot_of
+
+#: Scaling an input down makes the regression trust it less. Each figure enters twice: once for
+#: all styles, and once, more weakly, for the caption's own.
+_SHARED, _BY_STYLE = 0.5, 0.3
+_INVERSE_PENALTY = 1.5
+
+
+def count_usage(captions: Iterable[str]) -> Ints:
+    """For each slot, the base-2 logarithm of the number of captions that use its word."""
+    counts = Counter(
+        word for text in captions for word in set(re.findall(r"[^\W\d_]+", text.lower()))
+    )
+    levels = np.zeros(USAGE_SLOTS, np.uint8)
+    np.maximum.at(
+        levels, list(map(slot_of, counts)), np.log2(list(counts.values())).astype(np.uint8)
+    )
+    return levels
+
+
+def fit_weights(captions: Sequence[str], violations: Floats) -> Weights:
+    """``violations`` is by guideline and caption: 1, 0, or NaN where the label says neither."""
+    text = analyse(captions)
+    inputs = inputs_of(text, apply_rules(text).faults(text))
+    cues = sum(
+        sparse.csc_array((inputs.scale[text.row], (text.row, slots)), shape=(text.rows, CUE_SLOTS))
+        for slots in inputs.cues
+    )
+    recurring = np.flatnonzero(np.diff(cues.indptr) >= 3)
+    figures = inputs.figures / GRAIN
+    by_style = [figures * (inputs.style == style)[:, None] * _BY_STYLE for style in range(STYLES)]
+    table = sparse.hstack([cues[:, recurring], figures * _SHARED, *by_style]).tocsr()
+
+    weights = Weights(
+        np.zeros((CUE_SLOTS, len(TAUGHT)), np.int16),
+        np.zeros((STYLES, figures.shape[1], len(TAUGHT)), np.int64),
+    )
+    for column, (index, _, _) in enumerate(TAUGHT):
+        labelled = np.flatnonzero(~np.isnan(violations[index]))
+        model = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg")
+        model.fit(table[labelled], violations[index, labelled])
+        for_cues, for_figures = np.split(model.coef_[0], [len(recurring)])
+        shared, *own = for_figures.reshape(STYLES + 1, -1)
+        folded = shared * _SHARED + np.array(own) * _BY_STYLE
+        folded[:, 0] += model.intercept_[0]  # the first figure is always 1
+        weights.cues[recurring, column] = np.rint(for_cues * GRAIN)
+        weights.figures[..., column] = np.rint(folded * GRAIN)
+    return weights
