@@ -2,9 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
 
 from markupsafe import Markup
 
@@ -14,54 +13,37 @@ _UNPRINTABLE = re.compile(
 )
 
 
-class Span(Protocol):
-    """A finding or an edit."""
-
-    @property
-    def start(self) -> int: ...
-    @property
-    def end(self) -> int: ...
-
-
 @dataclass(frozen=True)
 class Piece:
     """A stretch of text in which no span begins or ends."""
 
     text: str
-    #: The indices of the spans that it lies in.
+    #: The numbers of the spans that it lies in.
     inside: tuple[int, ...]
-    #: The indices of the spans that end with it.
+    #: The numbers of the spans that end with it.
     ends: tuple[int, ...]
 
 
-def pieces(text: str, spans: Sequence[Span], *, mark_whole: bool = True) -> list[Piece]:
+def pieces(text: str, spans: Iterable[tuple[int, int, int]]) -> list[Piece]:
     """Cut ``text`` so that spans can be marked even where they overlap.
 
-    An empty span gets an empty piece. Without ``mark_whole``, a span over the whole text is left
-    out, since its mark would hide the others.
+    A span is a start, an end and a number, which others may share. An empty one, which shows
+    where something is missing, gets an empty piece.
     """
-    bounds = {
-        index: (min(span.start, len(text)), min(span.end, len(text)))
-        for index, span in enumerate(spans)
-        if mark_whole or not covers_all(text, span)
-    }
-    cuts = {0, len(text), *itertools.chain.from_iterable(bounds.values())}
-    gaps = {start for start, end in bounds.values() if start == end}
+    within = [(min(start, len(text)), min(end, len(text)), number) for start, end, number in spans]
+    cuts = {0, len(text), *(edge for start, end, _ in within for edge in (start, end))}
+    gaps = {start for start, end, _ in within if start == end}
     result = []
     for left, right in itertools.pairwise(sorted([*cuts, *gaps])):
-        inside = [
-            index
-            for index, (start, end) in bounds.items()
+        around = [
+            (end, number)
+            for start, end, number in within
             if start <= left and right <= end and (start == end) == (left == right)
         ]
-        ends = [index for index in inside if bounds[index][1] == right]
+        inside = sorted({number for _, number in around})
+        ends = sorted({number for end, number in around if end == right})
         result.append(Piece(text[left:right], tuple(inside), tuple(ends)))
     return result
-
-
-def covers_all(text: str, span: Span) -> bool:
-    """Whether a span leaves out no letter or digit of ``text``."""
-    return not any(map(str.isalnum, text[: span.start] + text[span.end :]))
 
 
 def clip(text: str, characters: int = 120) -> str:

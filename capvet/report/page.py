@@ -10,23 +10,29 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from capvet.report import curves, figures, marks, scores
+from capvet.report import curves, figures, marks, pairs, scores
 from capvet.report.thumbnails import Thumbnails, open_images
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_LABEL, VIOLATION_SCORE
 from capvet.schemas.label_summary import TRUTH, LabelSummary
 from capvet.schemas.manifest import SUMMARY, Manifest
+from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, PairSummary
+from capvet.schemas.pairs import CRAFTED_KINDS, SPLITS
 from capvet.schemas.storage import Location
 from capvet.schemas.summary import MATCH_THRESHOLD, ScoreSummary
 from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 
-#: Thumbnails get what the text leaves of this, which keeps a page under 5 MB.
-PAGE_BYTES = 4_800_000
+# What keeps a page under 5 MB: fewer captions are shown until the text fits, and thumbnails get
+# the rest.
+_PAGE_BYTES = 4_800_000
+_TEXT_BYTES = 2_000_000
+_MOST_CAPTIONS = 400
 
 #: What ``_summary.json`` holds in each kind of folder. Its template is named after the kind.
 _SUMMARIES: dict[str, type] = {
     "scores": ScoreSummary,
+    "pairs": PairSummary,
     "labels": LabelSummary,
     "compliance": ComplianceSummary,
     "validator": ValidatorSummary,
@@ -38,12 +44,17 @@ def render(folder: Location, manifest: Manifest) -> bytes:
     """The page, as UTF-8."""
     summary = _read_summary(folder, manifest)
     template = _environment().get_template(f"{manifest.kind}.html")
+    most_captions = _MOST_CAPTIONS
 
     def fill(thumbnails: Thumbnails) -> bytes:
-        return template.render(summary=summary, manifest=manifest, thumbnails=thumbnails).encode()
+        return template.render(
+            summary=summary, manifest=manifest, thumbnails=thumbnails, most_captions=most_captions
+        ).encode()
 
-    page, store = fill(Thumbnails()), open_images(manifest.images)
-    return page if store is None else fill(Thumbnails(store, PAGE_BYTES - len(page)))
+    while len(page := fill(Thumbnails())) > _TEXT_BYTES and most_captions:
+        most_captions //= 2
+    store = open_images(manifest.images)
+    return page if store is None else fill(Thumbnails(store, _PAGE_BYTES - len(page)))
 
 
 def _read_summary(folder: Location, manifest: Manifest) -> Any:
@@ -90,10 +101,15 @@ def _environment() -> jinja2.Environment:
         VIOLATION_LABEL=VIOLATION_LABEL,
         MATCH_THRESHOLD=MATCH_THRESHOLD,
         TRUTH=TRUTH,
+        JUDGES=JUDGES,
+        LEAK_MARGIN=LEAK_MARGIN,
+        OVERALL=OVERALL,
+        CRAFTED_KINDS=CRAFTED_KINDS,
+        SPLITS=SPLITS,
         plot=curves.Plot.of,
         axis_end=figures.axis_end,
-        pieces=marks.pieces,
-        covers_all=marks.covers_all,
+        pair_view=pairs.PairView.of,
+        split_bins=scores.split_bins,
         score_view=scores.ScoreView.of,
     )
     return environment

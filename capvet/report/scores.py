@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from capvet.ncam import RULES
+from capvet.report.worst import Annotated, worst_captions
 from capvet.schemas.examples import Example, least_likely
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.summary import Distribution, ScoreSummary
+from capvet.schemas.summary import BINS, Distribution, ScoreSummary
 
 
 @dataclass(frozen=True)
@@ -30,26 +33,49 @@ class ScoreView:
 
     guidelines: list[tuple[str, Distribution]]
     rules: list[RuleCost]
-    worst: list[Example]
+    worst: list[Annotated]
     least_true: list[Example]
+    #: The guidelines for which the filter finds a caption.
+    guidelines_shown: set[str]
 
     @classmethod
-    def of(cls, summary: ScoreSummary) -> ScoreView:
+    def of(cls, summary: ScoreSummary, most_captions: int) -> ScoreView:
         guidelines = [(name, summary.scores.get(name, Distribution())) for name in GUIDELINES]
         guidelines.sort(key=lambda item: (-item[1].failing, item[1].total))
-        distinct: dict[str, Example] = {}
-        for example in summary.examples:
-            if example.findings:
-                distinct.setdefault(example.caption, example)
-        worst = list(distinct.values())
-        return cls(guidelines, _rule_costs(summary, worst), worst, least_likely(summary.examples))
+        worst = worst_captions(summary.examples)[:most_captions]
+        notes = [note for caption in worst for note in caption.notes]
+        return cls(
+            guidelines,
+            _rule_costs(summary, {note.rule for note in notes}),
+            worst,
+            least_likely(summary.examples),
+            {note.guideline for note in notes},
+        )
 
 
-def _rule_costs(summary: ScoreSummary, examples: list[Example]) -> list[RuleCost]:
-    from capvet.ncam import RULES
+class Bin(NamedTuple):
+    """A bar of a histogram."""
 
+    low: float
+    high: float
+    captions: int
+
+
+def split_bins(spread: Distribution, threshold: float) -> list[Bin]:
+    """The bins that hold anything, with the one that straddles ``threshold`` cut in two."""
+    bins, failing = [], spread.failing
+    for index, captions in enumerate(spread.histogram):
+        low, high = index / BINS, (index + 1) / BINS
+        if low < threshold < high:
+            bins += [Bin(low, threshold, failing), Bin(threshold, high, captions - failing)]
+        else:
+            bins.append(Bin(low, high, captions))
+        failing -= captions
+    return [each for each in bins if each.captions]
+
+
+def _rule_costs(summary: ScoreSummary, shown: set[str]) -> list[RuleCost]:
     reasons = {rule.id: rule.reason for rule in RULES}
-    shown = {finding.rule for example in examples for finding in example.findings}
     lost = sum(tally.cost for tally in summary.rules.values()) or 1
     costs = [
         RuleCost(

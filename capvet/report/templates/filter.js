@@ -1,7 +1,7 @@
 // Filters the worst captions by guideline and rule. Without this script they all show.
 "use strict";
 
-const PAGE = 12;
+const PAGE = 8;
 const byGuideline = document.getElementById("by-guideline");
 const byRule = document.getElementById("by-rule");
 const more = document.getElementById("more");
@@ -24,8 +24,8 @@ function narrow(example) {
   for (const finding of findings) {
     finding.hidden = !matches(finding, byGuideline.value, byRule.value);
   }
-  for (const mark of example.querySelectorAll("[data-findings]")) {
-    const indices = mark.dataset.findings.split(" ");
+  for (const mark of example.querySelectorAll("[data-notes]")) {
+    const indices = mark.dataset.notes.split(" ");
     mark.classList.toggle("off", indices.every((index) => findings[index].hidden));
   }
   return findings.some((finding) => !finding.hidden);
@@ -61,7 +61,7 @@ byRule.addEventListener("change", () => {
 });
 more.addEventListener("click", () => {
   const firstNew = limit;
-  limit += 2 * PAGE;
+  limit += 3 * PAGE;
   const next = show()[firstNew];
   next.tabIndex = -1;
   next.focus();
