@@ -25,6 +25,7 @@ from capvet.sources.records import (
     text_fields,
 )
 from capvet.sources.streams import ByteStream
+from capvet.sources.tars import TAR_ERRORS, open_tar, tar_files
 
 CAPTION_SUFFIXES = (".txt", ".caption", ".text")
 
@@ -115,12 +116,11 @@ class _Tar:
         return _records(self.bundles(), 1, self.known)
 
     def bundles(self) -> Iterator[_Bundle | str]:
-        with self.stream.location.open() as file:
-            try:
-                with tarfile.open(fileobj=file, mode="r:*") as tar:
-                    yield from self._walk(tar)
-            except (tarfile.TarError, EOFError):
-                yield "the tar is cut short or damaged"
+        try:
+            with open_tar(self.stream) as tar:
+                yield from self._walk(tar)
+        except TAR_ERRORS:
+            yield "the tar is cut short or damaged"
 
     def _walk(self, tar: tarfile.TarFile) -> Iterator[_Bundle]:
         # `tar cf` does not keep a bundle's files together, so unfinished bundles wait.
@@ -140,20 +140,10 @@ class _Tar:
                     setattr(bundle, slot, content.read(MAX_RECORD_BYTES + 1))
                 if len(waiting) > 2 * limits.PART_RECORDS:
                     yield waiting.pop(next(iter(waiting)))
-        except (tarfile.TarError, EOFError):
+        except TAR_ERRORS:
             yield from waiting.values()
             raise
         yield from waiting.values()
-
-
-def tar_files(tar: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
-    """A tar's plain files. Unlike ``tarfile``, it raises if the tar stops without its end."""
-    while member := tar.next():
-        tar.members.clear()  # type: ignore[attr-defined]  # else it keeps every header
-        if member.isfile():
-            yield member
-    if tar.fileobj.tell() < tar.offset + tarfile.BLOCKSIZE:
-        raise tarfile.ReadError("the end of the archive is missing")
 
 
 class TarSource(_BundleSource):

@@ -58,7 +58,10 @@ def as_array(values: Values, kind: pa.DataType) -> pa.Array:
         return values.cast(kind) if isinstance(values, pa.Array) else pa.array(values, kind)
     if (array := plain_text(values)) is not None:
         return array
-    texts = map(text_of, as_python(values))
+    values = as_python(values)
+    if set(map(type, values)) == {int}:  # ids, mostly
+        return pa.array(list(map(str, values)), kind)
+    texts = map(text_of, values)
     return pa.array([text and text.encode(errors="backslashreplace") for text in texts], kind)
 
 

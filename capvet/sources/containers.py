@@ -4,8 +4,11 @@ import bisect
 import contextlib
 import functools
 import itertools
+import os
 import posixpath
 import tarfile
+import threading
+import weakref
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,9 +17,10 @@ import pyarrow.compute as pc
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.storage import Location
-from capvet.sources.bundles import tar_files
+from capvet.sources.names import is_image
 from capvet.sources.parquet import open_parquet
-from capvet.sources.streams import ByteStream, DamagedError
+from capvet.sources.streams import ByteStream
+from capvet.sources.tars import TAR_ERRORS, open_tar, tar_files
 
 
 class Entry(NamedTuple):
@@ -29,32 +33,31 @@ class Entry(NamedTuple):
 def find_inside(file: Location, name: str) -> Entry | None:
     """The image called ``name`` in a tar or Parquet file."""
     info = file.info()
-    return _container(file, (info.size, info.mtime_ns)).find(name)
+    return _container(file, (info.size, info.mtime_ns, os.getpid())).find(name)
 
 
 class _Tar:
+    """It stays open, or a compressed one would be decompressed from its start for each image."""
+
     def __init__(self, stream: ByteStream) -> None:
-        self._stream = stream
-        self._members: dict[str, tuple[int, int]] = {}
-        with (
-            contextlib.suppress(tarfile.TarError, EOFError),  # what precedes the damage is sound
-            stream.location.open() as file,
-            tarfile.open(fileobj=file, mode="r:*") as tar,
-        ):
-            for member in tar_files(tar):
-                self._members[posixpath.normpath(member.name)] = member.offset_data, member.size
+        self._members: dict[str, tarfile.TarInfo] = {}
+        self._lock, files = threading.Lock(), contextlib.ExitStack()
+        weakref.finalize(self, files.close)
+        with contextlib.suppress(*TAR_ERRORS):  # what precedes the damage is sound
+            self._tar = files.enter_context(open_tar(stream))
+            for member in tar_files(self._tar):
+                if is_image(member.name):
+                    self._members[posixpath.normpath(member.name)] = member
 
     def find(self, name: str) -> Entry | None:
-        if name not in self._members:
-            return None
-        start, size = self._members[name]
-        return Entry(size, functools.partial(self._read, start, size))
+        member = self._members.get(name)
+        return Entry(member.size, functools.partial(self._read, member)) if member else None
 
-    def _read(self, start: int, size: int) -> bytes:
-        with contextlib.suppress(DamagedError):
-            if len(data := b"".join(self._stream.chunks(start, start + size))) == size:
-                return data
-        raise EOFError(f"{self._stream.location} is cut short")
+    def _read(self, member: tarfile.TarInfo) -> bytes:
+        with self._lock, contextlib.suppress(*TAR_ERRORS):
+            if content := self._tar.extractfile(member):
+                return content.read()
+        raise EOFError(f"{member.name} is cut short")
 
 
 class _Parquet:
@@ -86,7 +89,7 @@ _row_group = functools.lru_cache(maxsize=2)(_Parquet.read_group)
 
 @functools.lru_cache(maxsize=16)
 def _container(file: Location, version: object) -> _Tar | _Parquet:
-    """``version`` keeps a file that has been replaced from being read by its old index."""
+    """``version`` keeps an index from outliving its file, and a forked process from sharing it."""
     stream = ByteStream.of(file)
     with contextlib.suppress(InputError):
         if stream.head().startswith(b"PAR1"):

@@ -1,7 +1,6 @@
 """A corpus: any number of inputs in any formats, seen as one table cut into work units."""
 
 import dataclasses
-import functools
 import hashlib
 import itertools
 import logging
@@ -17,11 +16,12 @@ from capvet.sources.assembly import Assembler, captions_in
 from capvet.sources.bundles import SidecarSource
 from capvet.sources.cells import as_python, listed, text_of
 from capvet.sources.detect import check_format, open_source
+from capvet.sources.head import HEAD_ROWS
 from capvet.sources.headers import mostly
 from capvet.sources.inputs import Input, find_inputs
 from capvet.sources.layout import find_roles, shared_schema
 from capvet.sources.records import NoCaptionsError, Part, Source
-from capvet.sources.sampling import check_sample, sample_units
+from capvet.sources.sampling import sample_units
 from capvet.sources.units import Unit
 
 log = logging.getLogger("capvet")
@@ -32,24 +32,23 @@ class _Opened:
     input: Input
     source: Source
     roles: Mapping[str, str]
+    #: Whether the captions' cells are lists, printed as text.
+    printed_lists: bool
+    bytes_per_record: float
 
-    @functools.cached_property
-    def _first_cells(self) -> list[object]:
-        column = self.roles["caption"]
-        found = (records.columns.get(column, ()) for records in self.source.scan([column]))
-        cells = next((cells for cells in found if len(cells)), ())
-        return as_python(cells[:500])
-
-    @functools.cached_property
-    def printed_lists(self) -> bool:
-        texts = [cell for cell in self._first_cells if isinstance(cell, str) and cell]
-        return mostly(lambda text: listed(text) is not None, texts)
-
-    @functools.cached_property
-    def bytes_per_record(self) -> float:
-        cells = self._first_cells
-        items = (item for cell in cells for item in captions_in(cell, self.printed_lists))
-        return 1 + sum(len(text_of(item) or "") for item in items) / max(len(cells), 1)
+    @classmethod
+    def of(cls, each: Input, reading: Reading) -> "_Opened":
+        if each.sidecars:
+            source: Source = SidecarSource(each.location, each.sidecars)
+        else:
+            source = open_source(each.location, each.path, reading)
+        roles = find_roles(source, reading, each.location)
+        found = (r.columns.get(roles["caption"], ()) for r in source.scan([roles["caption"]]))
+        cells = as_python(next(filter(len, found), ())[:HEAD_ROWS])
+        texts = [cell for cell in cells if isinstance(cell, str) and cell]
+        lists = mostly(lambda text: listed(text) is not None, texts)
+        size = sum(len(text_of(item) or "") for cell in cells for item in captions_in(cell, lists))
+        return cls(each, source, roles, lists, 1 + size / max(len(cells), 1))
 
 
 class Corpus:
@@ -70,7 +69,6 @@ class Corpus:
 
         What workers cannot read in place is first copied into ``scratch``.
         """
-        check_sample(sample)
         pairs = list(zip(self._opened, self._assemblers(), strict=True))
         plan = [
             (index, part) for index, (each, _) in enumerate(pairs) for part in each.source.parts()
@@ -78,7 +76,8 @@ class Corpus:
 
         def stage(chosen: Sequence[int]) -> Iterator[Unit]:
             for index, same in itertools.groupby((plan[i] for i in chosen), lambda item: item[0]):
-                yield from _units(*pairs[index], [part for _, part in same], scratch)
+                each, assembler = pairs[index]
+                yield from _units(each, assembler, [part for _, part in same], scratch)
 
         if sample is None:
             return list(stage(range(len(plan))))
@@ -124,11 +123,7 @@ def open_corpus(inputs: Sequence[StrPath], reading: Reading) -> Corpus:
     opened, passed_over = [], []
     for each in find_inputs(inputs):
         try:
-            if each.sidecars:
-                source: Source = SidecarSource(each.location, each.sidecars)
-            else:
-                source = open_source(each.location, each.path, reading)
-            opened.append(_Opened(each, source, find_roles(source, reading, each.location)))
+            opened.append(_Opened.of(each, reading))
         except NoCaptionsError as error:
             if not each.found:
                 raise

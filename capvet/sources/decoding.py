@@ -1,5 +1,6 @@
 """From a record's bytes to its text, in a file that may not say what its encoding is."""
 
+import itertools
 import logging
 import re
 from collections.abc import Sequence
@@ -38,7 +39,11 @@ class EncodingEvidence:
 
     def add(self, records: Sequence[bytes]) -> None:
         self.records += len(records)
-        for record in (record for record in records if not record.isascii()):
+        accented = list(itertools.filterfalse(bytes.isascii, records))
+        if decode(b"\n".join(accented), western=False) is not None:
+            self.utf8 += len(accented)
+            return
+        for record in accented:
             if decode(record, western=False) is not None:
                 self.utf8 += 1
             elif _NOT_WESTERN.search(record):

@@ -1,5 +1,6 @@
 """Parsing the records of CSV, TSV and their kin."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,19 +18,43 @@ class TableParser:
     dialect: Dialect
     names: tuple[str, ...]
     header: tuple[str, ...] = ()
-    #: The last column is prose in a file that quotes nothing, so ", " is part of it.
-    loose_prose: bool = False
+    #: The one column of prose in a file that quotes nothing. A stray ", " belongs to it.
+    loose_prose: int | None = None
     #: The last two columns are a number and prose, so a lost delimiter can be put back.
     numbered_prose: bool = False
+    #: The column of Flickr8k's ``image#number``, from which an ``image`` column is made.
+    tokens: str | None = None
 
     def __call__(self, lines: Sequence[int], texts: list[str]) -> Records:
+        rejects: list[Reject] = []
+        if (rows := self._at_once(texts)) is None:
+            lines, rows, rejects = self._one_by_one(lines, texts)
+        columns = dict(zip(self.names, zip(*rows, strict=True), strict=False))
+        if self.tokens and rows:
+            columns["image"] = tuple(token.rpartition("#")[0] for token in columns[self.tokens])
+        return Records(lines, columns, rejects)
+
+    @property
+    def _blank(self) -> str:
+        """What a row of no values is made of. In one column, ``""`` is an empty caption."""
+        return self.dialect.delimiter + " \t\x1a" + '"' * (len(self.names) > 1)
+
+    def _at_once(self, texts: list[str]) -> list[list[str]] | None:
+        if len(self.names) == 1 or not all(map(str.strip, texts, itertools.repeat(self._blank))):
+            return None
+        rows = self.dialect.split_all(texts)
+        regular = rows and set(map(len, rows)) == {len(self.names)}
+        return rows if rows and regular and list(self.header) not in rows else None
+
+    def _one_by_one(
+        self, lines: Sequence[int], texts: list[str]
+    ) -> tuple[list[int], list[list[str]], list[Reject]]:
         kept, rows, rejects = [], [], []
-        split, width, header = self.dialect.split, len(self.names), list(self.header)
-        blank = self.dialect.delimiter + " \t\x1a" + '"' * (width > 1)
+        width, header, blank = len(self.names), list(self.header), self._blank
         for line, text in zip(lines, texts, strict=True):
-            if not text.strip(blank):
+            if not text.strip(blank) or text == "```":
                 continue
-            cells, sound = split(text)
+            cells, sound = self.dialect.split(text)
             if len(cells) != width:
                 cells = self._mended(cells)
             if not sound and self.dialect.delimiter != "\t":
@@ -42,7 +67,7 @@ class TableParser:
             else:
                 kept.append(line)
                 rows.append(cells)
-        return Records(kept, dict(zip(self.names, zip(*rows, strict=True), strict=False)), rejects)
+        return kept, rows, rejects
 
     def _mended(self, cells: list[str]) -> list[str]:
         width = len(self.names)
@@ -50,9 +75,11 @@ class TableParser:
             lost = len(cells) == width - 1 and self.numbered_prose
             found = _NUMBER_THEN_TEXT.fullmatch(cells[-1]) if lost else None
             return [*cells[:-1], *found.groups()] if found else cells
-        surplus = cells[width:]
-        if not "".join(surplus).strip():
+        if not "".join(cells[width:]).strip():
             return cells[:width]
-        if self.loose_prose and all(cell.startswith(" ") for cell in surplus):
-            return [*cells[: width - 1], self.dialect.delimiter.join(cells[width - 1 :])]
+        if (start := self.loose_prose) is not None:
+            stop = start + 1 + len(cells) - width
+            if all(cell.startswith(" ") for cell in cells[start + 1 : stop]):
+                prose = self.dialect.delimiter.join(cells[start:stop])
+                return [*cells[:start], prose, *cells[stop:]]
         return cells

@@ -23,9 +23,23 @@ class Frames(NamedTuple):
 Framing = Callable[[Iterable[bytes], int, int], Iterator[Frames]]
 
 
-def capped(start: bytes, more: bytes) -> bytes:
-    """A growing record, of which no more is held than shows that it is too large."""
-    return start if len(start) > MAX_RECORD_BYTES else start + more
+class Unfinished:
+    """The record in which a chunk ends. No more of it is held than shows that it is too large."""
+
+    def __init__(self) -> None:
+        self._held = bytearray()
+
+    def __bytes__(self) -> bytes:
+        return bytes(self._held)
+
+    def complete(self, pieces: list[bytes]) -> list[bytes]:
+        """The whole records, given the next chunk cut at the end of each."""
+        if len(self._held) <= MAX_RECORD_BYTES:
+            self._held += pieces[0]
+        if len(pieces) == 1:
+            return []
+        records, self._held = [bytes(self), *pieces[1:-1]], bytearray(pieces[-1])
+        return records
 
 
 @dataclass(frozen=True)
@@ -35,19 +49,17 @@ class Lines:
     newline: bytes = b"\n"
 
     def __call__(self, chunks: Iterable[bytes], at: int, line: int) -> Iterator[Frames]:
-        rest, end = b"", at
+        unfinished, end = Unfinished(), at
         try:
             for chunk in chunks:
                 at += len(chunk)
-                found = chunk.split(self.newline)
-                found[0] = capped(rest, found[0])
-                rest = found.pop()
-                if found:
-                    end, after = at - len(rest), line + len(found)
+                pieces = chunk.split(self.newline)
+                if found := unfinished.complete(pieces):
+                    end, after = at - len(pieces[-1]), line + len(found)
                     yield Frames(range(line, after), found, end, after)
                     line = after
         except DamagedError as error:
-            yield Frames((), [], end, line, Reject.of(line, str(error), rest))
+            yield Frames((), [], end, line, Reject.of(line, str(error), bytes(unfinished)))
         else:
-            if rest:
-                yield Frames((line,), [rest], at, line + 1)
+            if last := bytes(unfinished):
+                yield Frames((line,), [last], at, line + 1)

@@ -8,7 +8,15 @@ from statistics import fmean
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
 from capvet.schemas.storage import Location
-from capvet.sources.names import SYNONYMS, candidates, given_columns, is_image, is_key, look_up
+from capvet.sources.names import (
+    SYNONYMS,
+    candidates,
+    given_columns,
+    is_image,
+    is_key,
+    is_token,
+    look_up,
+)
 from capvet.sources.records import NoCaptionsError
 
 #: A table's first rows that are not blank.
@@ -42,8 +50,15 @@ def named_header(rows: Rows, reading: Reading) -> int | None:
             break  # the data has begun
         roles = roles_named(cells, reading)
         below = [len(other) >= len(row) for other in rows[index + 1 :]]
-        fits = sum(below) >= 0.6 * len(below) and all(map(_is_heading, cells))
-        if len(row) > 1 and (len(roles) > 1 or ("caption" in roles and fits)):
+        fits = sum(below) >= 0.6 * len(below)
+        if index == 0:
+            prose = any(cell.startswith(" ") and not _is_heading(cell) for cell in row)
+            known = len(roles) > 1 or ("caption" in roles and fits and not prose)
+        else:
+            known = fits and (
+                len(roles) > 1 or ("caption" in roles and all(map(_is_heading, cells)))
+            )
+        if len(row) > 1 and known:
             scores[index] = (len(roles), len(cells))
     return max(scores, key=lambda index: scores[index], default=None)
 
@@ -58,20 +73,27 @@ def roles_named(cells: Sequence[str], reading: Reading) -> set[str]:
     }
 
 
-def unknown_header(rows: Rows) -> int | None:
-    """The index of a header whose names mean nothing to us: it is unlike the rows below it."""
+def guess_header(rows: Rows, reading: Reading) -> int | None:
+    """The index of the header of a table that has no names that we know, if it has one."""
+    if reading.header is False:
+        return None
+    found = _unknown_header(rows) if usual_width(rows) > 1 else None
+    return 0 if found is None and reading.header else found
+
+
+def _unknown_header(rows: Rows) -> int | None:
+    """A header is unlike the rows below it."""
     width = usual_width(rows)
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         cells = [cell.strip() for cell in row if cell.strip()]
         if len(row) != width or len(cells) <= width / 2 < width - 1:
             continue
+        keys = [mostly(is_key, column) for column in columns_of(rows[index + 1 :], width)]
+        if any(keys) and not any(map(is_key, cells)) and len(cells) == width:
+            return index
         if not all(_is_heading(cell, words=3) for cell in cells):
             return None
-        below = columns_of(rows[index + 1 :], width)
-        unlike = any(
-            mostly(is_key, column) and not is_key(cell.strip())
-            for cell, column in zip(row, below, strict=True)
-        )
+        unlike = any(key and not is_key(cell.strip()) for cell, key in zip(row, keys, strict=True))
         return index if unlike or all(" " not in cell for cell in cells) else None
     return None
 
@@ -89,6 +111,8 @@ def guess_roles(
     columns = {name: cells for name, cells in columns.items() if name not in given.values()}
     images = [name for name, cells in columns.items() if mostly(is_image, cells)]
     roles = {"image": images[0]} if images and "image" not in given else {}
+    if tokens := [name for name, cells in columns.items() if mostly(is_token, cells)]:
+        roles["id"] = tokens[0]
     if "caption" in given:
         return roles
     words = {n: mean_words(c) for n, c in columns.items() if c and not mostly(is_key, c)}

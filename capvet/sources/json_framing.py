@@ -10,15 +10,24 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
-from capvet.sources.framing import Frames, capped
+from capvet.sources.framing import Frames, Unfinished
 from capvet.sources.records import Reject
 from capvet.sources.streams import DamagedError
 
-_QUOTE, _OPEN, _CLOSE, _COMMA = 1, 2, 3, 4
-_KINDS = {'"': _QUOTE, "[": _OPEN, "{": _OPEN, "]": _CLOSE, "}": _CLOSE, ",": _COMMA}
+_QUOTE, _OPEN, _CLOSE, _COMMA, _NEWLINE = 1, 2, 3, 4, 5
+_KINDS = {
+    '"': _QUOTE,
+    "[": _OPEN,
+    "{": _OPEN,
+    "]": _CLOSE,
+    "}": _CLOSE,
+    ",": _COMMA,
+    "\n": _NEWLINE,
+}
 _TABLE = bytes(_KINDS.get(chr(byte), 0) for byte in range(256))
-_STEPS = np.array([0, 0, 1, -1, 0], np.int8)
+_STEPS = np.array([0, 0, 1, -1, 0, 0], np.int8)
 
+FOLLOWED = "more text follows the end of the JSON"
 UNFINISHED = "the JSON is cut short, or a quote or bracket is never closed"
 
 _Numbers = npt.NDArray[np.integer]
@@ -44,8 +53,11 @@ class _Scanner:
         kinds = kinds[places]
         quotes = kinds == _QUOTE
         inside = np.logical_xor.accumulate(quotes) ^ self.in_string
+        if (inside & (breaks := kinds == _NEWLINE)).any():
+            # No string spans lines, so in indented JSON a stray quote spoils only its record.
+            inside ^= np.append(False, inside[breaks])[np.cumsum(breaks)]
         self.in_string = bool(inside[-1]) if len(inside) else self.in_string
-        outside = np.flatnonzero(~(inside | quotes))
+        outside = np.flatnonzero(~(inside | quotes | breaks))
         places, kinds = places[outside], kinds[outside]
         depths = np.cumsum(_STEPS[kinds]) + self.depth
         self.depth = int(depths[-1]) if len(depths) else self.depth
@@ -73,39 +85,36 @@ class Members:
         self, chunks: Iterable[bytes], at: int, line: int
     ) -> Iterator[tuple[Frames, list[int]]]:
         """The frames, and the offset of each record."""
-        scanner, chunks = _Scanner(), iter(chunks)
-        rest, end, fault = b"", at, UNFINISHED
+        scanner, unfinished, chunks = _Scanner(), Unfinished(), iter(chunks)
+        end, closed = at, False
         try:
-            for chunk in chunks:
+            while not closed and (chunk := next(chunks, None)) is not None:
                 cuts, closed = self._cuts(scanner, chunk)
-                starts = [0, *(cut + 1 for cut in cuts)]
-                stops = [*(starts[1:] if self.loose else cuts), len(chunk)]
-                found = [chunk[start:stop] for start, stop in zip(starts, stops, strict=True)]
-                found[0] = capped(rest, found[0])
-                rest = found.pop()
-                if found:
-                    offsets = [end, *(at + start for start in starts[1:-1])]
-                    end, after = at + starts[-1], line + len(found)
-                    yield Frames(range(line, after), found, end, after), offsets
+                starts = np.append(0, cuts + 1)
+                stops = [*(cuts + self.loose).tolist(), len(chunk)]
+                pieces = [chunk[a:b] for a, b in zip(starts.tolist(), stops, strict=True)]
+                if found := unfinished.complete(pieces):
+                    offsets = np.append(end, at + starts[1:-1])
+                    end, after = at + int(starts[-1]), line + len(found)
+                    yield Frames(range(line, after), found, end, after), offsets.tolist()
                     line = after
                 at += len(chunk)
-                if closed:
-                    rest = rest + next(chunks, b"") if self.alone else b""
-                    fault = "more text follows the end of the JSON"
-                    break
-            else:
-                closed = self.loose
-            if closed and not rest.strip(b"`; \t\r\n\0\x1a"):
+            if closed and not self.alone:
                 return
+            rest = bytes(unfinished) + next(chunks, b"")
         except DamagedError as error:
-            fault = str(error)
+            fault, rest = str(error), bytes(unfinished)
+        else:
+            if (closed or self.loose) and not rest.strip(b"`; \t\r\n\0\x1a"):
+                return
+            fault = FOLLOWED if closed else UNFINISHED
         yield Frames((), [], end, line, Reject.of(line, fault, rest)), []
 
-    def _cuts(self, scanner: _Scanner, chunk: bytes) -> tuple[list[int], bool]:
+    def _cuts(self, scanner: _Scanner, chunk: bytes) -> tuple[_Numbers, bool]:
         """Where members end in ``chunk``, and whether the last of them ends the container."""
         places, kinds, depths = scanner.marks(chunk)
         ends = (depths == 0) & (kinds == (_CLOSE if self.loose else _COMMA))
         if not len(beyond := np.flatnonzero(depths < 0)):
-            return places[ends].tolist(), False
+            return places[ends], False
         last = beyond[0]
-        return [*places[:last][ends[:last]].tolist(), int(places[last])], True
+        return np.append(places[:last][ends[:last]], places[last]), True

@@ -11,13 +11,13 @@ from capvet.sources import referit
 from capvet.sources.coco import CocoSource
 from capvet.sources.decoding import glimpse
 from capvet.sources.framing import Lines
-from capvet.sources.headers import roles_named
-from capvet.sources.json_framing import Members
-from capvet.sources.json_records import JsonParser, JsonSource, Record, parse_json
+from capvet.sources.head import Head
+from capvet.sources.headers import mostly, roles_named
+from capvet.sources.json_framing import FOLLOWED, Members
+from capvet.sources.json_records import JsonParser, JsonSource, Record, is_remark, parse_json
 from capvet.sources.memory import MemorySource
 from capvet.sources.names import candidates, is_image
 from capvet.sources.records import NoCaptionsError, Records, Source
-from capvet.sources.sniffing import Head
 
 JSON_FORMATS = ("jsonl", "json", "coco", "karpathy")
 
@@ -52,20 +52,21 @@ def is_json(head: Head) -> bool:
     if opening is None or opening[1] == b"{":
         return opening is not None
     frames = Members(alone=True)([head.data[opening.end() :]], 0, 1)
-    closed_early = any(each.broken and "follows" in each.broken.reason for each in frames)
+    closed_early = any(each.broken and each.broken.reason == FOLLOWED for each in frames)
     return not closed_early or head.data[opening.end() :].lstrip().startswith(b"{")
 
 
 def open_json(head: Head, reading: Reading) -> Source:
     """JSON Lines, an array of records, or an object that holds them."""
     opening = _OPENING.match(head.data)
-    is_array = opening is not None and opening[1] == b"["
-    if reading.format == "jsonl" or (not is_array and _has_object_lines(head)):
-        return JsonSource(head.stream, Lines(head.newline), JsonParser(), head.start)
+    if reading.format == "jsonl" or _has_object_lines(head):
+        by_image = mostly(_is_keyed_by_image, head.texts())
+        parser = JsonParser(_keyed) if by_image else JsonParser()
+        return JsonSource(head.stream, Lines(head.newline), parser, head.start)
     if opening is None:
         raise InputError(f"{head.stream.location} is not JSON. Leave out --format.")
     inside = head.start + opening.end()
-    if is_array:
+    if opening[1] == b"[":
         return JsonSource(head.stream, Members(alone=True), JsonParser(), inside)
     members, followed = _outline(head, inside)
     if followed or _is_one_record(members, reading):
@@ -77,12 +78,19 @@ def open_json(head: Head, reading: Reading) -> Source:
 
 
 def _has_object_lines(head: Head) -> bool:
-    texts, objects = head.texts()[:20], 0
-    for text in texts:
-        with contextlib.suppress(ValueError):
-            objects += text.startswith("{") and bool(parse_json(text.rstrip(", ")))
-    opens_document = bool(texts) and texts[0].rstrip().endswith(("[", "{"))
-    return objects >= max(2, len(texts) / 2) and not opens_document
+    """Whether most lines are objects, and not the items of an array that a line above opens."""
+    texts, objects = [text for text in head.texts()[:20] if not is_remark(text)], 0
+    in_array = any(text.startswith("[") or text.rstrip().endswith("[") for text in texts)
+    for text in texts if len(texts) > 1 else ():
+        if text.startswith("{") and not (in_array and text.rstrip().endswith(",")):
+            with contextlib.suppress(ValueError):
+                objects += bool(parse_json(text.rstrip(", ")))
+    return objects >= max(1 + in_array, len(texts) / 2)
+
+
+def _is_keyed_by_image(line: str) -> bool:
+    key = _KEY.match(line.encode(), 1)
+    return key is not None and is_image(key[1].decode()[1:-1])
 
 
 def _outline(head: Head, inside: int) -> tuple[dict[str, _Member], bool]:
@@ -90,7 +98,7 @@ def _outline(head: Head, inside: int) -> tuple[dict[str, _Member], bool]:
     members: dict[str, _Member] = {}
     for frames, starts in Members(alone=True).with_starts(head.stream.chunks(inside), inside, 1):
         found = list(zip(starts, frames.records, strict=True))
-        if frames.broken and "follows" in frames.broken.reason:
+        if frames.broken and frames.broken.reason == FOLLOWED:
             if frames.broken.raw.lstrip(", \t\r\n").startswith("{"):
                 return members, True
             raise InputError(
@@ -154,13 +162,18 @@ def _karpathy(image: Any) -> list[Record]:
     return [shared | referit.sentence(each, "sentid") for each in image["sentences"] or [None]]
 
 
-def _keyed(member: Record) -> list[Record]:
+def _keyed(members: Any) -> list[Record]:
     """From an image's name, or an id, to a caption, a list of them or a record."""
-    ((key, value),) = member.items()
-    if not isinstance(value, dict):
-        return [{"image": key, "caption": value}]
-    role = "image" if is_image(key) else "id"
-    return [{f"{role}_key" if candidates(role, value) else role: key} | value]
+    if not isinstance(members, dict):
+        raise ValueError("not a JSON object")
+    records = []
+    for key, value in members.items():
+        if isinstance(value, dict):
+            role = "image" if is_image(key) else "id"
+            records.append({f"{role}_key" if candidates(role, value) else role: key} | value)
+        else:
+            records.append({"image": key, "caption": value})
+    return records
 
 
 def _in_memory(head: Head, inside: int, splits: list[str]) -> Source:

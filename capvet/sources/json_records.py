@@ -2,15 +2,24 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 
 from capvet.sources.framing import Frames, Framing
 from capvet.sources.json_framing import depth_of
-from capvet.sources.records import MAX_JSON_DEPTH, Records, Reject, Values
+from capvet.sources.records import (
+    MAX_JSON_DEPTH,
+    MAX_KEYS,
+    NoCaptionsError,
+    Records,
+    Reject,
+    Values,
+)
 from capvet.sources.streams import ByteStream
 from capvet.sources.textfile import Syntax, TextSource
 
@@ -20,6 +29,8 @@ Record = dict[str, Any]
 Shape = Callable[[Any], list[Record]]
 
 _DECODER = json.JSONDecoder(strict=False)  # people leave tabs in strings
+_OBJECTS = msgspec.json.Decoder(list[Record])
+_STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[]}])""", re.DOTALL)
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
@@ -39,6 +50,8 @@ def parse_json(text: str) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
+        with contextlib.suppress(ValueError):
+            return _DECODER.decode(_STRING_OR_LAST_COMMA.sub(r"\1", text))
         raise ValueError(f"not valid JSON: {error.msg.removesuffix(' at')}") from error
 
 
@@ -55,15 +68,11 @@ class JsonParser:
     keyed: bool = False
 
     def __call__(self, lines: Sequence[int], texts: list[str]) -> Records:
-        if self.shape is plain_record and (records := _objects_at_once(texts)):
-            names = list(records[0])
-            with contextlib.suppress(KeyError):  # else the records differ in their keys
-                if sum(map(len, records)) == len(names) * len(records):
-                    return Records(lines, {n: [record[n] for record in records] for n in names})
-            return Records.of(list(zip(lines, records, strict=True)))
+        if records := self._at_once(texts):
+            return _columns_of(lines, records)
         rows: list[tuple[int, Record] | Reject] = []
         for line, text in zip(lines, texts, strict=True):
-            if not (bare := text.strip().removesuffix(",")) or _is_remark(bare):
+            if not (bare := text.strip().removesuffix(",")) or is_remark(bare):
                 continue
             try:
                 value = parse_json(f"{{{bare}}}" if self.keyed else bare)
@@ -72,19 +81,30 @@ class JsonParser:
                 rows.append(Reject.of(line, str(error), text))
         return Records.of(rows)
 
+    def _at_once(self, texts: list[str]) -> list[Record] | None:
+        """The usual case in one call, which is several times quicker than a call a record."""
+        if self.shape is not plain_record:
+            return None
+        whole = f"[{','.join(texts)}]"
+        nested = whole.count("[") + whole.count("{") - len(texts) >= MAX_JSON_DEPTH
+        if not (nested and any(map(_too_deep, texts))):
+            with contextlib.suppress(msgspec.DecodeError, RecursionError):
+                records = _OBJECTS.decode(whole)
+                return records if len(records) == len(texts) else None
+        return None
 
-def _is_remark(text: str) -> bool:
+
+def is_remark(text: str) -> bool:
+    """A comment, or the fence around code that was copied from a page."""
     return text.startswith(("//", "```")) and "\n" not in text
 
 
-def _objects_at_once(texts: list[str]) -> list[Record] | None:
-    """The usual case in one call, which is several times quicker than a call a record."""
-    if not any(map(_too_deep, texts)):
-        with contextlib.suppress(ValueError, RecursionError):
-            values = _DECODER.decode(f"[{','.join(texts)}]")
-            if len(values) == len(texts) and set(map(type, values)) == {dict}:
-                return values
-    return None
+def _columns_of(lines: Sequence[int], records: list[Record]) -> Records:
+    names = list(records[0])
+    with contextlib.suppress(KeyError):  # the records differ in their keys
+        if sum(map(len, records)) == len(names) * len(records):
+            return Records(lines, {name: [record[name] for record in records] for name in names})
+    return Records.of(list(zip(lines, records, strict=True)))
 
 
 class KeyTypes:
@@ -94,16 +114,19 @@ class KeyTypes:
         self._seen: dict[str, set[type]] = {}
         self._largest: dict[str, int] = {}
 
+    def __len__(self) -> int:
+        return len(self._seen)
+
     def add(self, name: str, values: Values) -> None:
         kinds = set(map(type, values)) - {type(None)}
         self._seen.setdefault(name, set()).update(kinds)
         if int in kinds:
-            largest = max(abs(value) for value in values if type(value) is int)
-            self._largest[name] = max(largest, self._largest.get(name, 0))
+            whole = [value for value in values if type(value) is int]
+            self._largest[name] = max(max(whole), -min(whole), self._largest.get(name, 0))
 
     def schema(self) -> pa.Schema:
         """Lists, objects and mixed values are held as text."""
-        names = [name for name in self._seen if name.isprintable()]
+        names = [name for name in self._seen if not re.search("[\ud800-\udfff]", name)]
         return pa.schema([(name, self._type(name)) for name in names])
 
     def _type(self, name: str) -> pa.DataType:
@@ -127,5 +150,15 @@ class JsonSource(TextSource):
         self.fields = self._types.schema()
 
     def survey(self, frames: Frames) -> None:
+        if (rest := frames.broken) and len(rest.raw.encode()) >= MAX_RAW:
+            raise InputError(
+                f"{self.stream.location} cannot be read from record {rest.line:,} on: "
+                f"{rest.reason}. Mend it at byte {frames.end:,}."
+            )
         for name, values in self.syntax.parse(frames).columns.items():
             self._types.add(name, values)
+        if len(self._types) > MAX_KEYS:
+            raise NoCaptionsError(
+                f"{self.stream.location} has more than {MAX_KEYS:,} different keys. "
+                "Give records that share their keys, such as image and caption."
+            )

@@ -9,6 +9,7 @@ import pyarrow as pa
 from capvet.schemas import columns as ours
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.pairs import PAIR_COLUMNS
 from capvet.schemas.settings import Reading
 from capvet.schemas.storage import Location
 from capvet.sources.cells import common_type
@@ -17,9 +18,17 @@ from capvet.sources.records import NoCaptionsError, Source
 
 log = logging.getLogger("capvet")
 
-_PAIRS = ("split", "label", "kind", "source_id", "source_caption", "weight", "edits")
-_SINGLE = (ours.CONTEXT_COLUMN, ours.MATCH_COLUMN, ours.IMAGE_STATUS_COLUMN)
-_RESERVED = {c.name for c in (*ours.RECORD_COLUMNS, *ours.SCORE_COLUMNS, *_SINGLE)} | {*_PAIRS}
+_RESERVED = {
+    column.name
+    for column in (
+        *ours.RECORD_COLUMNS,
+        ours.CONTEXT_COLUMN,
+        *ours.SCORE_COLUMNS,
+        ours.MATCH_COLUMN,
+        ours.IMAGE_STATUS_COLUMN,
+        *PAIR_COLUMNS,
+    )
+}
 _RESERVED_FAMILY = re.compile(rf"ncam_|f_({'|'.join(GUIDELINES)})_")
 
 
@@ -50,7 +59,8 @@ def find_roles(source: Source, reading: Reading, location: Location) -> dict[str
         if roles or len(names) != 1 or common_type(source.fields.types) != pa.string():
             raise NoCaptionsError(
                 f"{location} has no caption column (found: {_listing(names)}). "
-                "Name it with --caption-column."
+                "Name it with --caption-column"
+                + (", or give --no-header." if "column_2" in names else ".")
             )
         roles["caption"] = names[0]
     return roles

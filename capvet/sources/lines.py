@@ -64,7 +64,7 @@ def _format(pattern: str, shape: str, suffix: str = "") -> LineFormat:
 
 TEXT = _format("(?P<caption>.*)", "a caption")
 FLICKR_TOKENS = _format(
-    r"(?P<id>(?P<image>[^\t#.]{1,255}\.[^\s#]{1,255})#\d+)(?:\t| +|\Z)(?P<caption>.*)",
+    r"(?P<id>(?P<image>[^\t#.]{1,255}\.[^\s#]{1,255})#\d+)(?: *\t| +|\Z)(?P<caption>.*)",
     "image#number and a caption",
 )
 IMAGE_THEN_CAPTION = _format(

@@ -1,7 +1,7 @@
 """Formats that are read whole, and how their rows reach the workers."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -24,8 +24,11 @@ class Rows:
     rejects: Sequence[Reject] = ()
 
     def read(self, columns: Sequence[str]) -> Iterator[Records]:
-        stored = isinstance(self.table, Location)
-        for table in stream_shards([self.table]) if stored else [self.table]:
+        where = self.table
+        tables: Iterable[pa.Table] = (
+            stream_shards([where]) if isinstance(where, Location) else [where]
+        )
+        for table in tables:
             lines, *values = (column.combine_chunks() for column in table.columns)
             yield Records(lines.to_pylist(), dict(zip(table.schema.names[1:], values, strict=True)))
         yield Records((), {}, self.rejects)
@@ -45,7 +48,8 @@ class MemorySource(Source):
         self._lines, self._rejects = records.lines, records.rejects
 
     def parts(self) -> Sequence[Rows]:
-        lines, parts, start = self._lines, [], 0
+        lines, start = self._lines, 0
+        parts: list[Rows] = []
         while start < len(lines) or not parts:
             stop = min(start + limits.PART_RECORDS, len(lines))
             while stop < len(lines) and lines[stop] == lines[stop - 1]:

@@ -10,7 +10,8 @@ SYNONYMS = {
     role: tuple(names.split())
     for role, names in {
         "caption": "caption captions alt_text alt_texts alt alternative_text image_alt_text "
-        "image_alt img_alt image_caption caption_text text texts sentence sentences "
+        "image_alt img_alt image_caption caption_text caption_str alt_tag "
+        "alt_description text texts sentence sentences "
         "image_description description descriptions desc expression comment raw iiw",
         "image": "image file_name image_path image_file image_file_name image_name img img_path "
         "img_name file_path file image_url img_url image_src img_src photo picture src path url "
@@ -21,7 +22,7 @@ SYNONYMS = {
 }
 
 IMAGE_SUFFIX = r"\.(?i:jpe?g|jfif|png|gif|webp|bmp|tiff?|avif|heic|svg)"
-_IMAGE = re.compile(rf"(?:https?://\S+|[^\s\"][^\t\n\"]{{0,1000}}{IMAGE_SUFFIX})")
+_IMAGE = re.compile(rf"(?:(?i:https?)://\S+|[^\s\"][^\t\n\"]{{0,1000}}{IMAGE_SUFFIX})")
 _CODE = re.compile(r"[-+]?(?=[^\d]*\d)[\w.:#/-]{1,200}")
 
 
@@ -79,6 +80,12 @@ def column_names(header: Iterable[str]) -> list[str]:
 def is_image(cell: str) -> bool:
     """Whether it looks like an image's file name or URL."""
     return _IMAGE.fullmatch(cell) is not None
+
+
+def is_token(cell: str) -> bool:
+    """Whether it is an image's name and a caption's number, as Flickr8k joins them."""
+    image, _, number = cell.rpartition("#")
+    return number.isdigit() and is_image(image)
 
 
 def is_key(cell: str) -> bool:

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -96,7 +97,8 @@ class ParquetSource(Source):
     """``name`` is the file's name under ``--images``, for the images inside it."""
 
     def __init__(self, stream: ByteStream, name: str, reading: Reading) -> None:
-        self._stream, self._pictures = stream, None
+        self._stream = stream
+        self._pictures: _Pictures | None = None
         with open_parquet(stream) as file:
             self.fields, meta = file.schema_arrow.remove_metadata(), file.metadata
             self._groups = [meta.row_group(i) for i in range(meta.num_row_groups)]
@@ -196,6 +198,6 @@ def _holds_images(file: pq.ParquetFile, field: pa.Field) -> bool:
     return bool(candidates("image", [field.name]) or _IMAGE_BYTES.match(first or b""))
 
 
-def _first_value(file: pq.ParquetFile, column: str) -> object:
+def _first_value(file: pq.ParquetFile, column: str) -> Any:
     batch = next(file.iter_batches(64, columns=[column], use_threads=False), None)
     return next(filter(None, batch[0].to_pylist()), None) if batch else None

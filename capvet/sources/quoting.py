@@ -4,7 +4,9 @@ The ``csv`` module lets one stray quote swallow every line up to the next. Here 
 lines only if it is well formed and those lines do not look like records themselves.
 """
 
+import csv
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -53,6 +55,21 @@ class Dialect:
             if not delimiter:
                 break
         return cells, sound
+
+    def split_all(self, records: list[str]) -> list[list[str]] | None:
+        """As ``split`` would, and several times quicker; None if any record is irregular."""
+        if not self.delimiter or self.padded:
+            return None
+        if self.quotes == "none" or not any('"' in record for record in records):
+            return [record.split(self.delimiter) for record in records]
+        if self.quotes == "needed":
+            return None
+        try:
+            rows = list(csv.reader(records, delimiter=self.delimiter, strict=True))
+        except csv.Error:
+            return None
+        spaced_quote = re.search('\0 +"', "\0" + "\0".join(itertools.chain.from_iterable(rows)))
+        return None if spaced_quote or len(rows) != len(records) else rows
 
     def __call__(self, chunks: Iterable[bytes], at: int, line: int) -> Iterator[Frames]:
         """Frame records, each of which may span lines."""

@@ -12,13 +12,16 @@ from capvet.schemas.storage import Location
 #: A larger record, or one nested more deeply, is rejected unparsed.
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_JSON_DEPTH = 100
+#: A JSON file with more is refused: its keys are data, not the names of columns.
+MAX_KEYS = 2_000
 TOO_LARGE = f"larger than {MAX_RECORD_BYTES // 2**20} MiB"
 
 #: A part of a file ends soon after it has this many records or bytes.
 PART_RECORDS = 20_000
 PART_BYTES = 4 * 2**20
 
-_MAX_RAW = 2**16
+#: A reject keeps this much of its record.
+MAX_RAW = 2**16
 
 #: One column: an Arrow array, or values as Python's parsers give them.
 Values = Any
@@ -38,7 +41,7 @@ class Reject(NamedTuple):
     @classmethod
     def of(cls, line: int, reason: str, raw: str | bytes) -> "Reject":
         """With the start of the record as valid text, whatever it held."""
-        raw = raw[:_MAX_RAW]
+        raw = raw[:MAX_RAW]
         data = raw.encode(errors="backslashreplace") if isinstance(raw, str) else raw
         return cls(line, reason, data.decode(errors="backslashreplace"))
 

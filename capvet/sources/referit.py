@@ -16,7 +16,7 @@ from capvet.sources.streams import ByteStream
 
 log = logging.getLogger("capvet")
 
-REGION_KEY = re.compile(r"(\d+)_(\d+)")
+REGION_KEY = re.compile(r"(\d{1,6})_(\d{1,3})")
 
 #: A pickled list, in the text protocol of Python 2 or a binary one.
 PICKLE = re.compile(rb"\(lp\d+\n|\]q[\x00\x01]|\x80[\x02-\x05]")
@@ -106,7 +106,7 @@ def _image_names(instances: Location) -> dict[object, str]:
 
     try:
         with instances.open() as stream:
-            images = next(ijson.items(stream, "images"), [])
+            images: list[Record] = next(ijson.items(stream, "images"), [])
         return {image["id"]: image["file_name"] for image in images}
     except (ijson.JSONError, KeyError, TypeError) as error:
         raise InputError(

@@ -4,16 +4,10 @@ import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 
-from capvet.schemas.errors import InputError
 from capvet.sources.units import Share, Unit, read_unit
 
 #: A sample is drawn from this many units, or from more if it needs them.
 _PLACES = 16
-
-
-def check_sample(sample: int | None) -> None:
-    if sample is not None and sample < 1:
-        raise InputError(f"--sample is {sample}. Give 1 or more.")
 
 
 def sample_units(

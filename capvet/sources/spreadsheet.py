@@ -13,6 +13,7 @@ from typing import Any
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
 from capvet.sources import headers
+from capvet.sources.head import HEAD_ROWS
 from capvet.sources.memory import MemorySource
 from capvet.sources.names import column_names
 from capvet.sources.records import NoCaptionsError, Records, Source
@@ -23,15 +24,13 @@ log = logging.getLogger("capvet")
 #: The rows that are not blank, by number.
 _Sheet = dict[int, list[str]]
 
-_ROWS = 300
-
 
 def open_workbook(stream: ByteStream, reading: Reading) -> Source:
     """Every visible sheet that has a caption column, or else the longest sheet."""
     sheets = {title: rows for title, rows in _load(stream).items() if rows}
     if not sheets:
         raise NoCaptionsError(f"{stream.location} is empty. Give a file that holds captions.")
-    tops = {title: _named_header(rows, reading) for title, rows in sheets.items()}
+    tops = {title: _caption_header(rows, reading) for title, rows in sheets.items()}
     chosen = {title: top for title, top in tops.items() if top is not None}
     if not chosen:
         title = max(sheets, key=lambda title: len(sheets[title]))
@@ -44,36 +43,36 @@ def open_workbook(stream: ByteStream, reading: Reading) -> Source:
         extra = {column_names([*names, "sheet"])[-1]: title} if len(chosen) > 1 else {}
         rows += [(before + number, record | extra) for number, record in found]
         before += max(sheets[title])
-    records = Records.of(rows)
-    return MemorySource(records if rows else Records((), dict.fromkeys(names, ())))
+    return MemorySource(_or_empty(rows, names))
 
 
 def _head(sheet: _Sheet) -> list[list[str]]:
-    return list(itertools.islice(sheet.values(), _ROWS))
+    return list(itertools.islice(sheet.values(), HEAD_ROWS))
 
 
-def _named_header(sheet: _Sheet, reading: Reading) -> int | None:
+def _caption_header(sheet: _Sheet, reading: Reading) -> int | None:
+    """The index of a header that names a caption column."""
     if reading.header is False:
         return None
     rows = _head(sheet)
-    top = headers.named_header(rows, reading) if len(rows[0]) > 1 else None
-    for index in range(min(len(rows), 3)) if len(rows[0]) == 1 else () if top is None else (top,):
-        if "caption" in headers.roles_named(rows[index], reading):
-            return index
-    return None
+    tops = range(len(rows[:3])) if len(rows[0]) == 1 else [headers.named_header(rows, reading)]
+    named = (top for top in tops if top is not None)
+    return next(
+        (top for top in named if "caption" in headers.roles_named(rows[top], reading)), None
+    )
 
 
 def _unnamed_source(sheet: _Sheet, reading: Reading, stream: ByteStream) -> Source:
     rows = _head(sheet)
-    top = None
-    if reading.header is not False and len(rows[0]) > 1:
-        top = headers.named_header(rows, reading) or headers.unknown_header(rows)
-    names, found = _records(sheet, top or (0 if reading.header else top))
-    has_header = top is not None or reading.header
-    roles = {} if has_header else headers.guess_roles(rows, names, reading, stream.location)
-    return MemorySource(
-        Records.of(found) if found else Records((), dict.fromkeys(names, ())), roles
-    )
+    top = None if reading.header is False else headers.named_header(rows, reading)
+    top = headers.guess_header(rows, reading) if top is None else top
+    names, found = _records(sheet, top)
+    roles = headers.guess_roles(rows, names, reading, stream.location) if top is None else {}
+    return MemorySource(_or_empty(found, names), roles)
+
+
+def _or_empty(rows: list[tuple[int, dict[str, str]]], names: list[str]) -> Records:
+    return Records.of(rows) if rows else Records((), dict.fromkeys(names, ()))
 
 
 def _records(sheet: _Sheet, top: int | None) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:

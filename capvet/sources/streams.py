@@ -4,12 +4,13 @@ import bz2
 import codecs
 import contextlib
 import gzip
+import io
 import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
@@ -18,6 +19,7 @@ from capvet.schemas.storage import Location
 from capvet.sources.decoding import decode
 
 CHUNK_BYTES = 2**18
+_REQUEST_BYTES = 2**22
 
 _MAGIC = {
     "gzip": rb"\x1f\x8b",
@@ -40,7 +42,7 @@ _MARKS = (
 
 # What cannot be decoded becomes a byte that is not UTF-8, so that only its record is rejected.
 _SPOIL = "capvet-spoil"
-codecs.register_error(_SPOIL, lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_SPOIL, lambda error: ("\udcff", error.end))
 
 
 class DamagedError(Exception):
@@ -83,10 +85,8 @@ class ByteStream:
 
     def chunks(self, start: int = 0, end: int | None = None) -> Iterator[bytes]:
         """The bytes from ``start`` to ``end``. Unless seekable, it reads up to ``start`` too."""
-        with self.location.open() as stream:
-            at = 0
-            if self.seekable:
-                at = stream.seek(min(start, stream.size()))
+        with self.raw(None if end is None or not self.seekable else end - start) as stream:
+            at = stream.seek(start) if self.seekable else 0
             if self.compression:
                 found = _decompressed(_READERS[self.compression](stream), self.compression)
             else:
@@ -99,6 +99,11 @@ class ByteStream:
                 at += len(chunk)
                 if end is not None and at >= end:
                     return
+
+    def raw(self, wanted: int | None = None) -> BinaryIO:
+        """The file as it is stored. From an object store, each read would be a request."""
+        size = io.DEFAULT_BUFFER_SIZE if self.location.is_local else _REQUEST_BYTES
+        return io.BufferedReader(self.location.open(), max(min(size, wanted or size), 1))
 
     def read_all(self) -> bytes:
         """For the formats that cannot be streamed."""

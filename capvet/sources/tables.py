@@ -46,11 +46,12 @@ class Table:
         for records in self._source.scan(names):
             nulls = [None] * len(records.lines)
             columns = [as_python(records.columns.get(name, nulls)) for name in names]
-            rows = [
+            rows: list[Row | Reject] = [
                 Row(line, dict(zip(names, cells, strict=True)))
                 for line, *cells in zip(records.lines, *columns, strict=True)
             ]
-            yield from sorted([*rows, *records.rejects], key=lambda row: row.line)
+            rows += records.rejects
+            yield from sorted(rows, key=lambda row: row.line)
 
 
 def open_table(path: StrPath | Location, reading: Reading | None = None) -> Table:

@@ -35,6 +35,14 @@ class Syntax:
         return parsed._replace(rejects=[*rejects, *parsed.rejects])
 
     def _decode(self, frames: Frames) -> tuple[Sequence[int], list[str], list[Reject]]:
+        whole = b"\0".join(frames.records)
+        if len(whole) <= MAX_RECORD_BYTES and (text := decode(whole, western=False)):
+            texts = f"\0{text}\0".replace("\r\0", "\0").replace("\0\ufeff", "\0").split("\0")
+            if len(texts) == len(frames.records) + 2:  # no record had a NUL of its own
+                return frames.lines, texts[1:-1], []
+        return self._decode_each(frames)
+
+    def _decode_each(self, frames: Frames) -> tuple[Sequence[int], list[str], list[Reject]]:
         lines, texts, rejects = [], [], []
         for line, record in zip(frames.lines, frames.records, strict=True):
             if len(record) > MAX_RECORD_BYTES:

@@ -1,0 +1,1 @@
+"""The parts of ``capvet export``: which rows, in what format, and where."""

@@ -1,0 +1,72 @@
+"""The readers on published corpora, against what the standard library makes of them."""
+
+import csv
+import json
+import shutil
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from capvet.schemas.settings import Reading
+from capvet.schemas.storage import Location
+from capvet.sources import open_corpus, read_unit
+from capvet.sources.images import ImageStore, decode
+
+
+def lines(path):
+    return path.read_bytes().decode().removesuffix("\n").split("\n")
+
+
+def csv_column(name):
+    def column(path):
+        with path.open(encoding="utf-8", newline="") as file:
+            return [row[name] for row in csv.DictReader(file)]
+
+    return column
+
+
+def document(path):
+    return json.loads(path.read_bytes())
+
+
+def after_the_name(path):
+    return [line.split(None, 1)[1] for line in lines(path)]
+
+
+CORPORA = {
+    "coco/captions_val2017.json": lambda p: [a["caption"] for a in document(p)["annotations"]],
+    "flickr8k/Flickr8k.token.txt": lambda p: [line.split("\t")[1] for line in lines(p)],
+    "flickr8k/captions.txt": csv_column("Caption"),
+    "label-studio/export.csv": csv_column("caption"),
+    "labels/real.csv": csv_column("caption"),
+    "messy/three_spaces_no_header.txt": after_the_name,
+    "messy/token_space_for_tab.txt": after_the_name,
+    "referit/referit_query_trainval.json": lambda p: [q for v in document(p).values() for q in v],
+    "sugarcrepe/swap_obj.json": lambda p: [item["caption"] for item in document(p).values()],
+    "web/conceptual_captions_val.tsv": lambda p: [line.split("\t")[0] for line in lines(p)],
+    "web/long_descriptions.jsonl": lambda p: [json.loads(line)["IIW"] for line in lines(p)],
+    "web/site_alts.txt": lines,
+    "web/web_10k.parquet": lambda p: pq.read_table(p)["TEXT"].to_pylist(),
+}
+
+
+def rows_in(path, scratch):
+    units = open_corpus([path], Reading()).units(Location.of(scratch))
+    batches = [batch for unit in units for batch in read_unit(unit)]
+    assert not any(len(batch.rejects) for batch in batches)
+    return pa.concat_tables(batch.rows for batch in batches)
+
+
+@pytest.mark.parametrize("name", CORPORA)
+def test_every_caption_is_read_exactly_whatever_the_file_is_called(data, tmp_path, name):
+    renamed = shutil.copy(data / name, tmp_path / "captions.csv")
+    assert rows_in(renamed, tmp_path)["caption"].to_pylist() == CORPORA[name](data / name)
+
+
+def test_coco_names_the_images_that_are_there(data, tmp_path):
+    names = set(rows_in(data / "coco/captions_val2017.json", tmp_path)["image"].to_pylist())
+    store = ImageStore(Location.of(data / "coco/val2017"))
+    found = sorted(name for name in names if store.status(name) == "ok")
+    assert found == sorted(path.name for path in (data / "coco/val2017").iterdir())
+    assert {decode(store.read(name)[1])[0] for name in found[:100]} == {"ok"}

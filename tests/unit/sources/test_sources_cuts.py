@@ -1,0 +1,112 @@
+"""Wherever a file is cut into units, its rows are the same."""
+
+import csv
+import gzip
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from capvet.schemas.errors import InputError
+from capvet.sources.json_framing import Members
+from capvet.sources.quoting import Dialect
+
+pytestmark = pytest.mark.usefixtures("small_units")
+
+captions = st.lists(st.text(' ab",;\t\n\r\\{}[]é🦆', max_size=12), min_size=1, max_size=40)
+few = settings(max_examples=25)
+
+
+def in_chunks(data, size):
+    return [data[start : start + size] for start in range(0, len(data), size)]
+
+
+@few
+@given(captions, st.sampled_from(",;"), st.sampled_from([bytes, gzip.compress]))
+def test_what_the_csv_module_writes_comes_back(read, texts, delimiter, pack):
+    rows = [(f"{n}.jpg", "A" + text) for n, text in enumerate(texts)]
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter).writerows([("image", "caption"), *rows])
+    found = read(pack(file.getvalue().encode()))
+    assert (found.pairs, found.rejects) == (rows, [])
+
+
+@few
+@given(captions, st.sampled_from([None, 1]), st.sampled_from(["utf-8", "utf-16"]))
+def test_what_the_json_module_writes_comes_back(read, texts, indent, encoding):
+    records = [{"caption": "A" + text, "nested": [{"a": text}]} for text in texts]
+    found = read(json.dumps(records, indent=indent, ensure_ascii=False).encode(encoding))
+    assert found["caption"] == [record["caption"] for record in records]
+    assert found.lines == list(range(1, len(texts) + 1))
+
+
+@given(st.text('a1",\n', max_size=80), st.integers(1, 9))
+def test_csv_framing_depends_on_no_chunk_and_loses_no_byte(text, size):
+    def records(chunks):
+        frames = Dialect(",")(chunks, 0, 1)
+        return [pair for f in frames for pair in zip(f.lines, f.records, strict=True)]
+
+    data = text.encode() + b"\n"
+    assert records(in_chunks(data, size)) == records([data])
+    assert b"".join(record + b"\n" for _, record in records([data])) == data
+
+
+@given(st.lists(st.text('a ",\\', min_size=1, max_size=8), max_size=4))
+def test_the_quick_way_to_split_agrees_with_the_careful_one(records):
+    dialect = Dialect(",")
+    assert dialect.split_all(records) in (None, [dialect.split(record)[0] for record in records])
+
+
+@given(captions, st.integers(1, 9))
+def test_json_framing_depends_on_no_chunk(texts, size):
+    frames = list(Members()(in_chunks(json.dumps(texts).encode()[1:], size), 0, 1))
+    assert [json.loads(record) for each in frames for record in each.records] == texts
+
+
+@few
+@given(st.binary(max_size=200) | st.text('{}[]":,a1\n\\', max_size=60).map(str.encode))
+def test_any_bytes_are_read_or_refused(read, content):
+    try:
+        found = read(content)
+    except InputError as error:
+        assert str(error).endswith(".")
+    else:
+        assert len(found.lines) == len(found.table)
+
+
+@pytest.mark.parametrize("group", [3, 20, 100])
+def test_parquet_in_row_groups_of_any_size(read, tmp_path, group):
+    texts = [f"Punt {n}" for n in range(100)]
+    pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", row_group_size=group)
+    found = read(tmp_path / "a.parquet")
+    assert (found["caption"], found.lines) == (texts, list(range(1, 101)))
+    assert 10 < len(found.units) < 20
+
+
+def test_blank_lines_at_an_edge_are_kept(read):
+    lines = ["Punt", *[""] * 200, *(f"Punt {n}" for n in range(30))]
+    assert read("\n".join(lines) + "\n" * 200)["caption"] == lines
+
+
+def test_coco_names_its_images_in_every_unit(read):
+    images = [{"id": n, "file_name": f"{n}.jpg"} for n in range(40)]
+    notes = [{"image_id": n, "caption": f"{n}.jpg"} for n in reversed(range(40))]
+    found = read(json.dumps({"images": images, "annotations": notes}))
+    assert len(found.units) > 3 and found["image"] == found["caption"]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("sample", [1, 50, 599, 600, 5000])
+def test_a_sample_is_exact_and_spread_out(read, pack, sample):
+    lines = (json.dumps({"caption": f"Punt {n}"}) if n % 9 else "broken" for n in range(1, 601))
+    content = pack("\n".join(lines).encode())
+    found = read(content, sample=sample)
+    assert len(found.table) + len(found.rejects) == min(sample, 600)
+    assert found["caption"] == [f"Punt {line}" for line in found.lines]
+    if sample == 50:
+        assert {(line - 1) // 100 for line in found.lines} == set(range(6))
+        assert found.table == read(content, sample=sample).table
