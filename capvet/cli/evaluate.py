@@ -1,0 +1,128 @@
+"""``capvet evaluate``: a validator's figures on known captions, or a scorer's on labels."""
+
+from argparse import ArgumentParser, Namespace
+
+from capvet.api.evaluate import evaluate
+from capvet.cli import options
+from capvet.cli.terminal import print_json, print_table, printable
+from capvet.cli.train import print_label_evaluation
+from capvet.schemas.evaluation import Estimate, Evaluation
+from capvet.schemas.pairs import SPLITS
+from capvet.schemas.summary import MATCH_THRESHOLD
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        metavar="PAIRS|LABELS",
+        help="a pairs or labels folder, SugarCrepe's files, or a table of image, caption and label",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    group = parser.add_argument_group("measuring a validator")
+    group.add_argument(
+        "--images", metavar="DIR", help="the images' folder (default: the one that built the pairs)"
+    )
+    group.add_argument("--validator", metavar="NAME|DIR|URL", help="the validator to measure")
+    group.add_argument("--split", choices=(*SPLITS, "all"), help="of pairs (default: test)")
+    group.add_argument("--out", metavar="DIR", help="keep each row's match, and a report")
+    group.add_argument("--overwrite", action="store_true", help="replace an evaluation in --out")
+    options.add_scoring(parser)
+    options.add_reading(parser)
+
+
+def run(args: Namespace) -> int:
+    result = evaluate(
+        args.source,
+        images=args.images,
+        validator=args.validator,
+        split=args.split,
+        out=args.out,
+        overwrite=args.overwrite,
+        reading=options.reading(args),
+        scoring=options.scoring(args),
+    )
+    if args.json:
+        print_json(result)
+    elif isinstance(result, Evaluation):
+        _print_heading(result)
+        for show in (_print_probes, _print_figures, _print_kinds, _print_calibration):
+            show(result)
+    else:
+        print_label_evaluation(result)
+    return 0
+
+
+def _print_heading(result: Evaluation) -> None:
+    print(
+        f"{printable(result.validator)} on {result.rows:,} captions ({result.true_rows:,} true) "
+        f"of {result.images:,} image{'s' * (result.images != 1)}"
+    )
+    if result.skipped:
+        print("Left out:", ", ".join(f"{n:,} {why}" for why, n in result.skipped.items()))
+
+
+def _print_probes(result: Evaluation) -> None:
+    if not result.probes:
+        return
+    print()
+    print_table(
+        ("image", "kind", "label", "match", "", "caption"),
+        (
+            (
+                row.image,
+                row.kind,
+                str(row.label).lower(),
+                f"{row.match:.3f}",
+                "" if (row.match >= MATCH_THRESHOLD) == row.label else "wrong",
+                row.caption,
+            )
+            for row in result.probes
+        ),
+    )
+
+
+def _print_figures(result: Evaluation) -> None:
+    figures = {
+        f"accuracy at {MATCH_THRESHOLD}": result.accuracy,
+        "balanced accuracy": result.balanced_accuracy,
+        "AUROC": result.auroc,
+        "true beats false": result.true_wins,
+    }
+    print()
+    rows = ((name, *_percent(figure)) for name, figure in figures.items() if figure)
+    print_table(("figure", "%", "95% interval"), rows)
+
+
+def _print_kinds(result: Evaluation) -> None:
+    print()
+    print_table(
+        ("kind", "rows", "accuracy", "95% interval", "pairs", "true wins", "95% interval"),
+        (
+            (k.kind, f"{k.rows:,}", *_percent(k.accuracy), f"{k.pairs:,}", *_percent(k.true_wins))
+            for k in result.kinds
+        ),
+    )
+
+
+def _print_calibration(result: Evaluation) -> None:
+    print(
+        f"\nCalibration error {result.calibration_error:.3f}, Brier score {result.brier.value:.3f}"
+    )
+    print_table(
+        ("match", "rows", "mean match", "share true"),
+        (
+            (
+                f"{b.low:.1f} to {b.high:.1f}",
+                f"{b.rows:,}",
+                f"{b.mean_match:.2f}",
+                f"{b.share_true:.2f}",
+            )
+            for b in result.calibration
+        ),
+    )
+
+
+def _percent(figure: Estimate | None) -> tuple[str, str]:
+    if figure is None:
+        return "-", "-"
+    return f"{100 * figure.value:.1f}", f"{100 * figure.low:.1f} to {100 * figure.high:.1f}"

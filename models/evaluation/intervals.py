@@ -1,0 +1,73 @@
+"""Figures with confidence intervals. Rows of one image err together, so images are resampled."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import binomtest
+
+from capvet.schemas.evaluation import Estimate
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+#: For each row, a number that stands for its image.
+Images = NDArray[np.int64]
+
+_RESAMPLES = 1000
+
+
+def mean(values: Floats | Flags, images: Images) -> Estimate:
+    """The mean of values from 0 to 1."""
+    return _bootstrap(lambda weights: float(np.average(values, weights=weights)), images)
+
+
+def share(right: Flags, images: Images) -> Estimate:
+    """The share of rows that are right."""
+    return _no_narrower_than_binomial(mean(right, images), len(right))
+
+
+def balanced_share(right: Flags, labels: Flags, images: Images) -> Estimate:
+    """The mean of the shares that are right among true rows and among false rows."""
+    if labels.all() or not labels.any():
+        return share(right, images)
+
+    def figure(weights: Floats) -> float:
+        sides = (labels, ~labels)
+        return sum(weights[side & right].sum() / weights[side].sum() for side in sides) / 2
+
+    return _no_narrower_than_binomial(_bootstrap(figure, images), len(right))
+
+
+def auroc(scores: Floats, labels: Flags, images: Images) -> Estimate | None:
+    """The chance that a true row outscores a false one, a tie counting half."""
+    if labels.all() or not labels.any():
+        return None
+    _, ranks = np.unique(scores, return_inverse=True)  # sorted once, for every resample
+
+    def figure(weights: Floats) -> float:
+        true, false = np.bincount(ranks, weights * labels), np.bincount(ranks, weights * ~labels)
+        return float(true @ (np.cumsum(false) - false / 2) / (true.sum() * false.sum()))
+
+    return _no_narrower_than_binomial(_bootstrap(figure, images), len(scores))
+
+
+def _bootstrap(figure: Callable[[Floats], float], images: Images) -> Estimate:
+    """The Bayesian bootstrap, which reweights images and so never loses a whole class."""
+    distinct, image_of_row = np.unique(images, return_inverse=True)
+    random = np.random.default_rng(0)
+    draws = [
+        figure(random.exponential(size=len(distinct))[image_of_row]) for _ in range(_RESAMPLES)
+    ]
+    value = float(figure(np.ones(len(images))))
+    low, high = np.clip(np.percentile(draws, [2.5, 97.5]), 0, 1)
+    return Estimate(value, min(float(low), value), max(float(high), value))
+
+
+def _no_narrower_than_binomial(found: Estimate, rows: int) -> Estimate:
+    """Resampling sees no doubt in one image, or in ten right out of ten. Wilson's interval does."""
+    low, high = (
+        binomtest(rounded(round(found.value * rows, 6)), rows).proportion_ci(method="wilson")
+        for rounded in (math.floor, math.ceil)
+    )
+    return Estimate(found.value, min(found.low, float(low.low)), max(found.high, float(high.high)))

@@ -1,0 +1,148 @@
+"""What a validator is tried on, from a pairs folder, SugarCrepe's files or a user's own table."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from capvet.schemas.columns import schema_of
+from capvet.schemas.errors import InputError
+from capvet.schemas.evaluation import TRIAL_COLUMNS
+from capvet.schemas.manifest import Fingerprint
+from capvet.schemas.pairs import POSITIVE, SPLITS
+from capvet.schemas.settings import Reading
+from capvet.schemas.shards import list_shards, stream_shards
+from capvet.schemas.storage import Location
+from capvet.sources import Reject, Row, open_table
+from capvet.sources.sugarcrepe import read_sugarcrepe
+
+_SCHEMA = schema_of(TRIAL_COLUMNS)
+_LABEL_NAMES = ("label", "is_true")
+_NEGATIVE_NAMES = ("negative", "negative_caption", "foil")
+_TRUTH = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "no", "0", "0.0"), False
+)
+_PROBE = "probe"
+
+
+class Trial(NamedTuple):
+    """A row of ``TRIAL_COLUMNS``."""
+
+    image: str
+    caption: str
+    label: bool
+    kind: str
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Labelled captions, and which true one each false one stands against."""
+
+    rows: pa.Table
+    #: Positions in ``rows``: a true caption, then a false one.
+    contests: Sequence[tuple[int, int]]
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        """Of the content, so that it is the same from any file that holds these rows."""
+        digest = hashlib.sha256(repr(self.contests).encode())
+        for batch in self.rows.to_batches():
+            for row in batch.to_pylist():
+                digest.update(ascii(row).encode())
+        return Fingerprint("captions", len(self.rows), digest.hexdigest())
+
+
+def from_pairs(folder: Location, split: str) -> Trials:
+    """One split of a pairs folder, or ``all``."""
+    if split not in (*SPLITS, "all"):
+        raise InputError(f"There is no split '{split}'. Choose {', '.join(SPLITS)} or all.")
+    shards = list_shards(folder, None if split == "all" else split)
+    parts = list(stream_shards(shards, [*_SCHEMA.names, "row_id", "source_id"]))
+    if not parts:
+        raise InputError(f"{folder} has no rows in the split '{split}'. Choose another --split.")
+    rows = pa.concat_tables(parts)
+    position = {row_id: at for at, row_id in enumerate(rows["row_id"].to_pylist())}
+    sources = enumerate(rows["source_id"].to_pylist())
+    contests = [(position[source], at) for at, source in sources if source in position]
+    return Trials(rows.select(_SCHEMA.names), contests)
+
+
+def from_sugarcrepe(files: list[Location]) -> Trials:
+    """SugarCrepe's items. Each file is a kind."""
+    items = read_sugarcrepe(files).to_pylist()
+    return _from_contrasts(
+        (item["caption"], Trial(item["image"], item["negative"], False, item["kind"]))
+        for item in items
+    )
+
+
+def from_table(file: Location, reading: Reading) -> Trials:
+    """Any table of image and caption, with a label or a negative, and perhaps a kind."""
+    table = open_table(file, reading)
+    image, caption, kind = table.role("image"), table.role("caption"), table.find("kind")
+    label, negative = table.find(*_LABEL_NAMES), table.find(*_NEGATIVE_NAMES)
+    if image is None or caption is None or (label is None and negative is None):
+        raise InputError(
+            f"{file} has the columns {', '.join(table.columns[:12])}. It needs image, caption, and "
+            "either label (true or false) or negative (a false caption for each true one)."
+        )
+
+    def trial(row: Row, text: str, truth: bool) -> Trial:
+        return Trial(_cell(row, image), _cell(row, text), truth, _cell(row, kind) or _PROBE)
+
+    rows = [_parsed(row, file) for row in table.rows()]
+    if negative is not None:
+        return _from_contrasts((_cell(row, caption), trial(row, negative, False)) for row in rows)
+    return _from_labelled([trial(row, caption, _truth(row, label, file)) for row in rows])
+
+
+def _parsed(row: Row | Reject, file: Location) -> Row:
+    """A figure over whichever rows happened to parse would mislead, so none may be lost."""
+    if isinstance(row, Reject):
+        raise InputError(f"{file}, line {row.line}: {row.reason}. Mend that line.")
+    return row
+
+
+def _cell(row: Row, column: str | None) -> str:
+    value = row.cells[column] if column else None
+    return "" if value is None else str(value)
+
+
+def _truth(row: Row, column: str | None, file: Location) -> bool:
+    cell = _cell(row, column)
+    if (truth := _TRUTH.get(cell.strip().lower())) is None:
+        raise InputError(f"{file}, line {row.line}: the label is {cell!r}. Write true or false.")
+    return truth
+
+
+def _from_contrasts(contrasts: Iterable[tuple[str, Trial]]) -> Trials:
+    """From a true caption and the false one that stands against it. Repeats become one row."""
+    position: dict[Trial, int] = {}
+    contests = []
+    for caption, false in contrasts:
+        true = Trial(false.image, caption, True, POSITIVE)
+        winner = position.setdefault(true, len(position))
+        contests.append((winner, position.setdefault(false, len(position))))
+    return Trials(_table(list(position)), contests)
+
+
+def _from_labelled(rows: Sequence[Trial]) -> Trials:
+    """A false caption stands against the image's true ones of its kind, or else all of them."""
+    true_rows = defaultdict(list)
+    for at, row in enumerate(rows):
+        if row.label:
+            true_rows[row.image].append(at)
+    contests: list[tuple[int, int]] = []
+    for at, row in enumerate(rows):
+        if not row.label:
+            alike = [true for true in true_rows[row.image] if rows[true].kind == row.kind]
+            contests += itertools.product(alike or true_rows[row.image], [at])
+    return Trials(_table(rows), contests)
+
+
+def _table(rows: Sequence[Trial]) -> pa.Table:
+    return pa.Table.from_pylist([row._asdict() for row in rows], _SCHEMA)

@@ -1,0 +1,13 @@
+"""TensorFlow and Keras, imported without their start-up chatter. Import them from here."""
+
+import os
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+# Otherwise the first process takes all of a GPU's memory, and a second encoder finds none.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+
+import keras
+import tensorflow as tf
+
+__all__ = ["keras", "tf"]

@@ -1,0 +1,125 @@
+"""Cuts a caption into the claims that it makes, so that a true one cannot carry a false one.
+
+A claim is a sentence, or one side of an "and" that joins two descriptions. "A man and a woman on
+a bench" and "a black and white photo" are one claim each.
+"""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from capvet.ncam import Token, tag
+
+_FEWEST_WORDS, _MANY_WORDS = 3, 7
+_SENTENCE_END = re.compile(r"[.!?;。…]+")
+_ABBREVIATIONS = frozenset({"mr", "mrs", "ms", "dr", "st", "mt", "jr", "sr", "vs", "no", "approx"})
+_PAIRING = frozenset({"between", "both"})
+_EDGES = " \t\r\n.,;:!?"
+_PAUSES = (re.compile(r"[,:—–，、]\s*"), re.compile(r"\s+"), re.compile(""))
+
+Tokens = Sequence[Token]
+
+
+def split_claims(captions: Sequence[str], fits: Callable[[str], bool]) -> list[list[str]]:
+    """Each caption's claims, in its own words. One that does not ``fit`` is cut until it does."""
+    return [
+        [piece for claim in _claims(caption, tokens) for piece in _fitted(claim, fits)]
+        for caption, tokens in zip(captions, tag(captions), strict=True)
+    ]
+
+
+def _claims(caption: str, tokens: Tokens) -> list[str]:
+    clauses = [clause for sentence in _sentences(tokens) for clause in _clauses(sentence)]
+    if len(clauses) < 2:
+        return [caption.strip(_EDGES) or caption]
+    return [caption[clause[0].start : clause[-1].end].strip(_EDGES) for clause in clauses]
+
+
+def _sentences(tokens: Tokens) -> Iterator[Tokens]:
+    """A scrap such as "Nice!" stays with its neighbour, since alone it claims nothing."""
+    start = 0
+    for at in range(1, len(tokens) - 1):
+        if not _ends_sentence(*tokens[at - 1 : at + 2]):
+            continue
+        if min(_words(tokens[start:at]), _words(tokens[at:])) >= _FEWEST_WORDS:
+            yield tokens[start:at]
+            start = at + 1 + (tokens[at + 1].text.lower() == "and")
+    yield tokens[start:]
+
+
+def _ends_sentence(before: Token, mark: Token, after: Token) -> bool:
+    if not _SENTENCE_END.fullmatch(mark.text) or after.start == mark.end:
+        return False
+    shortened = before.text.lower() in _ABBREVIATIONS or len(before.text.split(".")[-1]) == 1
+    return not (mark.text == "." and shortened)
+
+
+def _clauses(sentence: Tokens) -> list[Tokens]:
+    """Cut first where a determiner follows, since a bare noun more often continues a list."""
+    return [
+        clause
+        for part in _cut(sentence, _opens_with_determiner, _describes)
+        for clause in _cut(part, _opens_with_noun, _describes_at_length)
+    ]
+
+
+def _cut(
+    tokens: Tokens, opens: Callable[[Token, Token], bool], stands_alone: Callable[[Tokens], bool]
+) -> Iterator[Tokens]:
+    joints = [
+        at
+        for at in range(1, len(tokens) - 1)
+        if tokens[at].text.lower() == "and" and opens(tokens[at - 1], tokens[at + 1])
+    ]
+    start = 0
+    for at, end in itertools.pairwise([*joints, len(tokens)]):
+        left, right = tokens[start:at], tokens[at + 1 : end]
+        paired = any(token.text.lower() in _PAIRING for token in left[-3:])
+        if stands_alone(left) and stands_alone(right) and not paired:
+            yield left
+            start = at + 1
+    yield tokens[start:]
+
+
+def _opens_with_determiner(before: Token, after: Token) -> bool:
+    return after.tag in ("DT", "PDT", "CD", "EX")
+
+
+def _opens_with_noun(before: Token, after: Token) -> bool:
+    """Or with its adjective, unless "and" stands between two, as in "black and white"."""
+    if after.tag.startswith("JJ"):
+        return not before.tag.startswith("JJ")
+    return after.tag.startswith("NN") or after.tag == "PRP"
+
+
+def _describes(tokens: Tokens) -> bool:
+    """Whether the words say something about a thing, beyond naming it."""
+    has_verb = any(
+        token.tag.startswith("VB") and before.tag not in ("DT", "JJ")  # not "a flying kite"
+        for before, token in itertools.pairwise(tokens)
+    )
+    has_place = any(token.tag in ("IN", "TO") for token in tokens)
+    return _words(tokens) >= (_FEWEST_WORDS if has_verb else 5 if has_place else _MANY_WORDS)
+
+
+def _describes_at_length(tokens: Tokens) -> bool:
+    return _words(tokens) >= _MANY_WORDS
+
+
+def _words(tokens: Tokens) -> int:
+    return sum(token.text[0].isalnum() for token in tokens)
+
+
+def _fitted(text: str, fits: Callable[[str], bool]) -> list[str]:
+    """Halve at the best pause near the middle: a comma, else a space, else anywhere."""
+    if fits(text) or len(text) < 2:
+        return [text]
+    middle, reach = len(text) // 2, len(text) // 4
+    cuts = next(
+        near
+        for pause in _PAUSES
+        if (near := [m.end() for m in pause.finditer(text) if abs(m.end() - middle) <= reach])
+    )
+    cut = min(cuts, key=lambda at: abs(at - middle))
+    halves = (half.strip(_EDGES) for half in (text[:cut], text[cut:]))
+    return [piece for half in halves if half for piece in _fitted(half, fits)] or [text[0]]

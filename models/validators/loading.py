@@ -1,0 +1,57 @@
+"""From what the user gave as ``--validator`` to the validator itself."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from capvet.models.validators.base import Identity, Validator
+from capvet.schemas.errors import InputError, require_extra
+from capvet.schemas.manifest import MANIFEST
+from capvet.schemas.storage import Location, StrPath
+
+#: As a validator: check the image files, and judge nothing.
+NO_VALIDATOR = "none"
+
+
+class _Found(NamedTuple):
+    identity: Identity
+    load: Callable[[], Validator]
+
+
+def validator_identity(spec: StrPath | None) -> Identity:
+    """What a manifest records. It raises for a bad ``spec``, and loads no weights."""
+    return _find(spec).identity
+
+
+def load_validator(spec: StrPath | None = None) -> Validator:
+    """The default validator, or that of a SigLIP model, a trained folder or an endpoint's URL."""
+    return _find(spec).load()
+
+
+def _find(spec: StrPath | None) -> _Found:
+    text = None if spec is None else os.fspath(spec)
+    if text == NO_VALIDATOR:
+        raise InputError("--validator none judges nothing. Name a validator, or leave it out.")
+    if text is not None and text.lower().startswith(("http://", "https://")):
+        from capvet.models.validators.endpoint import EndpointValidator
+
+        endpoint = EndpointValidator.connect(text)
+        return _Found(endpoint.identity, lambda: endpoint)
+
+    require_extra("models", "Checking a caption against its image")
+    if text is not None and _is_capvets(folder := Location.of(text)):
+        from capvet.models.trained import load_trained, trained_identity
+
+        return _Found(trained_identity(folder), functools.partial(load_trained, folder))
+
+    from capvet.models.siglip.encoder import load_encoder
+    from capvet.models.validators.calibrated import CalibratedValidator
+
+    calibrated = CalibratedValidator(load_encoder(text))
+    return _Found(calibrated.identity, lambda: calibrated)
+
+
+def _is_capvets(folder: Location) -> bool:
+    """Whether capvet wrote the folder, or began to. The folder's own loader then checks it."""
+    return (folder / MANIFEST).exists() or (folder / "_state").exists()

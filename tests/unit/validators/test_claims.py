@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from capvet.models.validators.claims import split_claims
+
+
+def claims_of(caption, limit=300):
+    return split_claims([caption], lambda text: len(text) <= limit)[0]
+
+
+@pytest.mark.parametrize(
+    "claims",
+    [
+        ["A goat stands on a wall", " and ", "a girl rings a bell"],
+        ["A goat sleeps", ", and ", "two hens peck"],
+        ["A goat on a stone wall", " and ", "there is a bell in the yard"],
+        ["A goat stands on a wall", ". ", "The sky is grey", "; ", "a bell hangs nearby"],
+        ["A goat stands on a wall", ". and ", "A girl rings a bell"],
+        ["A black and white goat eats hay", " and ", "a boy and girl watch it from a gate"],
+        ["A goat stands on top of a wall", " and ", "children are playing in the yard by a well"],
+    ],
+    ids="".join,
+)
+def test_a_compound_caption_is_cut_at_its_joints(claims):
+    assert claims_of("".join(claims) + ".") == claims[::2]
+
+
+@pytest.mark.parametrize(
+    "caption",
+    [
+        "A boy and a girl ring a bell in a yard",
+        "A goat in a black and white photo of a farm in the hills",
+        "A girl stands in a yard and rings a bell",
+        "A boy in a cap and scarf feeding a goat",
+        "A shed with a ladder and a broken window",
+        "A goat stands between a wall and a gate made of iron",
+        "A girl waves to Dr. Ito outside the J. K. Smith library",
+        "A goat climbs a wall that is 2.5 metres high",
+        "Wow! A goat stands on a wall",
+    ],
+)
+def test_other_captions_are_one_claim(caption):
+    assert claims_of(caption) == [caption]
+
+
+def test_a_long_claim_is_cut_at_a_comma_if_one_is_near_its_middle():
+    caption = "a tall ladder by a shed, an old gate with a bell on it"
+    assert claims_of(caption, 40) == caption.split(", ")
+
+
+@given(
+    st.lists(
+        st.sampled_from([*"a goat and is on . , ! 山羊 \n xxxxxxxxxxxx".split(" "), " "]),
+        min_size=1,
+    ),
+    st.integers(2, 30),
+)
+def test_every_claim_fits_and_only_joints_are_dropped(words, limit):
+    caption = " ".join(words)
+    claims = claims_of(caption, limit)
+
+    def letters(text):
+        return "".join(filter(str.isalnum, text)).replace("and", "")
+
+    assert claims
+    assert all(0 < len(claim) <= limit and claim in caption for claim in claims)
+    assert letters("".join(claims)) == letters(caption)
