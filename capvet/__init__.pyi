@@ -1,5 +1,6 @@
 from .api.audit import audit as audit
 from .api.build import build as build
+from .api.build import BuildResult as BuildResult
 from .api.check import check as check
 from .api.check import CheckResult as CheckResult
 from .api.evaluate import evaluate as evaluate
@@ -25,6 +26,7 @@ from .schemas.errors import ServiceError as ServiceError
 from .schemas.finding import Finding as Finding
 from .schemas.label_settings import Picking as Picking
 from .schemas.label_settings import Assigning as Assigning
+from .schemas.recipe import Recipe as Recipe
 from .schemas.settings import Matching as Matching
 from .schemas.settings import Reading as Reading
 from .schemas.settings import Running as Running

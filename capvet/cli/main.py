@@ -51,25 +51,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parse(argv: list[str]) -> argparse.Namespace:
+def make_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
+    """A parser that lists every command, and knows the arguments of those in ``loaded``."""
     parser = argparse.ArgumentParser(
         prog="capvet",
-        description="Is a caption true of its picture, and does it serve someone who cannot see it?",
+        description="Is a caption true of its picture, and does it serve those who cannot see it?",
     )
     parser.add_argument("--version", action="version", version=f"capvet {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose)
-        if argv[:1] != [name]:
-            continue
-        module = importlib.import_module(f"capvet.cli.{name}")
-        module.add_arguments(command)
-        command.set_defaults(run=module.run, beam_args=())
-        if name in _TAKE_BEAM_OPTIONS and "--" in argv:
-            cut = argv.index("--")
-            command.set_defaults(beam_args=tuple(argv[cut + 1 :]))
-            argv = argv[:cut]
-    return parser.parse_args(argv or ["--help"])
+        if name in loaded:
+            module = importlib.import_module(f"capvet.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    cut = argv.index("--") if "--" in argv and argv[0] in _TAKE_BEAM_OPTIONS else len(argv)
+    args = make_parser(argv[:1]).parse_args(argv[:cut] or ["--help"])
+    args.beam_args = tuple(argv[cut + 1 :])
+    return args
 
 
 class _StderrHandler(logging.Handler):

@@ -1,0 +1,33 @@
+import pytest
+
+import capvet
+from tests.support import rows_of, write_corpus
+
+FILES, ROWS = 12, 4000
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A folder of enough work units for a job to be caught half-way."""
+    folder = tmp_path_factory.mktemp("corpus")
+    for n in range(FILES):
+        write_corpus(folder / f"{n:02d}.csv", ROWS, first=n * ROWS)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def expected(corpus, tmp_path_factory):
+    """The rows of an undisturbed run on one worker."""
+    out = tmp_path_factory.mktemp("expected")
+    assert capvet.score(corpus, out, running=capvet.Running(workers=1)).written == FILES * ROWS
+    return rows_of(out)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def score(capvet_command, corpus, out):
+    return [*capvet_command, "score", str(corpus), "--out", str(out)]

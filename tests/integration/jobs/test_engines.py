@@ -1,0 +1,67 @@
+"""Other runners give the rows of a local run."""
+
+import contextlib
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import background, free_port, is_listening, rows_of, tool, wait_for
+
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+DASK = [sys.executable, "-m", "dask"]
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """A scheduler's address, and its two workers."""
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(background([*DASK, "scheduler", "--port", port, *LOOPBACK], **QUIET))
+        worker = [*DASK, "worker", address, "--nthreads", 1, "--no-nanny", *LOOPBACK]
+        workers = [stack.enter_context(background(worker, **QUIET)) for _ in range(2)]
+        with distributed.Client(address, timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield ["--runner", "dask", "--", f"--dask_client_address={address}"], workers
+
+
+def build_matches_a_local_run(cli, examples, tmp_path, flags):
+    for name, extra in (("local", []), ("other", flags)):
+        done = cli("build", examples / "captions.csv", "--out", tmp_path / name, *extra)
+        assert done.returncode == 0, done.stderr
+    return rows_of(tmp_path / "local") == rows_of(tmp_path / "other")
+
+
+def test_build_on_dask(cluster, cli, examples, tmp_path):
+    assert build_matches_a_local_run(cli, examples, tmp_path, cluster[0])
+
+
+def test_score_on_dask_with_a_worker_killed(cluster, score, out, expected):
+    flags, workers = cluster
+    with background([*score, *flags]) as job:
+        wait_for(lambda: len(list(out.glob("*.parquet"))) >= 2, "two shards")
+        workers[0].kill()
+        assert not (out / "_manifest.json").exists()
+        assert job.wait(timeout=300) == 0
+    assert rows_of(out) == expected
+
+
+@pytest.fixture(scope="module")
+def prism():
+    port = free_port()
+    with background([tool("prism", "prism"), "--job_port", port, "--serve_http=false"], **QUIET):
+        wait_for(lambda: is_listening(port), "Prism")
+        endpoint = f"--job_endpoint=127.0.0.1:{port}"
+        yield ["--runner", "portable", "--", endpoint, "--environment_type=LOOPBACK"]
+
+
+def test_score_on_prism(prism, score, out, expected):
+    subprocess.run([*score, *prism], check=True)
+    assert rows_of(out) == expected
+
+
+def test_build_on_prism(prism, cli, examples, tmp_path):
+    assert build_matches_a_local_run(cli, examples, tmp_path, prism)

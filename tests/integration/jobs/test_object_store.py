@@ -1,0 +1,85 @@
+"""Input and output on a real S3-compatible server."""
+
+import json
+import subprocess
+
+import pyarrow.parquet as pq
+import pytest
+from pyarrow import fs
+
+from capvet.schemas.errors import InputError
+from capvet.schemas.lock import locked
+from capvet.schemas.storage import Location
+from tests.support import background, free_port, is_listening, rows_of, tool, wait_for
+
+KEY, SECRET = "tester", "a-test-secret"
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("seaweedfs")
+    identity = {"name": KEY, "credentials": [{"accessKey": KEY, "secretKey": SECRET}]}
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity | {"actions": ["Admin"]}]}))
+    parts = ("master", "volume", "filer", "s3")
+    ports = {f"{part}.port{grpc}": free_port() for part in parts for grpc in ("", ".grpc")}
+    command = [
+        *(tool("seaweedfs", "bin/weed"), "server", f"-dir={folder}", "-master.telemetry=false"),
+        *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-s3.port.iceberg=0"),
+        *("-s3", f"-s3.config={folder}/s3.json", "-master.volumeSizeLimitMB=64", "-volume.max=50"),
+        *(f"-{name}={port}" for name, port in ports.items()),
+    ]
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    with (
+        background(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("AWS_ENDPOINT_URL", endpoint)
+        patch.setenv("AWS_ACCESS_KEY_ID", KEY)
+        patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        wait_for(lambda: is_listening(ports["s3.port"]), "SeaweedFS")
+        s3 = fs.S3FileSystem(
+            endpoint_override=endpoint, region="us-east-1", allow_bucket_creation=True
+        )
+        s3.create_dir("captions")
+        yield s3
+
+
+def download(store, key):
+    return pq.read_table(f"captions/{key}", filesystem=store).sort_by("row_id")
+
+
+def test_score_from_and_to_a_bucket(store, cli, corpus, expected):
+    fs.copy_files(str(corpus), f"captions/in/{corpus.name}", destination_filesystem=store)
+    command = ("score", f"s3://captions/in/{corpus.name}", "--out", "s3://captions/scored")
+    done = cli(*command, "--workers", 2)
+    assert done.returncode == 0, done.stderr
+    assert download(store, "scored") == expected
+
+    store.delete_file("captions/scored/part-00003.parquet")
+    assert "11 of 12 tasks are done already" in cli(*command).stderr
+    assert download(store, "scored") == expected
+
+
+def test_build_from_and_to_a_bucket(store, cli, examples, tmp_path):
+    fs.copy_files(str(examples), "captions/examples", destination_filesystem=store)
+    for root, out in ((examples, tmp_path), ("s3://captions/examples", "s3://captions/pairs")):
+        done = cli("build", f"{root}/captions.csv", "--images", f"{root}/images", "--out", out)
+        assert done.returncode == 0, done.stderr
+    assert download(store, "pairs") == rows_of(tmp_path)
+
+
+def test_a_missing_object_gets_one_line(store, cli, tmp_path):
+    done = cli("score", "s3://captions/absent.csv", "--out", tmp_path)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+
+
+def test_a_lease_keeps_a_second_job_out_until_it_runs_out(store):
+    folder = Location.of("s3://captions/held")
+    with locked(folder):
+        lease = (folder / "_lock").read_json()
+        with pytest.raises(InputError, match="Another job is writing"), locked(folder):
+            pass
+    (folder / "_lock").write_json(lease | {"expires": 0})
+    with locked(folder):
+        assert (folder / "_lock").read_json()["token"] != lease["token"]

@@ -1,0 +1,83 @@
+"""The import table in docs/architecture.md."""
+
+import ast
+
+import pytest
+
+import capvet
+from tests.support import ROOT
+
+BASE = {"schemas"}
+NEGATIVES_AND_BELOW = {"negatives", "sources", "ncam", *BASE}
+SOURCES_AND_BELOW = {"sources", "ncam", *BASE}
+MAY_IMPORT = {
+    "cli": {"api", *BASE},
+    "api": {"report", "beam_jobs", "labeling", "models", *NEGATIVES_AND_BELOW},
+    "report": SOURCES_AND_BELOW,
+    "beam_jobs": {"models", *NEGATIVES_AND_BELOW},
+    "labeling": SOURCES_AND_BELOW,
+    "models": NEGATIVES_AND_BELOW,
+    "negatives": {"ncam", *BASE},
+    "sources": BASE,
+    "ncam": BASE,
+    "schemas": set(),
+}
+ONLY_IN = {
+    "apache_beam": "beam_jobs",
+    "distributed": "beam_jobs",
+    "keras": "models",
+    "tensorflow": "models",
+    "label_studio_sdk": "labeling",
+}
+
+
+def imported(source):
+    """The dotted names that a module imports, those inside functions too."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ("." * node.level + f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def is_allowed(package, name):
+    top, _, rest = name.partition(".")
+    if top == "capvet":
+        return rest.partition(".")[0] in {package, *MAY_IMPORT[package]}
+    return top not in ("", "bench", "tests", *MAY_IMPORT) and ONLY_IN.get(top, package) == package
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_a_package_imports_only_what_the_table_allows(package):
+    folder = ROOT / package if (ROOT / package).is_dir() else ROOT / "capvet" / package
+    files = sorted(folder.rglob("*.py"))
+    assert files
+    assert [
+        (file.name, name)
+        for file in files
+        for name in imported(file.read_text(encoding="utf-8"))
+        if not is_allowed(package, name)
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from capvet import models",
+        "def f():\n import keras",
+        "from ..api import x",
+        "import schemas",
+    ],
+)
+def test_a_breach_is_caught(source):
+    assert not all(is_allowed("ncam", name) for name in imported(source))
+
+
+def test_the_table_has_every_package():
+    packages = {path.parent.name for path in (ROOT / "capvet").glob("*/__init__.py")}
+    assert packages <= set(MAY_IMPORT)
+
+
+@pytest.mark.parametrize("name", sorted(set(capvet.__all__) - {"__version__"}))
+def test_each_public_name_loads_without_extras_and_is_documented(name):
+    assert getattr(capvet, name).__doc__
