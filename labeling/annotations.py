@@ -58,7 +58,7 @@ def _label(task: Task, answer: Task, annotator: str, source: str, line: int) -> 
             is_true, cannot_tell = values.parse_truth(result.get("value"))
         elif question and (number := values.parse_number(question, result.get("value"))):
             ratings[question] = values.fraction(question, number.value)
-            if _is_accepted(result, task):
+            if _is_accepted(result, number.value, meta.get("prefill")):
                 accepted.append(question)
     is_ruling = values.is_yes(fields.get("is_ruling"))
     return Label(
@@ -75,14 +75,9 @@ def _label(task: Task, answer: Task, annotator: str, source: str, line: int) -> 
     )
 
 
-def _is_accepted(result: Task, task: Task) -> bool:
+def _is_accepted(result: Task, value: float, prefill: object) -> bool:
     """The editor says where each value came from. Answers sent through the API need not."""
-    offered = [
-        offer.get("value")
-        for prediction in _objects(task, "predictions")
-        for offer in _objects(prediction, "result")
-        if offer.get("from_name") == result["from_name"]
-    ]
-    if offered and result["value"] not in offered:
-        return False
-    return result.get("origin", "prediction" if offered else "manual") == "prediction"
+    if not isinstance(prefill, dict):
+        return result.get("origin") == "prediction"
+    unchanged = prefill.get(result["from_name"]) == value
+    return unchanged and result.get("origin", "prediction") == "prediction"

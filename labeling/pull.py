@@ -1,5 +1,6 @@
 """Reads the answers, and each annotator's progress, from the server."""
 
+import json
 import logging
 import statistics
 from collections import Counter, defaultdict
@@ -14,13 +15,34 @@ from capvet.schemas.progress import progress
 
 log = logging.getLogger("capvet")
 
+#: Label Studio applies one list of fields to the tasks and to their annotations.
+_FIELDS = "id,annotations,completed_by,was_cancelled"
+#: A filter that spares a status the untouched tasks. A pull takes none: with one, an answer
+#: deleted meanwhile would shift the pages, and another would be missed.
+_BEGUN = json.dumps(
+    {
+        "filters": {
+            "conjunction": "or",
+            "items": [
+                {
+                    "filter": f"filter:tasks:{count}",
+                    "operator": "greater",
+                    "type": "Number",
+                    "value": 0,
+                }
+                for count in ("total_annotations", "cancelled_annotations")
+            ],
+        }
+    }
+)
+
 
 def pull(studio: Studio, projects: Sequence[Project]) -> Harvest:
     """All submitted answers. In a project made for one person, they carry that person's name."""
     harvest, accounts = Harvest(), studio.accounts()
     names_used = defaultdict(set)
     for project in projects:
-        tasks = _worked_on(studio, project, "id,data,meta,annotations,predictions")
+        tasks = _worked_on(studio, project, include=f"{_FIELDS},data,meta,result,updated_at")
         names = _names(project, tasks, accounts)
         harvest.extend(read_tasks(((task["id"], task) for task in tasks), project.title, names))
         harvest.unanswered += max(project.tasks - len(tasks), 0)
@@ -42,7 +64,7 @@ def progress_of(studio: Studio, projects: Sequence[Project]) -> list[Progress]:
     """A row for each project and person who has worked in it."""
     accounts, rows = studio.accounts(), []
     for project in projects:
-        tasks = _worked_on(studio, project, "id,annotations")
+        tasks = _worked_on(studio, project, include=f"{_FIELDS},lead_time", query=_BEGUN)
         names = _names(project, tasks, accounts)
         answers = defaultdict(list)
         for task in tasks:
@@ -60,15 +82,16 @@ def progress_of(studio: Studio, projects: Sequence[Project]) -> list[Progress]:
     return rows
 
 
-def _worked_on(studio: Studio, project: Project, fields: str) -> list[Task]:
+def _worked_on(studio: Studio, project: Project, **filters: str) -> list[Task]:
     """The tasks with an answer or a skip, without the embedded pictures that would fill memory."""
     tasks: dict[int, Task] = {}
     with progress(f"Reading {project.title}", "tasks") as update:
-        for task in studio.tasks(project.id, fields="all", include=fields, only_annotated=True):
-            if "image_name" in (task.get("data") or {}):
+        for count, task in enumerate(studio.tasks(project.id, fields="all", **filters), 1):
+            if "image_name" in (task["data"] or {}):
                 task["data"].pop("image", None)
-            tasks[task["id"]] = task
-            update(len(tasks) / (project.tasks + 1), len(tasks))
+            if task["annotations"]:
+                tasks[task["id"]] = task
+            update(count / (max(project.tasks, count) + 1), count)
     return list(tasks.values())
 
 

@@ -25,6 +25,7 @@ def task_of(assignment: Assignment, picture: str) -> dict[str, Any]:
         "shared": assignment.shared,
         "row_id": item.row_id,
         "kind": item.kind,
+        "prefill": dict(card.prefill),
     }
     if card.form.endswith("rulings"):
         data["is_ruling"] = True

@@ -1,6 +1,8 @@
 """Holds the pairs of a dataset against what people said of them."""
 
-from collections.abc import Mapping
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 import pyarrow as pa
@@ -10,9 +12,14 @@ from capvet.labeling.folder import read_labels
 from capvet.schemas.errors import InputError
 from capvet.schemas.label_summary import TRUTH
 from capvet.schemas.labels import item_id
+from capvet.schemas.pair_summary import Audit, PairSummary
+from capvet.schemas.pairs import SPLITS
+from capvet.schemas.shards import list_shards, open_shard, shard_writer, stream_shards
 from capvet.schemas.storage import Location
 
 Verdict = Literal["confirmed", "contradicted", "undecided", "unlabelled"]
+
+_COMPARED = ("image", "caption", "label")
 
 
 def read_truths(labels: Location) -> dict[str, float | None]:
@@ -25,9 +32,49 @@ def read_truths(labels: Location) -> dict[str, float | None]:
     return {panel.item.id: panel.consensus(TRUTH) for panel in panels}
 
 
-def verdicts(pairs: pa.Table, truths: Mapping[str, float | None]) -> list[Verdict]:
-    """One for each row."""
+def any_judged(pairs: Location, truths: Mapping[str, float | None]) -> bool:
+    batches = stream_shards(list_shards(pairs), _COMPARED)
+    return any(set(_verdicts(batch, truths)) - {"unlabelled"} for batch in batches)
 
+
+def copy_pairs(
+    pairs: Location, out: Location, truths: Mapping[str, float | None], keep: Collection[Verdict]
+) -> Counter[Verdict]:
+    """Copy the rows whose verdict is one of ``keep``, shard by shard, and count all verdicts."""
+    counts: Counter[Verdict] = Counter()
+    for shard in list_shards(pairs):
+        with open_shard(shard) as file, shard_writer(out / shard.name, file.schema_arrow) as writer:
+            for batch in stream_shards([shard]):
+                found = _verdicts(batch, truths)
+                counts.update(found)
+                writer.write_table(batch.filter([verdict in keep for verdict in found]))
+    return counts
+
+
+def summary_of_copy(original: PairSummary, copy: Location, audit: Audit) -> PairSummary:
+    """The copy's own counts, with those of the original's examples that are left."""
+    counts: Counter[tuple[str, str]] = Counter()
+    images = defaultdict(set)
+    shown = {(example.image, example.caption): False for example in original.examples}
+    for batch in stream_shards(list_shards(copy), ["kind", "split", "image", "caption"]):
+        for row in batch.to_pylist():
+            counts[row["kind"], row["split"]] += 1
+            images[row["split"]].add(row["image"])
+            if (row["image"], row["caption"]) in shown:
+                shown[row["image"], row["caption"]] = True
+    kinds = [kind for kind in original.counts if any(counts[kind, split] for split in SPLITS)]
+    return dataclasses.replace(
+        original,
+        counts={kind: {split: counts[kind, split] for split in SPLITS} for kind in kinds},
+        images={split: len(images[split]) for split in SPLITS},
+        set_aside={},
+        shortfalls=(),
+        examples=tuple(e for e in original.examples if shown[e.image, e.caption]),
+        audit=audit,
+    )
+
+
+def _verdicts(pairs: pa.Table, truths: Mapping[str, float | None]) -> list[Verdict]:
     def verdict(image: str | None, caption: str, label: bool) -> Verdict:
         item = item_id(image, caption)
         if item not in truths:
@@ -36,4 +83,4 @@ def verdicts(pairs: pa.Table, truths: Mapping[str, float | None]) -> list[Verdic
             return "undecided"
         return "confirmed" if bool(truths[item]) == label else "contradicted"
 
-    return list(map(verdict, *(pairs[name].to_pylist() for name in ("image", "caption", "label"))))
+    return list(map(verdict, *(pairs[name].to_pylist() for name in _COMPARED)))

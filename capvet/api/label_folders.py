@@ -68,14 +68,23 @@ def label_agreement(labels: StrPath) -> LabelSummary:
     return LabelSummary.load(folder)
 
 
+def renewing(out: Location, plan: Manifest, overwrite: bool) -> Job:
+    """A job that writes ``out`` afresh.
+
+    Labels may exist nowhere else, so it replaces unasked only what came from sources that it
+    reads again.
+    """
+    earlier = resume.earlier_job(out)
+    if earlier is not None and earlier.settings == plan.settings:
+        overwrite |= set(earlier.inputs) <= set(plan.inputs)
+    return Job(out, plan, Running(overwrite=overwrite))
+
+
 def _store(harvest: Harvest, plan: Manifest, out: Location, overwrite: bool) -> LabelResult:
     labels, replaced = merge(harvest.labels)
     rejects = harvest.rejects + replaced
     plan = dataclasses.replace(plan, scorer_version=SCORER_VERSION)
-    # Labels may exist nowhere else, so only those whose sources are all read again are replaced.
-    earlier = resume.earlier_job(out)
-    renewed = earlier is not None and set(earlier.inputs) <= set(plan.inputs)
-    with Job(out, plan, Running(overwrite=overwrite or renewed)) as job:
+    with renewing(out, plan, overwrite) as job:
         write_labels(out, labels, rejects)
         read = len(labels) + len(rejects)
         job.finish(read=read, written=len(labels), rejected=len(rejects), report=write_report)

@@ -64,6 +64,7 @@ def running(port: int, images: Path | None) -> Iterator[tuple[Login, Callable[[]
             yield login, functools.partial(_watch, process)
         finally:
             process.kill()
+            process.wait()
 
 
 def log_file() -> Path:

@@ -44,7 +44,8 @@ SAVED = {
     "titled.csv": "Round one\n\n" + CLEAN,
     "european.csv": "Alt Text;Rater;5. Tense;Colour (%)\nA café sign.;ann;100,0;90 %\n"
     "A dog ran.;ann;50,0;n/a\n",
-    "fractions.csv": "caption,annotator,label_tense,g02\nA café sign.,ann,1,0.9\nA dog ran.,ann,.5,\n",
+    "fractions.csv": "caption,annotator,label_tense,g02\nA café sign.,ann,1,0.9\n"
+    "A dog ran.,ann,.5,\n",
     "lines.jsonl": '{"caption": "A café sign.", "annotator": "ann", "tense": 100, "color": 90}\n'
     '{"caption": "A dog ran.", "annotator": "ann", "tense": 50}\n',
     "percent.xlsx": workbook_in_percent(),

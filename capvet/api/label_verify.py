@@ -1,0 +1,56 @@
+"""A copy of a pairs folder that holds what people confirmed."""
+
+import dataclasses
+from typing import get_args
+
+import msgspec
+
+from capvet.api.label_folders import renewing
+from capvet.labeling.verified import Verdict, any_judged, copy_pairs, read_truths, summary_of_copy
+from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
+from capvet.report import write_report
+from capvet.schemas.errors import InputError
+from capvet.schemas.label_results import Verified
+from capvet.schemas.manifest import SUMMARY, Manifest
+from capvet.schemas.pair_summary import PairSummary
+from capvet.schemas.shards import list_shards, stream_shards
+from capvet.schemas.storage import Location, StrPath
+
+
+def label_verify(
+    pairs: StrPath,
+    labels: StrPath,
+    out: StrPath,
+    *,
+    keep_unlabelled: bool = False,
+    overwrite: bool = False,
+) -> Verified:
+    """Copy to ``out`` the pairs whose ``label`` the truth labels confirm.
+
+    An earlier copy of the same pairs is brought up to date.
+    """
+    source, answers, copy = map(Location.of, (pairs, labels, out))
+    if copy == source:
+        raise InputError(f"--out is {source} itself. Give another folder for the copy.")
+    original = Manifest.load(source, "pairs")
+    Manifest.load(answers, "labels")
+    truths = read_truths(answers)
+    if not any_judged(source, truths):
+        raise InputError(f"No label in {answers} is about a pair in {source}. Check the folders.")
+    keep: list[Verdict] = ["confirmed", "unlabelled"] if keep_unlabelled else ["confirmed"]
+    plan = dataclasses.replace(
+        original,
+        settings=original.settings | {"verified": True},
+        shards=(),
+        read=0,
+        written=0,
+        rejected=0,
+    )
+    with renewing(copy, plan, overwrite) as job:
+        counts = copy_pairs(source, copy, truths, keep)
+        audit = audit_rows(lambda: stream_shards(list_shards(copy), AUDITED), SHORT_SAMPLE)
+        summary = msgspec.convert((source / SUMMARY).read_json(), PairSummary)
+        (copy / SUMMARY).write_json(msgspec.to_builtins(summary_of_copy(summary, copy, audit)))
+        written = sum(counts[verdict] for verdict in keep)
+        job.finish(read=counts.total(), written=written, rejected=0, report=write_report)
+    return Verified(**{verdict: counts[verdict] for verdict in get_args(Verdict)}, written=written)

@@ -1,0 +1,130 @@
+import base64
+import io
+import socket
+import time
+
+import psutil
+import pytest
+from PIL import Image
+
+from capvet.labeling import push as pushing
+from capvet.labeling.client import TOKEN_VARIABLE, URL_VARIABLE
+from capvet.labeling.server.home import HOME_VARIABLE, image_link
+
+
+def test_serve_listens_on_loopback_and_keeps_its_secrets(server):
+    (child,) = server.process.children()
+    listening = [c.laddr.ip for c in child.net_connections() if c.status == psutil.CONN_LISTEN]
+    assert listening == ["127.0.0.1"]
+    assert (server.home / "login.json").stat().st_mode & 0o077 == 0
+    seen = server.printed + (server.home / "server.log").read_text() + " ".join(child.cmdline())
+    assert server.login.token not in seen and server.login.password not in seen
+
+
+def test_a_second_serve_is_refused(server, cli):
+    assert f"already runs at {server.login.url}" in cli("label", "serve").stderr
+
+
+def test_a_killed_serve_leaves_no_server(start_serve, tmp_path):
+    with start_serve(tmp_path) as serve:
+        while not (children := serve.children()):
+            assert serve.poll() is None
+            time.sleep(0.1)
+        serve.kill()
+    for _ in range(600):
+        try:
+            if children[0].status() == psutil.STATUS_ZOMBIE:
+                return
+        except psutil.NoSuchProcess:
+            return
+        time.sleep(0.1)
+    children[0].kill()
+    pytest.fail("Label Studio outlived capvet label serve")
+
+
+def test_the_local_server_shows_the_image_folder_and_nothing_else(server, push, api, odd_scores):
+    (project,) = push(odd_scores)
+    for task in api.tasks(project):
+        picture = api.http.get(task["data"]["image"])
+        assert picture.content == (server.images / task["data"]["image_name"]).read_bytes()
+    (outside := server.images.parent / "notes.png").write_text("not for annotators")
+    (server.images / "link.png").symlink_to(outside)
+    folder = image_link(server.login.images).name
+    for path in (f"{folder}/../notes.png", f"{folder}/link.png"):
+        assert api.http.get("/data/local-files/", params={"d": path}).status_code == 404
+
+
+def test_a_remote_server_gets_the_pictures_in_the_tasks(server, gateway, push, api, odd_scores):
+    (project,) = push(odd_scores, "--images", server.images)
+    pictures = [task["data"]["image"].partition("base64,")[2] for task in api.tasks(project)]
+    sizes = [Image.open(io.BytesIO(base64.b64decode(data))).size for data in pictures]
+    assert sizes == [Image.open(server.images / "scene-01.png").size] * 3
+
+
+def test_an_import_whose_answer_is_lost_is_not_sent_again(gateway, push, api, scores):
+    gateway.imports += ["refuse", "swallow"]
+    (project,) = push(scores, "--limit", 5)
+    assert [task["inner_id"] for task in api.tasks(project)] == [1, 2, 3, 4, 5]
+    assert gateway.imports == []
+
+
+def test_a_push_that_failed_half_way_is_completed(gateway, cli, api, scores, monkeypatch):
+    monkeypatch.setattr(pushing, "_BATCH_TASKS", 2)
+    command = ("label", "push", scores, "--limit", 8, "--annotators", "a,b", "--project", "half")
+    gateway.imports += ["pass", "refuse", "refuse", "refuse"]
+    failed = cli(*command)
+    assert failed.returncode == 2
+    assert "could not take the tasks (HTTP 502)" in failed.stderr
+    added_and_held = [line.split()[-3:-1] for line in cli(*command).stdout.splitlines()[1:]]
+    assert added_and_held == [["3", "5"], ["5", "5"]]
+
+
+def test_a_double_from_a_push_at_the_same_time_is_removed(push, api, scores):
+    (project,) = push(scores, "--limit", 1)
+    (task,) = api.tasks(project)
+    api.post(f"/api/projects/{project}/import", [{"data": task["data"], "meta": task["meta"]}])
+    answered = api.tasks(project)[1]
+    api.answer(answered, tense=90)
+    push(scores, "--limit", 1)
+    assert [task["id"] for task in api.tasks(project)] == [answered["id"]]
+
+
+def test_a_wrong_token_is_named_but_not_shown(server, cli, monkeypatch):
+    monkeypatch.setenv(URL_VARIABLE, server.login.url)
+    monkeypatch.setenv(TOKEN_VARIABLE, "f00d" * 10)
+    done = cli("label", "status")
+    assert (done.returncode, "refused the token" in done.stderr) == (2, True)
+    assert "f00d" not in done.stderr
+
+
+def test_an_unknown_project_is_named(server, cli, tmp_path):
+    done = cli("label", "pull", "--project", "nowhere", "--out", tmp_path / "labels")
+    assert (done.returncode, "has no project 'nowhere'" in done.stderr) == (2, True)
+    assert not (tmp_path / "labels").exists()
+
+
+def test_an_unreachable_server_is_named(server, cli, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        monkeypatch.setenv(URL_VARIABLE, url)
+        monkeypatch.setenv(TOKEN_VARIABLE, "f00d" * 10)
+        assert f"Cannot reach Label Studio at {url}" in cli("label", "status").stderr
+
+
+@pytest.mark.parametrize(
+    ("url", "token", "message"),
+    [
+        ("", "", "Start one with `capvet label serve`"),
+        ("{url}", "", "LABEL_STUDIO_API_KEY is not set"),
+        ("{url}", "sec ret", "characters that no token has"),
+        ("{url}/?token=secret", "secret", "not a plain address"),
+        ("{url}/elsewhere", "secret", "does not answer as Label Studio does"),
+    ],
+)
+def test_wrong_settings_are_explained(server, cli, monkeypatch, tmp_path, url, token, message):
+    monkeypatch.setenv(HOME_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(URL_VARIABLE, url.format(url=server.login.url))
+    monkeypatch.setenv(TOKEN_VARIABLE, token)
+    said = cli("label", "status").stderr
+    assert message in said and "secret" not in said

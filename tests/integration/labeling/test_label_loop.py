@@ -1,0 +1,111 @@
+import json
+
+import pandas as pd
+import pytest
+
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.labels import read_consensus
+from capvet.schemas.storage import Location
+
+
+def test_only_submitted_answers_are_labels_and_a_later_pull_has_the_edits(
+    push, label, api, scores, tmp_path
+):
+    (project,) = push(scores, "--limit", 4)
+    answered, skipped, drafted, _untouched = api.tasks(project)
+    (prediction,) = api.http.get("/api/predictions/", params={"task": answered["id"]}).json()
+    offered = {part["from_name"]: part["value"]["number"] for part in prediction["result"]}
+    annotation = api.answer(answered, **offered | {"order": 10})
+    api.answer(skipped, skip=True, tense=100)
+    api.post(f"/api/tasks/{drafted['id']}/drafts", {"result": api.result(tense=0)})
+
+    (status,) = json.loads(label("status", "--json").stdout)
+    assert (status["done"], status["skipped"], status["left"]) == (1, 1, 2)
+    label("pull", "--out", tmp_path)
+    (row,) = pd.read_parquet(tmp_path).itertuples()
+    source = pd.read_parquet(scores).set_index("row_id").loc[row.row_id]
+    assert (row.image, row.caption) == (source.image, source.caption)
+    assert (row.annotator, row.label_order) == ("owner@capvet.localhost", pytest.approx(0.1))
+    assert set(row.accepted_prefill) == GUIDELINES.keys() - {"order"}
+
+    edit = {"result": api.result(**offered | {"order": 30})}
+    api.http.patch(f"/api/annotations/{annotation['id']}/", json=edit).raise_for_status()
+    label("pull", "--out", tmp_path)
+    assert list(pd.read_parquet(tmp_path).label_order) == [pytest.approx(0.3)]
+
+
+def test_a_team_labels_apart_and_a_ruling_settles_its_dispute(
+    push, label, cli, api, scores, tmp_path
+):
+    flags = ("--limit", 6, "--edited", 2, "--by", "spread", "--annotators", "ann,bo")
+    ann, bo = (api.tasks(project) for project in push(scores, *flags, "--overlap", 0.25))
+    assert [len(api.tasks(project)) for project in push(scores, *flags)] == [5, 5]
+    shared = {t["data"]["item_id"] for t in ann} & {t["data"]["item_id"] for t in bo}
+    assert len(shared) == 2
+    assert all(bool(t["predictions"]) != (t["data"]["item_id"] in shared) for t in ann + bo)
+
+    for tasks, first in ((ann, 100), (bo, 40)):
+        for task in tasks:
+            api.answer(task, tense=first if task is tasks[0] else 90)
+    assert "labelled for ann and bo" in label("pull", "--out", tmp_path).stderr
+    assert "ann 100, bo 40" in cli("label", "agreement", tmp_path).stdout
+
+    (rulings,) = push(tmp_path)
+    (disputed,) = api.tasks(rulings)
+    api.answer(disputed, tense=50)
+    assert "in dispute: 0" in label("pull", "--out", tmp_path).stdout
+    consensus = read_consensus(Location.of(tmp_path)).to_pandas().set_index("item_id")
+    assert consensus.label_tense[disputed["data"]["item_id"]] == 0.5
+    assert (len(consensus), consensus.edited.sum()) == (8, 2)
+
+
+def test_truth_labels_give_a_verified_copy(push, label, cli, api, examples, tmp_path):
+    pairs, labels, verified = (tmp_path / name for name in ("pairs", "labels", "verified"))
+    cli("build", examples / "captions.csv", "--out", pairs)
+    built = pd.read_parquet(pairs).set_index("row_id")
+    (project,) = push(pairs, "--limit", 8, "--by", "spread")
+    unsure, wrong, *right = tasks = api.tasks(project)
+    assert not any({"kind", "label", "source_caption"} & task["data"].keys() for task in tasks)
+
+    api.answer(unsure, is_true="Cannot tell")
+    for task in (wrong, *right):
+        said = built.label[task["meta"]["row_id"]] == (task is not wrong)
+        api.answer(task, is_true="Yes" if said else "No")
+    label("pull", "--out", labels)
+    kinds = json.loads(cli("label", "agreement", labels, "--json").stdout)["kinds"]
+    assert {kind["kind"] for kind in kinds} == {task["meta"]["kind"] for task in tasks}
+    assert cli("label", "verify", pairs, labels, "--out", verified).returncode == 0
+    assert set(pd.read_parquet(verified).row_id) == {task["meta"]["row_id"] for task in right}
+
+
+def test_5000_tasks_come_back_once_each(push, label, cli, api, tmp_path):
+    captions = [f"A shelf holds {n} books." for n in range(5000)]
+    pd.DataFrame({"caption": captions}).to_csv(tmp_path / "in.csv", index=False)
+    cli("score", tmp_path / "in.csv", "--out", tmp_path / "scores")
+    (project,) = push(tmp_path / "scores")
+    push(tmp_path / "scores")
+    assert api.http.get(f"/api/projects/{project}/").json()["task_number"] == 5000
+    api.post(
+        f"/api/dm/actions?id=predictions_to_annotations&project={project}",
+        {"model_version": "capvet", "selectedItems": {"all": True, "excluded": []}},
+    )
+    assert "pre-fill: 100%" in label("pull", "--out", tmp_path / "labels").stdout
+    pulled, pushed = (pd.read_parquet(tmp_path / name) for name in ("labels", "scores"))
+    assert sorted(zip(pulled.row_id, pulled.caption, strict=True)) == sorted(
+        zip(pushed.row_id, captions, strict=True)
+    )
+
+
+def test_our_own_exports_import_as_they_pull(push, label, cli, api, odd_scores, tmp_path):
+    (project,) = push(odd_scores)
+    for task in api.tasks(project):
+        api.answer(task, tense=50, symbols=0)
+    label("pull", "--out", tmp_path / "pulled")
+    columns = ["row_id", "item_id", "image", "caption", "edited", "label_tense", "label_symbols"]
+    pulled = pd.read_parquet(tmp_path / "pulled", columns=columns).sort_values("row_id")
+    for kind in ("JSON", "JSON_MIN", "CSV", "TSV"):
+        export = api.http.get(f"/api/projects/{project}/export", params={"exportType": kind})
+        (tmp_path / "export").write_bytes(export.content)
+        cli("label", "import", tmp_path / "export", "--out", tmp_path / kind)
+        read = pd.read_parquet(tmp_path / kind, columns=columns).sort_values("row_id")
+        assert read.values.tolist() == pulled.values.tolist(), kind

@@ -1,0 +1,48 @@
+import json
+
+import pandas as pd
+import pytest
+
+from capvet.api.build import build
+from capvet.schemas.recipe import Recipe
+
+
+@pytest.fixture(scope="module")
+def pairs(tmp_path_factory, examples):
+    folder = tmp_path_factory.mktemp("pairs")
+    build(examples / "captions.csv", folder, recipe=Recipe(kinds=("random",)))
+    return folder
+
+
+@pytest.mark.parametrize("keep_unlabelled", [False, True])
+def test_the_copy_drops_what_people_contradict_or_cannot_tell(
+    cli, imported, pairs, tmp_path, keep_unlabelled
+):
+    built = pd.read_parquet(pairs)
+    judged = built[~built.label & ~built.duplicated(["image", "caption"], keep=False)][:4]
+    answers = judged[["image", "caption"]].assign(is_true=["no", "no", "yes", "cannot tell"])
+    imported({"truth.csv": answers.to_csv(index=False)})
+    flags = ["--keep-unlabelled"] * keep_unlabelled
+    done = cli("label", "verify", pairs, tmp_path / "labels", "--out", tmp_path / "copy", *flags)
+
+    assert "confirmed: 2  contradicted: 1  undecided: 1" in done.stdout
+    expected = built.drop(judged.index[2:]) if keep_unlabelled else judged[:2]
+    copy = pd.read_parquet(tmp_path / "copy")
+    pd.testing.assert_frame_equal(copy, expected.reset_index(drop=True), check_dtype=False)
+    counts = json.loads((tmp_path / "copy" / "_summary.json").read_text())["counts"]
+    assert sum(sum(by_split.values()) for by_split in counts.values()) == len(copy)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("caption,tense\nA dog.,90\n", "has no truth labels"),
+        ("caption,is_true\nA dog.,no\n", "is about a pair in"),
+    ],
+)
+def test_labels_that_say_nothing_of_the_pairs_are_refused(
+    cli, imported, pairs, tmp_path, table, message
+):
+    imported({"a.csv": table})
+    done = cli("label", "verify", pairs, tmp_path / "labels", "--out", tmp_path / "copy")
+    assert (done.returncode, message in done.stderr) == (2, True)
