@@ -1,11 +1,14 @@
 """Making a folder's HTML report again."""
 
 import dataclasses
+import logging
 
-from capvet.report import is_report, write_report
+from capvet.report import is_replaceable, write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.manifest import REPORT, Manifest
 from capvet.schemas.storage import Location, StrPath
+
+log = logging.getLogger("capvet")
 
 
 def make_report(
@@ -27,17 +30,14 @@ def make_report(
         manifest = dataclasses.replace(manifest, images=root.uri)
     page = source / REPORT if out is None else Location.of(out)
     if page != source / REPORT:
-        _check_free(page, source)
+        _check_free(page)
+    if page.parent == source and not page.name.startswith(("_", ".")):
+        log.warning("Parquet readers will trip on %s. Move it, or start its name with _.", page)
     return write_report(source, manifest, page).uri
 
 
-def _check_free(page: Location, folder: Location) -> None:
+def _check_free(page: Location) -> None:
     if page.is_dir():
         raise InputError(f"--out is {page}, a folder. Give a file, such as {page / 'report.html'}.")
-    if page.exists() and not is_report(page):
+    if page.exists() and not is_replaceable(page):
         raise InputError(f"{page} exists and is not a capvet report. Choose another --out.")
-    if page.parent == folder and not page.name.startswith(("_", ".")):
-        raise InputError(
-            f"Parquet readers would take {page} for a shard. "
-            f"Start its name with _, or choose an --out outside {folder}."
-        )

@@ -16,7 +16,10 @@ def write_report(folder: Location, manifest: Manifest, out: Location | None = No
     return out
 
 
-def is_report(file: Location) -> bool:
-    """Whether capvet wrote this page, so that it may be replaced."""
+def is_replaceable(file: Location) -> bool:
+    """Whether a file is a page that capvet wrote, or is empty, as ``mktemp`` leaves it."""
+    info = file.info()
+    if not info.is_file:
+        return False
     with file.open() as stream:
-        return b'<meta name="generator" content="capvet">' in stream.read(1024)
+        return not info.size or b'<meta name="generator" content="capvet">' in stream.read(1024)

@@ -1,21 +1,19 @@
 """How the page writes numbers and settings."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 #: Stands for a figure that could not be computed.
 NONE = "n/a"
-
-_AXIS_ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1.0)
 
 
 def count(number: float) -> str:
     return f"{number:,.0f}"
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def counted(number: int, noun: str) -> str:
     """As in "1 caption" and "1,200 captions"."""
-    return f"{count(number)} {noun if number == 1 else plural or noun + 's'}"
+    return f"{count(number)} {noun if number == 1 else noun + 's'}"
 
 
 def percent(share: float | None, places: int = 1) -> str:
@@ -32,12 +30,6 @@ def percent(share: float | None, places: int = 1) -> str:
 
 def decimal(value: float | None, places: int = 2) -> str:
     return NONE if value is None else f"{value:z.{places}f}".replace("-", "−")
-
-
-def axis_end(shares: Iterable[float | None]) -> float:
-    """The round share at which a chart's longest bar would end."""
-    largest = max((share or 0 for share in shares), default=0)
-    return next((end for end in _AXIS_ENDS if end >= largest), largest)
 
 
 def flat_settings(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -107,7 +107,6 @@ def _environment() -> jinja2.Environment:
         CRAFTED_KINDS=CRAFTED_KINDS,
         SPLITS=SPLITS,
         plot=curves.Plot.of,
-        axis_end=figures.axis_end,
         pair_view=pairs.PairView.of,
         split_bins=scores.split_bins,
         score_view=scores.ScoreView.of,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from capvet.report.marks import Piece, clip, pieces
 from capvet.schemas.evaluation import Estimate
 from capvet.schemas.pair_summary import OVERALL, KindAudit, PairExample, PairSummary
-from capvet.schemas.pairs import POSITIVE
+from capvet.schemas.pairs import CRAFTED_KINDS, POSITIVE
 
 _CHARACTERS = 600
 
@@ -38,6 +38,7 @@ class PairView:
     rows: dict[str, int]
     positives: int
     negatives: int
+    crafted: int
     #: For each kind that had enough pairs to be judged.
     strongest: list[Strongest]
     #: The kinds that leak; ``overall`` only if no single kind does.
@@ -56,6 +57,7 @@ class PairView:
             rows,
             positives,
             sum(rows.values()) - positives,
+            sum(rows.get(kind, 0) for kind in CRAFTED_KINDS),
             [_strongest(audit) for audit in summary.audit.kinds if audit.judges],
             [kind for kind in leaking if kind != OVERALL] or leaking,
             dict(examples),

@@ -33,13 +33,18 @@ def test_out_may_be_new_or_an_earlier_report(cli, folder, tmp_path):
     assert not (folder / "_report.html").exists()
 
 
+def test_out_may_be_an_empty_file_and_warns_among_shards(cli, folder):
+    (folder / "page.html").touch()
+    done = cli("report", folder, "--out", folder / "page.html")
+    assert (done.returncode, "Parquet readers will trip" in done.stderr) == (0, True)
+
+
 @pytest.mark.parametrize(
     ("out", "message"),
     [
         ("notes.html", "is not a capvet report"),
         ("scores/_summary.json", "is not a capvet report"),
         ("scores", "a folder. Give a file"),
-        ("scores/page.html", "Parquet readers would take"),
     ],
 )
 def test_out_harms_nothing(cli, folder, tmp_path, out, message):

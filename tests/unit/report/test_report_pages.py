@@ -65,8 +65,8 @@ def test_the_findings_are_in_plain_words(page, kind, statements):
     ("error", "builtin_error", "verdict"),
     [
         (0.05, 0.04, "25% more than"),
-        (0.04, 0.04, "as much as"),
-        (0, 0, "as much as"),
+        (0.038, 0.04, "about as much as"),
+        (0, 0, "about as much as"),
         (0.1, 0, "more than"),
     ],
 )
