@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from capvet.report.marks import Piece, clip, pieces
 from capvet.schemas.evaluation import Estimate
-from capvet.schemas.pair_summary import OVERALL, KindAudit, PairExample, PairSummary
+from capvet.schemas.pair_summary import LEAK_MARGIN, OVERALL, KindAudit, PairExample, PairSummary
 from capvet.schemas.pairs import CRAFTED_KINDS, POSITIVE
 
 _CHARACTERS = 600
@@ -44,6 +44,16 @@ class PairView:
     #: The kinds that leak; ``overall`` only if no single kind does.
     leaking: list[str]
     examples: dict[str, list[Edited]]
+
+    @property
+    def leak_ruled_out(self) -> bool:
+        """Whether the intervals lie near chance. A small dataset can hide a leak."""
+        overall = [best for best in self.strongest if best.audit.kind == OVERALL]
+        return bool(self.strongest) and all(
+            0.5 - LEAK_MARGIN <= accuracy.low and accuracy.high <= 0.5 + LEAK_MARGIN
+            for best in overall or self.strongest
+            for accuracy in best.audit.judges.values()
+        )
 
     @classmethod
     def of(cls, summary: PairSummary) -> PairView:

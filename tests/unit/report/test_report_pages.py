@@ -12,7 +12,9 @@ from PIL import Image
 from capvet import make_report
 from capvet.ncam import RULES
 from capvet.schemas import examples as kept
+from capvet.schemas.evaluation import Estimate
 from capvet.schemas.finding import Finding
+from capvet.schemas.pair_summary import OVERALL, Audit, KindAudit
 from capvet.schemas.summary import RuleTally
 from tests.unit.report import samples
 
@@ -94,6 +96,20 @@ def test_markup_stays_text_and_nothing_is_fetched(page, examples, kind):
         assert not any(name.startswith("on") for name in attributes)
         assert attributes.get("src", "data:").startswith("data:")
         assert attributes.get("href", "#").startswith(("#", "data:"))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "shared", "verdict"),
+    [
+        (0.45, 0.55, 0, "803 pairs, and the audit found no leak"),
+        (0.45, 0.8, 0, "803 pairs, too few to rule out a leak"),
+        (0.45, 0.55, 2, "The audit found faults"),
+    ],
+)
+def test_only_narrow_intervals_clear_a_dataset(page, low, high, shared, verdict):
+    overall = KindAudit(OVERALL, 303, 0, 0, 91, {"length": Estimate(0.5, low, high)}, ())
+    audit = Audit((overall,), None, shared, "splits", False)
+    assert verdict in page("pairs", dataclasses.replace(samples.pairs(""), audit=audit)).text
 
 
 def test_an_edit_is_marked_in_both_captions(page):
