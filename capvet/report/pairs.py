@@ -50,7 +50,7 @@ class PairView:
         """Whether the intervals lie near chance. A small dataset can hide a leak."""
         overall = [best for best in self.strongest if best.audit.kind == OVERALL]
         return bool(self.strongest) and all(
-            0.5 - LEAK_MARGIN <= accuracy.low and accuracy.high <= 0.5 + LEAK_MARGIN
+            accuracy.low >= 0.5 - LEAK_MARGIN and accuracy.high <= 0.5 + LEAK_MARGIN
             for best in overall or self.strongest
             for accuracy in best.audit.judges.values()
         )
