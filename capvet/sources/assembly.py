@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from capvet.schemas.columns import REJECT_SCHEMA
 from capvet.sources.cells import as_array, as_python, listed, plain_text, text_of
-from capvet.sources.names import candidates
+from capvet.sources.names import find_column
 from capvet.sources.records import Records, Reject, Values
 
 
@@ -54,6 +54,7 @@ class Assembler:
             if (values := records.columns.get(self.columns.get(field.name, "\0"))) is None:
                 made[field.name] = pa.nulls(len(lines), field.type)
             else:
+                values = _image_names(values) if field.name == "image" else values
                 array = as_array(values, field.type)
                 made[field.name] = array if owners is None else array.take(_indices(owners))
         made["id"] = pc.coalesce(_trimmed(made["id"]), made["row_id"])
@@ -100,8 +101,7 @@ def captions_in(cell: object, printed_lists: bool) -> list[Any]:
 
 
 def _caption(item: object) -> str | None:
-    if isinstance(item, dict) and (keys := candidates("caption", item)):
-        item = item[keys[0]]
+    item = _named(item, "caption")
     if isinstance(item, dict | list):
         raise ValueError("the caption is not text")
     text = text_of(item)
@@ -110,6 +110,19 @@ def _caption(item: object) -> str | None:
     except UnicodeEncodeError as error:
         raise ValueError("the caption is not valid Unicode") from error
     return text
+
+
+def _image_names(cells: Values) -> Values:
+    """An image may be an object that holds its name, as in ``{"path": "a.jpg"}``."""
+    if (names := plain_text(cells)) is not None:
+        return names
+    return [_named(cell, "image") for cell in as_python(cells)]
+
+
+def _named(cell: object, role: str) -> object:
+    if isinstance(cell, dict) and (key := find_column(role, cell)):
+        return cell[key]
+    return cell
 
 
 def _indices(numbers: Sequence[int]) -> pa.Array:

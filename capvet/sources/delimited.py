@@ -57,7 +57,7 @@ class TableParser:
             cells, sound = self.dialect.split(text)
             if len(cells) != width:
                 cells = self._mended(cells)
-            if not sound and self.dialect.delimiter != "\t":
+            if not sound and self.dialect.must_quote:
                 rejects.append(Reject.of(line, "a quote is never closed", text))
             elif len(cells) != width:
                 reason = f"{len(cells)} field{'s' * (len(cells) > 1)} where {width} are expected"

@@ -1,6 +1,7 @@
 """The start of a text file, from which its format is told."""
 
 import codecs
+import functools
 import itertools
 import re
 from dataclasses import dataclass
@@ -33,15 +34,20 @@ class Head:
         start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
         unquoted = re.sub(rb'"[^"]*"', b"", data) if b"\n" in data else data
         newline = b"\r" if unquoted.count(b"\r") > 4 * unquoted.count(b"\n") else b"\n"
-        if len(data) >= CHUNK_BYTES // 4 and data.count(newline) > 9:
-            data = data[: data.rfind(newline) + 1]  # the chunk may end in mid-line
         if sep := _SEP_LINE.match(data, start):
             return cls(stream, data[sep.end() :], sep.end(), 2, newline, glimpse(sep[1]))
         return cls(stream, data[start:], start, 1, newline, None)
 
+    @functools.cached_property
+    def whole_lines(self) -> bytes:
+        """``data`` without the line in which a long file's head ends, if it has others."""
+        if len(self.data) < CHUNK_BYTES // 4:
+            return self.data
+        return self.data[: self.data.rfind(self.newline) + 1] or self.data
+
     def texts(self) -> list[str]:
         """The first lines that are not blank."""
-        found = (glimpse(line).rstrip("\r") for line in self.data.split(self.newline))
+        found = (glimpse(line).rstrip("\r") for line in self.whole_lines.split(self.newline))
         return list(itertools.islice(filter(str.strip, found), HEAD_ROWS))
 
     def offset_of(self, line: int) -> int:

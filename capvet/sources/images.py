@@ -18,6 +18,7 @@ from pyarrow import fs
 from capvet.schemas.errors import InputError
 from capvet.schemas.storage import Location
 from capvet.sources.containers import Entry, find_inside
+from capvet.sources.inputs import list_folder
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -75,7 +76,9 @@ class ImageStore:
         name = name.replace("\\", "/").removeprefix("file://").removeprefix(f"{self.root.uri}/")
         path = posixpath.normpath(name)
         steps = path.split("/")
-        too_long = len(path) > 1000 or any(len(os.fsencode(step)) > 240 for step in steps)
+        too_long = len(path) > 1000 or any(
+            len(step.encode(errors="replace")) > 240 for step in steps
+        )
         outside = steps[0] in ("", ".", "..") or _URL.match(name)
         return None if outside or too_long or "\0" in path else path
 
@@ -92,9 +95,8 @@ class ImageStore:
 
     @functools.cached_property
     def _subfolders(self) -> list[str]:
-        store, path = self.root.resolve()
-        children = store.get_file_info(fs.FileSelector(path)) if self._is_folder else []
-        names = [child.base_name for child in children if child.type == fs.FileType.Directory]
+        children = list_folder(self.root) if self._is_folder else {}
+        names = [name for name, kind in children.items() if kind == fs.FileType.Directory]
         return names if len(names) <= _MAX_SUBFOLDERS else []
 
     def _entry(self, path: str) -> Entry | None:

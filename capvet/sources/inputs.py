@@ -117,24 +117,35 @@ def _walk(
     folder: Location, pattern: Sequence[str], under: str = "", named: bool = True
 ) -> Iterator[str]:
     """The files that match a glob's steps. A folder that matches stands for all in it."""
-    store, path = folder.resolve()
-    children = {info.base_name: info for info in store.get_file_info(fs.FileSelector(path))}
+    children = list_folder(folder)
     if not _OUR_FILES.isdisjoint(children):
         if not named:
             return  # such as this job's own output, in the folder of its input
         Manifest.load(folder)
     step, rest = pattern[0], pattern[1:]
-    for name, info in sorted(children.items()):
+    for name, kind in children.items():
         if name.startswith(("_", ".")) and not step.startswith(name[0]):
             continue
-        is_folder = info.type == fs.FileType.Directory
+        is_folder = kind == fs.FileType.Directory
         own, after = (rest[0], rest[1:]) if step == "**" and rest else (step, rest)
         if fnmatch.fnmatchcase(name, own) and step + "".join(rest) != "**" and is_folder:
             yield from _walk(folder / name, after or ["**"], f"{under}{name}/")
         elif step == "**" and is_folder and not _loops(folder / name):
             yield from _walk(folder / name, pattern, f"{under}{name}/", named=False)
-        elif fnmatch.fnmatchcase(name, own) and not after and info.type == fs.FileType.File:
+        elif fnmatch.fnmatchcase(name, own) and not after and kind == fs.FileType.File:
             yield under + name
+
+
+def list_folder(folder: Location) -> dict[str, fs.FileType]:
+    """What a folder holds, by name, from one listing."""
+    store, path = folder.resolve()
+    children = {}
+    for info in store.get_file_info(fs.FileSelector(path)):
+        try:
+            children[info.base_name] = info.type
+        except UnicodeDecodeError as error:
+            log.warning("Passed over: %r in %s, whose name is not UTF-8.", error.object, folder)
+    return dict(sorted(children.items()))
 
 
 def _loops(folder: Location) -> bool:

@@ -68,10 +68,10 @@ def open_json(head: Head, reading: Reading) -> Source:
     inside = head.start + opening.end()
     if opening[1] == b"[":
         return JsonSource(head.stream, Members(alone=True), JsonParser(), inside)
-    members, followed = _outline(head, inside)
-    if followed or _is_one_record(members, reading):
-        by_line = head.data[opening.end() :].lstrip(b" ").startswith(b'"')
-        one_a_line = by_line and re.search(rb"\}\s*?[\r\n]", head.data) and followed
+    members, following = _outline(head, inside)
+    if following or _is_one_record(members, reading):
+        opens_line = head.data[opening.end() :].lstrip(b" ").startswith(b'"')
+        one_a_line = opens_line and following.lstrip(", ").startswith(("\r", "\n"))
         framing = Lines(head.newline) if one_a_line else Members(loose=True)
         return JsonSource(head.stream, framing, JsonParser(), inside - 1)
     return _open_object(head, inside, members, reading)
@@ -93,14 +93,14 @@ def _is_keyed_by_image(line: str) -> bool:
     return key is not None and is_image(key[1].decode()[1:-1])
 
 
-def _outline(head: Head, inside: int) -> tuple[dict[str, _Member], bool]:
-    """The first keys of the top object, and whether more follows that object."""
+def _outline(head: Head, inside: int) -> tuple[dict[str, _Member], str]:
+    """The first keys of the top object, and the start of any objects that follow it."""
     members: dict[str, _Member] = {}
     for frames, starts in Members(alone=True).with_starts(head.stream.chunks(inside), inside, 1):
         found = list(zip(starts, frames.records, strict=True))
         if frames.broken and frames.broken.reason == FOLLOWED:
             if frames.broken.raw.lstrip(", \t\r\n").startswith("{"):
-                return members, True
+                return members, frames.broken.raw
             raise InputError(
                 f"{head.stream.location} is not valid JSON: its top object closes at byte "
                 f"{frames.end:,}, and more follows. Mend its quotes and brackets."
@@ -113,8 +113,8 @@ def _outline(head: Head, inside: int) -> tuple[dict[str, _Member], bool]:
                     value = _Member(start + key.end(), record[key.end() :][: 2**20])
                     members[parse_json(glimpse(key[1]))] = value
             if len(members) == _KEYS_OF_A_MAPPING:
-                return members, False
-    return members, False
+                return members, ""
+    return members, ""
 
 
 def _is_one_record(members: dict[str, _Member], reading: Reading) -> bool:

@@ -10,11 +10,14 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from capvet.schemas.errors import InputError
 from capvet.sources.framing import Frames, Framing
 from capvet.sources.json_framing import depth_of
+from capvet.sources.names import is_image
 from capvet.sources.records import (
     MAX_JSON_DEPTH,
     MAX_KEYS,
+    MAX_RAW,
     NoCaptionsError,
     Records,
     Reject,
@@ -35,11 +38,13 @@ _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 def plain_record(value: Any) -> list[Record]:
-    """An object is a record, and a string a caption."""
+    """An object is a record, a string a caption, and a pair an image and its caption."""
     if isinstance(value, dict):
         return [value]
     if isinstance(value, str):
         return [{"caption": value}]
+    if isinstance(value, list) and len(value) == 2 and is_image(str(value[0])):
+        return [{"image": value[0], "caption": value[1]}]
     raise ValueError("not a JSON object")
 
 

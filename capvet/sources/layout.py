@@ -35,6 +35,8 @@ _RESERVED_FAMILY = re.compile(rf"ncam_|f_({'|'.join(GUIDELINES)})_")
 def find_roles(source: Source, reading: Reading, location: Location) -> dict[str, str]:
     """The column for each role that has one: as the user, the format or its name says."""
     names, roles = source.fields.names, dict(source.roles)
+    if not names:
+        raise NoCaptionsError(f"{location} holds no record that can be read. Check the file.")
     for role, wanted in given_columns(reading).items():
         name = look_up(wanted, names)
         if name is None:
@@ -68,7 +70,7 @@ def find_roles(source: Source, reading: Reading, location: Location) -> dict[str
 
 def _listing(names: Sequence[str]) -> str:
     shown = [name[:40] for name in names[:20]]
-    return ", ".join(shown + ["..."] * (len(names) > len(shown))) or "none"
+    return ", ".join(shown + ["..."] * (len(names) > len(shown)))
 
 
 def shared_schema(

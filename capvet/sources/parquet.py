@@ -101,6 +101,8 @@ class ParquetSource(Source):
         self._pictures: _Pictures | None = None
         with open_parquet(stream) as file:
             self.fields, meta = file.schema_arrow.remove_metadata(), file.metadata
+            if len(set(self.fields.names)) < len(self.fields):
+                raise InputError(f"{stream.location} has two columns of one name. Rename one.")
             self._groups = [meta.row_group(i) for i in range(meta.num_row_groups)]
             bulky = [field.name for field in self.fields if _holds_images(file, field)]
             single = [name for name in bulky if not _is_list(self.fields.field(name).type)]

@@ -14,14 +14,16 @@ from typing import Literal
 
 from capvet.sources.decoding import glimpse
 from capvet.sources.framing import Frames, Lines
-from capvet.sources.names import is_key
+from capvet.sources.names import is_image, is_key
 from capvet.sources.records import MAX_RECORD_BYTES
 
 MAX_RECORD_LINES = 10_000
 
+Quotes = Literal["all", "needed", "none"]
+
 _DOUBLED = r'[^"]*+(?:""[^"]*+)*+'
 _BACKSLASHED = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
-_NEEDS_QUOTES = re.compile('[",\t\r\n]')
+_NEEDS_QUOTES = re.compile('[",|\t\r\n]')
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,14 @@ class Dialect:
     delimiter: str
     newline: bytes = b"\n"
     #: Which quotes around a cell are the file's and not the text's. Many TSVs never quote.
-    quotes: Literal["all", "needed", "none"] = "all"
+    quotes: Quotes = "all"
     #: Whether spaces follow each delimiter.
     padded: bool = False
+
+    @property
+    def must_quote(self) -> bool:
+        """Prose seldom holds a tab or a pipe, so files that use those often quote nothing."""
+        return self.delimiter not in ("\t", "|")
 
     def split(self, record: str) -> tuple[list[str], bool]:
         """The cells, and whether each opening quote was closed. Others are kept as text."""
@@ -116,10 +123,11 @@ class Dialect:
         if not self.delimiter or not all(self.delimiter in line for line in lines):
             return False
         rows = [line.split(self.delimiter) for line in lines]
-        if self.delimiter == "\t" and len({len(row) for row in rows}) == 1:
+        if not self.must_quote and len({len(row) for row in rows}) == 1:
             # A sound record whose middle cell has a line break splits evenly too.
             return not (rows[0][-1].startswith('"') and rows[-1][0].endswith('"'))
-        return any(all(is_key(row[edge]) for row in rows) for edge in (0, -1))
+        edges = zip(*((row[0], row[-1]) for row in rows), strict=True)
+        return any(all(is_key(cell) or is_image(cell.strip()) for cell in edge) for edge in edges)
 
 
 def _fits(lines: Sequence[bytes]) -> bool:

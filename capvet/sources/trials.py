@@ -8,9 +8,8 @@ from capvet.sources.decoding import glimpse
 from capvet.sources.head import HEAD_ROWS, Head
 from capvet.sources.headers import columns_of, mostly, usual_width
 from capvet.sources.names import is_image, is_key
-from capvet.sources.quoting import Dialect
+from capvet.sources.quoting import Dialect, Quotes
 
-_HAS_QUOTED_CELL = re.compile(r'(^|\t)"[^\t]*"(\t|$)')
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -27,7 +26,7 @@ class Trial:
     @classmethod
     def of(cls, head: Head, delimiter: str) -> "Trial":
         trial = cls(Dialect(delimiter, head.newline), [], [], [])
-        for frames in trial.dialect([head.data], 0, head.first):
+        for frames in trial.dialect([head.whole_lines], 0, head.first):
             for line, record in zip(frames.lines, frames.records, strict=True):
                 if len(trial.rows) == HEAD_ROWS:
                     return trial
@@ -72,12 +71,22 @@ class Trial:
             and mostly(lambda text: f"{mark} " in text, texts)
         )
         dialect = dataclasses.replace(self.dialect, padded=padded)
-        if mark != "\t" or mostly(_HAS_QUOTED_CELL.search, texts):
-            return dialect
-        cells = [cell for text in texts for cell in text.split("\t") if '"' in cell]
-        quoted = [cell for cell in cells if _QUOTED_CELL.fullmatch(cell)]
-        escaped = sum(bool(re.search('["\n]', cell[1:-1])) for cell in quoted)
-        # A quoted cell that holds a tab has just been cut in two.
-        halves = 2 * sum('"' in text and "\t" in "".join(dialect.split(text)[0]) for text in texts)
-        bare = len(cells) - len(quoted) - halves
-        return dataclasses.replace(dialect, quotes="none" if bare > escaped else "needed")
+        return dataclasses.replace(dialect, quotes=_quoting(dialect, texts))
+
+
+def _quoting(dialect: Dialect, texts: list[str]) -> Quotes:
+    mark = dialect.delimiter
+    if dialect.must_quote:
+        return "all"
+    rows = [[cell.strip() for cell in text.split(mark) if '"' in cell] for text in texts]
+    if sum(any(map(_QUOTED_CELL.fullmatch, row)) for row in rows) >= max(0.8 * len(rows), 2):
+        return "all"
+    bare = escaped = 0
+    for text, row in zip(texts, rows, strict=True):
+        if row and mark in "".join(dialect.split(text)[0]):
+            escaped += 1  # a quoted cell holds the delimiter
+            continue
+        quoted = [cell for cell in row if _QUOTED_CELL.fullmatch(cell)]
+        bare += len(row) - len(quoted)
+        escaped += sum(bool(re.search('["\n]', cell[1:-1])) for cell in quoted)
+    return "none" if bare > escaped else "needed"

@@ -17,6 +17,9 @@ from capvet.schemas.manifest import Manifest
 from capvet.schemas.settings import Reading
 from capvet.schemas.storage import Location
 from capvet.sources import open_corpus
+from capvet.sources.detect import FORMATS
+from capvet.sources.names import SYNONYMS
+from tests.support import ROOT
 
 
 def make(folder, files):
@@ -179,3 +182,10 @@ def test_importing_the_readers_loads_no_heavy_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert {"pandas", "openpyxl", "ijson", "PIL"}.isdisjoint(loaded.stdout.split())
+
+
+def test_the_manual_lists_every_column_name_and_format():
+    page = (ROOT / "docs" / "inputs.md").read_text(encoding="utf-8")
+    for role, names in SYNONYMS.items():
+        assert f"| {role} | {', '.join(f'`{name}`' for name in names)} |" in page
+    assert [name for name in FORMATS if f"`{name}`" not in page] == []

@@ -42,6 +42,9 @@ SAME_RECORDS = {
     "lines with lists": "\n".join(
         json.dumps({"image": k, "captions": v}) for k, v in BY_IMAGE.items()
     ),
+    "lines by image": "\n".join(json.dumps({image: caption}) for image, caption in PAIRS),
+    "pairs": json.dumps(PAIRS),
+    "images as objects": json.dumps([r | {"image": {"path": r["image"]}} for r in RECORDS]),
     "array": json.dumps(RECORDS),
     "indented array": json.dumps(RECORDS, indent=2),
     "array of lines": "[\n" + LINES.replace("}\n", "},\n") + "]",
@@ -136,6 +139,25 @@ def test_truncated_json_gives_what_it_can_and_says_so(read, document, caplog):
     assert found.pairs == PAIRS[:2]
     assert found.reasons == [(3, "the JSON is cut short, or a quote or bracket is never closed")]
     assert "Nothing from record 3 on can be read" in caplog.text
+
+
+def test_a_stray_quote_spoils_one_indented_record_or_else_is_refused(read):
+    records = [{"caption": "A nail of 2 inches"}, *RECORDS * 1000]
+    found = read(json.dumps(records, indent=1).replace(" inches", '"'))
+    assert (found.pairs, [line for line, _ in found.reasons]) == (PAIRS * 1000, [1])
+    with pytest.raises(InputError, match="cannot be read from record 2 on"):
+        read(json.dumps([{"caption": "A nail"}] * 9000).replace("}, {", '}, {"', 1))
+
+
+def test_keys_that_are_data_are_refused(read):
+    with pytest.raises(InputError, match="more than 2,000 different keys"):
+        read("\n".join(json.dumps({f"key{n}": 1}) for n in range(2001)))
+
+
+def test_lines_longer_than_the_head(read):
+    long = json.dumps({"caption": "A loom", "thumbnail": "x" * 300_000})
+    found = read(f"{long}\n{{broken\n{long}\n")
+    assert (found["caption"], found.lines, len(found.rejects)) == (["A loom"] * 2, [1, 3], 1)
 
 
 def test_what_follows_an_array_is_not_lost_silently(read):

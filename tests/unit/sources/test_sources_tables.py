@@ -46,6 +46,8 @@ SAME_TABLE = {
     "code fence": f"```csv\n{CSV}```\n",
     "blank rows": CSV.replace("\nb", "\n\n  \n,\nb") + ",\n\n",
     "names as people write them": " File Name ,Alt Text\n" + BODY,
+    "a question for a name": "url,caption,Is it true of the picture? Say yes or no.\n"
+    + BODY.replace("\n", ",no\n"),
     "trailing delimiter": CSV.replace("\n", ",\n"),
     "space after delimiter": CSV.replace(",c", ", c").replace("g,", "g, "),
     "backslashes": CSV.replace('""no', '\\"no').replace('entry""', 'entry\\"'),
@@ -78,10 +80,17 @@ def test_cells_stay_text_and_an_empty_caption_is_a_row(read):
 @pytest.mark.parametrize(
     "caption", ['"Slow down," reads a sign', '"Unclosed', 'A nail of 2"', '"All quoted"']
 )
-def test_a_tsv_that_does_not_quote_keeps_its_quotes(read, caption):
+@pytest.mark.parametrize("mark", ["\t", "| "])
+def test_a_table_that_does_not_quote_keeps_its_quotes(read, caption, mark):
     captions = [caption, "A gate", 'A plank of 9"', "A stile"]
-    found = read("".join(f"{text}\thttps://example.org/{n}\n" for n, text in enumerate(captions)))
+    found = read(
+        "".join(f"{text}{mark}https://example.org/{n}\n" for n, text in enumerate(captions))
+    )
     assert (found["caption"], found.rejects) == (captions, [])
+
+
+def test_rows_longer_than_the_head(read):
+    assert read("caption,data,n\n" + f"A loom,{'x' * 300_000},1\n" * 2)["caption"] == ["A loom"] * 2
 
 
 @pytest.mark.parametrize("delimiter", [",", "\t"])
