@@ -13,7 +13,7 @@ from capvet.schemas.storage import Location
 from capvet.sources import records as limits
 from capvet.sources.cells import text_of
 from capvet.sources.decoding import decode
-from capvet.sources.json_records import Record, parse_json
+from capvet.sources.json.records import Record, parse_json
 from capvet.sources.names import is_image
 from capvet.sources.records import (
     MAX_RECORD_BYTES,

@@ -16,12 +16,12 @@ from capvet.sources.assembly import Assembler, captions_in
 from capvet.sources.bundles import SidecarSource
 from capvet.sources.cells import as_python, listed, text_of
 from capvet.sources.detect import check_format, open_source
-from capvet.sources.head import HEAD_ROWS
 from capvet.sources.headers import mostly
 from capvet.sources.inputs import Input, find_inputs
 from capvet.sources.layout import find_roles, shared_schema
 from capvet.sources.records import NoCaptionsError, Part, Source
 from capvet.sources.sampling import sample_units
+from capvet.sources.text.head import HEAD_ROWS
 from capvet.sources.units import Unit
 
 log = logging.getLogger("capvet")

@@ -6,14 +6,14 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
 from capvet.schemas.storage import Location
 from capvet.sources.bundles import TarSource
-from capvet.sources.head import Head
-from capvet.sources.json_layouts import JSON_FORMATS, is_json, open_json
+from capvet.sources.json.layouts import JSON_FORMATS, is_json, open_json
 from capvet.sources.parquet import ParquetSource
 from capvet.sources.records import NoCaptionsError, Source
 from capvet.sources.referit import PICKLE, open_refs
-from capvet.sources.sniffing import open_text
 from capvet.sources.spreadsheet import open_workbook
 from capvet.sources.streams import ByteStream
+from capvet.sources.text.head import Head
+from capvet.sources.text.sniffing import open_text
 
 _BINARY = {
     "parquet": re.compile(rb"PAR1[\x00-\x1f]"),

@@ -10,7 +10,7 @@ from capvet.schemas.shards import stream_shards, write_shard
 from capvet.schemas.storage import Location
 from capvet.sources import records as limits
 from capvet.sources.cells import as_array
-from capvet.sources.json_records import KeyTypes
+from capvet.sources.json.records import KeyTypes
 from capvet.sources.records import Part, Records, Reject, Source
 
 

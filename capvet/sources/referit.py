@@ -1,4 +1,4 @@
-"""ReferIt's expressions as JSON and as a pickle. Its text layout is in ``lines``."""
+"""ReferIt's expressions as JSON and as a pickle. Its text layout is in ``text.lines``."""
 
 import io
 import logging
@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.storage import Location
-from capvet.sources.json_records import Record
+from capvet.sources.json.records import Record
 from capvet.sources.memory import MemorySource
 from capvet.sources.records import NoCaptionsError, Records, Reject, Source
 from capvet.sources.streams import ByteStream

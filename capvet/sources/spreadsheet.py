@@ -13,11 +13,11 @@ from typing import Any
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
 from capvet.sources import headers
-from capvet.sources.head import HEAD_ROWS
 from capvet.sources.memory import MemorySource
 from capvet.sources.names import column_names
 from capvet.sources.records import NoCaptionsError, Records, Source
 from capvet.sources.streams import ByteStream
+from capvet.sources.text.head import HEAD_ROWS
 
 log = logging.getLogger("capvet")
 

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from capvet.schemas.errors import InputError
-from capvet.sources.json_framing import Members
-from capvet.sources.quoting import Dialect
+from capvet.sources.json.framing import Members
+from capvet.sources.text.quoting import Dialect
 
 pytestmark = pytest.mark.usefixtures("small_units")
 

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from capvet.sources.decoding import glimpse
-from capvet.sources.framing import Frames, Lines
 from capvet.sources.names import is_image, is_key
 from capvet.sources.records import MAX_RECORD_BYTES
+from capvet.sources.text.framing import Frames, Lines
 
 MAX_RECORD_LINES = 10_000
 

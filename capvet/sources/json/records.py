@@ -11,8 +11,7 @@ import msgspec
 import pyarrow as pa
 
 from capvet.schemas.errors import InputError
-from capvet.sources.framing import Frames, Framing
-from capvet.sources.json_framing import depth_of
+from capvet.sources.json.framing import depth_of
 from capvet.sources.names import is_image
 from capvet.sources.records import (
     MAX_JSON_DEPTH,
@@ -24,7 +23,8 @@ from capvet.sources.records import (
     Values,
 )
 from capvet.sources.streams import ByteStream
-from capvet.sources.textfile import Syntax, TextSource
+from capvet.sources.text.framing import Frames, Framing
+from capvet.sources.text.source import Syntax, TextSource
 
 Record = dict[str, Any]
 

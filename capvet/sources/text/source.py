@@ -11,9 +11,9 @@ import pyarrow as pa
 from capvet.schemas.storage import Location
 from capvet.sources import records as limits
 from capvet.sources.decoding import EncodingEvidence, decode
-from capvet.sources.framing import Frames, Framing
 from capvet.sources.records import MAX_RECORD_BYTES, TOO_LARGE, Part, Records, Reject, Source
 from capvet.sources.streams import ByteStream
+from capvet.sources.text.framing import Frames, Framing
 
 log = logging.getLogger("capvet")
 

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 from capvet.schemas.shards import shard_writer, stream_shards
 from capvet.schemas.storage import Location
 from capvet.sources.cells import as_array
-from capvet.sources.json_framing import Members
-from capvet.sources.json_records import JsonParser, JsonSource
+from capvet.sources.json.framing import Members
+from capvet.sources.json.records import JsonParser, JsonSource
 from capvet.sources.names import unused
 from capvet.sources.records import Part, Records, text_fields
 from capvet.sources.streams import ByteStream
-from capvet.sources.textfile import Span, Syntax, TextSource
+from capvet.sources.text.source import Span, Syntax, TextSource
 
 _INDEX = text_fields(["id", "name"])
 _NAME_KEYS = ("file_name", "filename", "coco_url", "url", "id")

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
 from capvet.sources import referit
-from capvet.sources.coco import CocoSource
 from capvet.sources.decoding import glimpse
-from capvet.sources.framing import Lines
-from capvet.sources.head import Head
 from capvet.sources.headers import mostly, roles_named
-from capvet.sources.json_framing import FOLLOWED, Members
-from capvet.sources.json_records import JsonParser, JsonSource, Record, is_remark, parse_json
+from capvet.sources.json.coco import CocoSource
+from capvet.sources.json.framing import FOLLOWED, Members
+from capvet.sources.json.records import JsonParser, JsonSource, Record, is_remark, parse_json
 from capvet.sources.memory import MemorySource
 from capvet.sources.names import candidates, is_image
 from capvet.sources.records import NoCaptionsError, Records, Source
+from capvet.sources.text.framing import Lines
+from capvet.sources.text.head import Head
 
 JSON_FORMATS = ("jsonl", "json", "coco", "karpathy")
 

@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 
 from capvet.sources.decoding import glimpse
-from capvet.sources.head import HEAD_ROWS, Head
 from capvet.sources.headers import columns_of, mostly, usual_width
 from capvet.sources.names import is_image, is_key
-from capvet.sources.quoting import Dialect, Quotes
+from capvet.sources.text.head import HEAD_ROWS, Head
+from capvet.sources.text.quoting import Dialect, Quotes
 
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from capvet.sources.framing import Frames, Lines
 from capvet.sources.names import IMAGE_SUFFIX
 from capvet.sources.records import Records, Reject
+from capvet.sources.text.framing import Frames, Lines
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
-from capvet.sources.framing import Frames, Unfinished
 from capvet.sources.records import Reject
 from capvet.sources.streams import DamagedError
+from capvet.sources.text.framing import Frames, Unfinished
 
 _QUOTE, _OPEN, _CLOSE, _COMMA, _NEWLINE = 1, 2, 3, 4, 5
 _KINDS = {

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from capvet.sources.quoting import Dialect
 from capvet.sources.records import Records, Reject
+from capvet.sources.text.quoting import Dialect
 
 _NUMBER_THEN_TEXT = re.compile(r" *(\d+)\s+(\S.*)", re.DOTALL)
 

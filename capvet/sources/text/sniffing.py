@@ -4,15 +4,16 @@ import logging
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
-from capvet.sources import headers, lines
-from capvet.sources.delimited import TableParser
-from capvet.sources.head import Head
+from capvet.sources import headers
 from capvet.sources.headers import Rows, columns_of, mean_words, mostly, usual_width
 from capvet.sources.names import column_names, find_column, is_image, is_key
-from capvet.sources.quoting import Dialect
 from capvet.sources.records import NoCaptionsError, Source, text_fields
-from capvet.sources.textfile import Syntax, TextSource
-from capvet.sources.trials import Trial
+from capvet.sources.text import lines
+from capvet.sources.text.delimited import TableParser
+from capvet.sources.text.head import Head
+from capvet.sources.text.quoting import Dialect
+from capvet.sources.text.source import Syntax, TextSource
+from capvet.sources.text.trials import Trial
 
 log = logging.getLogger("capvet")
 

@@ -1,0 +1,1 @@
+"""Records in text files: what all such formats share, then tables and lines."""
