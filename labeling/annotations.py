@@ -43,8 +43,10 @@ def _objects(parent: Task, key: str) -> list[Task]:
 def _annotator(answer: Task, names: Mapping[int, str]) -> str:
     account = answer.get("completed_by")
     if isinstance(account, dict):
-        return str(account.get("email") or account.get("id"))
-    return names.get(account, str(account)) if isinstance(account, int) else str(account)
+        account = account.get("email") or account.get("id")
+    if isinstance(account, int) and account in names:
+        return names[account]
+    return values.parse_name(account) or "unknown"
 
 
 def _label(task: Task, answer: Task, annotator: str, source: str, line: int) -> Label:

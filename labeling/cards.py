@@ -1,9 +1,10 @@
 """What to ask about each item of a scores, pairs or labels folder."""
 
+import functools
 import hashlib
 import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from capvet.labeling.agreement import dispute_size
-from capvet.labeling.choose import choose
+from capvet.labeling.choose import Admits, choose
 from capvet.labeling.consensus import Panel, panels_of
 from capvet.labeling.edits import edited_copies
 from capvet.labeling.folder import read_labels
@@ -30,9 +31,15 @@ log = logging.getLogger("capvet")
 #: More than any team labels. Past it, a push without a limit is taken for a mistake.
 MOST_WITHOUT_LIMIT = 50_000
 
-_ITEM_COLUMNS = ("row_id", "image", "caption", "context", "status")
+_ITEM_COLUMNS = ("row_id", "image", "caption", "context")
 _COLUMNS = {
-    "scores": (*_ITEM_COLUMNS, "findings", "ncam_min", *(f"ncam_{name}" for name in GUIDELINES)),
+    "scores": (
+        *_ITEM_COLUMNS,
+        "status",
+        "findings",
+        "ncam_min",
+        *(f"ncam_{name}" for name in GUIDELINES),
+    ),
     "pairs": (*_ITEM_COLUMNS, "kind", "match"),
 }
 _QUOTE_LENGTH = 30
@@ -50,7 +57,9 @@ class Card:
     notes: Mapping[str, str] = field(default_factory=dict)
 
 
-def cards_of(folder: Location, manifest: Manifest, picking: Picking) -> list[Card]:
+def cards_of(
+    folder: Location, manifest: Manifest, picking: Picking, has_picture: Admits
+) -> list[Card]:
     """The picked items, shuffled so that their order says nothing about them."""
     if picking.edited and manifest.kind != "scores":
         raise InputError(f"--edited needs a scores folder, and {folder} holds {manifest.kind}.")
@@ -61,10 +70,13 @@ def cards_of(folder: Location, manifest: Manifest, picking: Picking) -> list[Car
             f"{folder} has {manifest.written:,} rows. Say how many to send with --limit N."
         )
     batches = _usable_rows(folder, manifest, picking)
-    rows = choose(batches, picking.limit or MOST_WITHOUT_LIMIT, picking.by, picking.seed)
+    pick = functools.partial(
+        choose, batches, picking.limit or MOST_WITHOUT_LIMIT, picking.by, picking.seed
+    )
     if manifest.kind == "pairs":
-        cards = [Card(Item.from_row(row), "truth") for row in rows]
+        cards = _truth_cards(folder, pick, has_picture)
     else:
+        rows = pick(lambda image: True)
         cards = [_rating_card(Item.from_row(row), row) for row in rows]
         cards += _edited_cards([card.item for card in cards], picking)
     return sorted(cards, key=lambda card: hashlib.sha256(card.item.id.encode()).digest())
@@ -80,7 +92,30 @@ def _usable_rows(folder: Location, manifest: Manifest, picking: Picking) -> Iter
                 "Build it with --validator, or use --by random or --by spread."
             )
         for batch in stream_shards([shard], columns):
-            yield batch.filter(pc.field("status") == "ok")
+            yield batch.filter(pc.field("status") == "ok") if "status" in columns else batch
+
+
+def _truth_cards(
+    folder: Location, pick: Callable[[Admits], list[dict[str, Any]]], has_picture: Admits
+) -> list[Card]:
+    """Only of pairs whose picture is there, so that missing ones do not use up the limit."""
+    missing = set()
+
+    @functools.cache
+    def admits(image: str | None) -> bool:
+        if not (found := has_picture(image)):
+            missing.add(image)
+        return found
+
+    rows = pick(admits)
+    example = min(map(str, missing), default="")
+    if missing and not rows:
+        raise InputError(
+            f"No picture of {folder} was found, such as {example}. Give their folder as --images."
+        )
+    if missing:
+        log.warning("Pairs whose picture is missing, such as %s, are passed over.", example)
+    return [Card(Item.from_row(row), "truth") for row in rows]
 
 
 def _percent(score: float) -> int:

@@ -5,7 +5,7 @@ higher limit keeps what a lower one picked.
 """
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -17,22 +17,27 @@ from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
 from capvet.schemas.label_settings import Strategy
 from capvet.schemas.pairs import KINDS
 
+#: Whether a row with this image may be picked.
+Admits = Callable[[str | None], bool]
+
 _ORDER = ["_doubt", "_lot"]
 
 
 def choose(
-    batches: Iterable[pa.Table], limit: int, by: Strategy, seed: int
+    batches: Iterable[pa.Table], limit: int, by: Strategy, seed: int, admits: Admits
 ) -> list[dict[str, Any]]:
-    """Up to ``limit`` rows of scores or pairs, no two of them the same image and caption."""
+    """Up to ``limit`` rows of scores or pairs, no two of them the same image and caption.
+
+    ``admits`` is asked only about the images of rows that are in the running.
+    """
     best: dict[str, pa.Table] = {}
     for batch in batches:
         ranked = batch.append_column("_lot", _lots(batch, seed))
         doubt = _distance_from_deciding(batch) if by == "uncertain" else np.zeros(len(batch))
         ranked = ranked.append_column("_doubt", pa.array(doubt, pa.float64()))
         for name, rows in (_strata(ranked) if by == "spread" else {"all": ranked}).items():
-            best[name] = _first(
-                pa.concat_tables([best[name], rows]) if name in best else rows, limit
-            )
+            pool = pa.concat_tables([best[name], rows]) if name in best else rows
+            best[name] = _first(pool, limit, admits)
     turns = itertools.zip_longest(*(rows.to_pylist() for rows in best.values()))
     distinct = {row["_lot"]: row for turn in turns for row in turn if row}
     return list(distinct.values())[:limit]
@@ -62,7 +67,9 @@ def _strata(rows: pa.Table) -> dict[str, pa.Table]:
     return {name: rows.filter(test) for name, test in tests.items()}
 
 
-def _first(rows: pa.Table, limit: int) -> pa.Table:
+def _first(rows: pa.Table, limit: int, admits: Admits) -> pa.Table:
     order = pc.sort_indices(rows, [(name, "ascending") for name in _ORDER]).to_numpy()
     repeated = pd.Index(rows["_lot"].to_numpy()[order]).duplicated()
-    return rows.take(order[~repeated][:limit])
+    images = rows["image"].to_pylist()
+    admitted = (row for row in order[~repeated] if admits(images[row]))
+    return rows.take(np.fromiter(itertools.islice(admitted, limit), np.int64))

@@ -28,7 +28,9 @@ class Studio:
     """One Label Studio server. ``local`` is set if it is the one from `capvet label serve`."""
 
     def __init__(self, url: str, token: str, local: Login | None = None) -> None:
-        self.url, self._token, self.local = url, token, local
+        self.url, self._token, self._local = url, token, local
+        #: The image folder that it reads from this machine's disk.
+        self.served = local.images if local else None
 
     @functools.cached_property
     def sdk(self) -> Any:
@@ -66,8 +68,9 @@ class Studio:
             time.sleep(wait)
 
     def _unreachable(self, error: Exception) -> str:
-        remedy = "Start it with `capvet label serve`." if self.local else f"Check {URL_VARIABLE}."
-        return f"Cannot reach Label Studio at {self.url}: {error or type(error).__name__}. {remedy}"
+        remedy = "Start it with `capvet label serve`." if self._local else f"Check {URL_VARIABLE}."
+        cause = str(error).rstrip(".") or type(error).__name__
+        return f"Cannot reach Label Studio at {self.url}: {cause}. {remedy}"
 
     def _refusal(self, doing: str, status: int, body: object) -> str:
         said = body.get("validation_errors") or body.get("detail") if isinstance(body, dict) else ""
@@ -125,22 +128,25 @@ def connect() -> Studio:
     require_extra("labeling", "Talking to Label Studio")
     url, token = (os.environ.get(name, "").strip() for name in (URL_VARIABLE, TOKEN_VARIABLE))
     login = Login.load()
-    url = _checked(url) if url else login.url if login else ""
-    if not url:
+    if url:
+        url = _checked(url)
+        if login is None or url.replace("//localhost:", "//127.0.0.1:") != login.url:
+            return Studio(url, _checked_token(token))
+        return Studio(url, _checked_token(token or login.token), login)
+    if login is None:
         raise InputError(
             "No Label Studio is known. Start one with `capvet label serve`, "
             f"or set {URL_VARIABLE} and {TOKEN_VARIABLE} to your team's."
         )
-    if login is not None and url.replace("//localhost:", "//127.0.0.1:") == login.url:
-        # A team's token, left in the environment without its address, is not for this server.
-        named = token if URL_VARIABLE in os.environ else ""
-        return Studio(url, _checked_token(named or login.token), login)
-    return Studio(url, _checked_token(token))
+    return Studio(login.url, login.token, login)
 
 
 def _checked(url: str) -> str:
     """The message leaves the address out, since a wrong one may hold a secret."""
-    if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[^\s?#]*)?", url):
+    found = re.fullmatch(
+        r"https?://(?:[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\])(?::(\d+))?(/[^\s?#]*)?", url
+    )
+    if found is None or int(found[1] or 0) > 65535:
         raise InputError(
             f"{URL_VARIABLE} is not a plain address. Give one such as https://labels.example.org, "
             "with no user name, password or query."

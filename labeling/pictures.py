@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -29,8 +28,11 @@ class Pictures:
     def __init__(self, studio: Studio, root: Location | None) -> None:
         self._studio = studio
         self._store = None if root is None else ImageStore(root)
-        served = studio.local.images if studio.local else None
-        self._served = served if root is not None and root.is_local else None
+        self._served = studio.served if root is not None and root.is_local else None
+
+    def has(self, name: str | None) -> bool:
+        """Whether there is something to show, without reading it."""
+        return _is_url(name) or (self._store is not None and self._store.status(name) == "ok")
 
     def address(self, name: str | None) -> str | None:
         """What the page shows for the image ``name``. None if there is nothing to show."""
@@ -38,7 +40,7 @@ class Pictures:
             return None
         if self._store is not None and (found := self._from_store(self._store, name)):
             return found
-        return name if re.match("https?://", name) else None
+        return name if _is_url(name) else None
 
     def allow(self, project: int) -> None:
         """Label Studio serves a folder only once a project names it as a storage."""
@@ -66,6 +68,10 @@ class Pictures:
         jpeg = io.BytesIO()
         picture.save(jpeg, "JPEG", quality=80)
         return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
+
+
+def _is_url(name: str | None) -> bool:
+    return name is not None and name.startswith(("http://", "https://"))
 
 
 def _link(file: Path, served: str) -> str | None:

@@ -52,7 +52,14 @@ def push(
             if project.purpose and (project.purpose.name, project.purpose.form) == (name, form)
         }
         sent = {task.item_id: task.shared for tasks in held.values() for task in tasks}
-        assignments = assign([card for card in cards if card.form == form], how, sent)
+        own_form = [card for card in cards if card.form == form]
+        if known := sum(card.item.id in sent for card in own_form):
+            log.info(
+                "%s of the items were sent before, and stay as they are. To have them labelled "
+                "anew, give another --project.",
+                f"{known:,}",
+            )
+        assignments = assign(own_form, how, sent)
         for assignee in how.annotators or [None]:
             purpose = Purpose(name, form, assignee)
             there = {task.item_id for task in held.get(purpose, ())}

@@ -125,7 +125,7 @@ def _label(layout: _Layout, line: int, row: Mapping[str, Any]) -> Label:
     }
     is_ruling = values.is_yes(fields.get("is_ruling"))
     # Without names, each file is taken for one person's work.
-    named = "" if fields.get("annotator") is None else str(fields["annotator"]).strip()
+    named = values.parse_name(fields.get("annotator"))
     annotator = named or str(PurePosixPath(layout.source).with_suffix(""))
     return Label(
         item=values.parse_item(fields),

@@ -72,6 +72,11 @@ def is_yes(cell: object) -> bool:
     return _unwrap(cell) in _YES
 
 
+def parse_name(cell: object) -> str:
+    """An annotator's name or number. pandas writes 2 as 2.0 in a column that has gaps."""
+    return re.sub(r"^(\d+)\.0$", r"\1", "" if cell is None else str(cell).strip())
+
+
 def parse_time(cell: object) -> datetime | None:
     """An ISO time, in UTC unless it says otherwise. Other spellings are ambiguous: None."""
     with contextlib.suppress(ValueError, OverflowError):

@@ -37,7 +37,7 @@ def label_pull(out: StrPath, *, project: str | None = None, overwrite: bool = Fa
     studio = connect()
     projects = select_projects(studio, project)
     inputs = tuple(project.fingerprint for project in projects)
-    plan = Manifest("labels", inputs=inputs, images=studio.local.images if studio.local else None)
+    plan = Manifest("labels", inputs=inputs, images=studio.served)
     return _store(pull(studio, projects), plan, Location.of(out), overwrite)
 
 

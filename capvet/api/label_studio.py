@@ -57,8 +57,9 @@ def label_push(
     root = _image_folder(images, manifest, studio)
     if root is None and manifest.kind == "pairs":
         raise InputError(f"Annotators need the pictures to judge {source}. Add --images DIR.")
-    cards = cards_of(source, manifest, picking)
-    return push(studio, project, cards, assigning, Pictures(studio, root))
+    pictures = Pictures(studio, root)
+    cards = cards_of(source, manifest, picking, pictures.has)
+    return push(studio, project, cards, assigning, pictures)
 
 
 def label_status(*, project: str | None = None) -> list[Progress]:
@@ -72,5 +73,5 @@ def _image_folder(given: StrPath | None, manifest: Manifest, studio: Studio) -> 
         if not Location.of(given).exists():
             raise InputError(f"{Location.of(given)} does not exist. Give --images a folder.")
         return Location.of(given)
-    known = filter(None, (manifest.images, studio.local and studio.local.images))
+    known = filter(None, (manifest.images, studio.served))
     return next((root for root in map(Location.of, known) if root.exists()), None)

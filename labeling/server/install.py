@@ -17,7 +17,7 @@ VERSION = "1.23.2"
 def environment() -> Path:
     """Where the server's packages go. It holds no labels, and can be deleted."""
     tools = os.environ.get("CAPVET_TOOLS") or Path.home() / ".cache" / "capvet-tools"
-    return Path(tools).absolute() / f"label-studio-{VERSION}"
+    return Path(tools).expanduser().absolute() / f"label-studio-{VERSION}"
 
 
 def install() -> Path:

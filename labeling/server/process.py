@@ -12,6 +12,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import filelock
+
 from capvet.labeling.server.home import Login, document_root, home, image_link
 from capvet.labeling.server.install import install
 from capvet.schemas.errors import InputError, ServiceError
@@ -35,20 +37,38 @@ def running(port: int, images: Path | None) -> Iterator[tuple[Login, Callable[[]
             f"{images} holds the server's own password and database, which every annotator could "
             "then read. Give --images a folder with only pictures."
         )
-    login = Login.load() or Login()
-    if login.url and _is_up(login):
-        raise InputError(f"Label Studio already runs at {login.url}. Use it, or stop it first.")
-    _check_port(port)
-    python = install()
     home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    login = dataclasses.replace(login, url=f"http://{_HOST}:{port}", images=_link(login, images))
-    login.save()
-    log.info("Starting Label Studio. Its first start takes about a minute.")
+    with _alone():
+        _check_port(port)
+        python = install()
+        login = Login.load() or Login()
+        folder = _link(login, images)
+        login = dataclasses.replace(login, url=f"http://{_HOST}:{port}", images=folder)
+        login.save()
+        log.info("Starting Label Studio. Its first start takes about a minute.")
+        with _start(python, login, port) as process:
+            try:
+                _wait_until_up(login, process)
+                yield login, functools.partial(_watch, process)
+            finally:
+                process.kill()
+                process.wait()
+
+
+def _alone() -> contextlib.AbstractContextManager[object]:
+    """Two servers must not share a database."""
+    try:
+        return filelock.FileLock(home() / "lock").acquire(blocking=False)
+    except filelock.Timeout:
+        where = f" at {login.url}" if (login := Login.load()) else ""
+        raise InputError(f"Label Studio already runs{where}. Use it, or stop it first.") from None
+
+
+def _start(python: Path, login: Login, port: int) -> subprocess.Popen[bytes]:
     launcher = Path(__file__).with_name("launcher.py")
     options = ["--no-browser", "--enable-legacy-api-token", "--internal-host", _HOST]
-    with (
-        log_file().open("wb") as output,
-        subprocess.Popen(
+    with log_file().open("wb") as output:
+        return subprocess.Popen(
             [python, "-I", "-u", launcher, "start", *options, "--port", str(port)],
             env=_settings(login),
             cwd=home(),
@@ -57,14 +77,7 @@ def running(port: int, images: Path | None) -> Iterator[tuple[Login, Callable[[]
             stderr=subprocess.STDOUT,
             start_new_session=True,
             umask=0o077,
-        ) as process,
-    ):
-        try:
-            _wait_until_up(login, process)
-            yield login, functools.partial(_watch, process)
-        finally:
-            process.kill()
-            process.wait()
+        )
 
 
 def log_file() -> Path:

@@ -89,6 +89,13 @@ def test_a_double_from_a_push_at_the_same_time_is_removed(push, api, scores):
     assert [task["id"] for task in api.tasks(project)] == [answered["id"]]
 
 
+def test_a_personal_token_works(server, api, push, scores, monkeypatch):
+    monkeypatch.setenv(URL_VARIABLE, server.login.url.replace("127.0.0.1", "localhost"))
+    monkeypatch.setenv(TOKEN_VARIABLE, api.post("/api/token/", {})["token"])
+    (project,) = push(scores, "--limit", 1)
+    assert len(api.tasks(project)) == 1
+
+
 def test_a_wrong_token_is_named_but_not_shown(server, cli, monkeypatch):
     monkeypatch.setenv(URL_VARIABLE, server.login.url)
     monkeypatch.setenv(TOKEN_VARIABLE, "f00d" * 10)

@@ -13,6 +13,7 @@ def test_only_submitted_answers_are_labels_and_a_later_pull_has_the_edits(
 ):
     (project,) = push(scores, "--limit", 4)
     answered, skipped, drafted, _untouched = api.tasks(project)
+    assert "labels: 0" in label("pull", "--out", tmp_path).stdout
     (prediction,) = api.http.get("/api/predictions/", params={"task": answered["id"]}).json()
     offered = {part["from_name"]: part["value"]["number"] for part in prediction["result"]}
     annotation = api.answer(answered, **offered | {"order": 10})

@@ -125,6 +125,11 @@ def test_the_later_answer_wins_and_the_earlier_is_kept_as_a_reject(imported, tmp
     assert rejects(tmp_path) == [(3, "ann labelled this item again later, in a.csv")]
 
 
+def test_an_annotators_number_is_the_same_with_a_decimal_point(imported, tmp_path):
+    imported({"a.csv": "caption,annotator,tense\nA dog.,2,90\nA cat.,2.0,90\n"})
+    assert rows(tmp_path, "annotator") == [("2",), ("2",)]
+
+
 def test_truth_answers(imported, tmp_path):
     imported({"a.csv": "caption,is_true\nA dog.,Yes\nA cat.,FALSE\nA cow.,cannot tell\nA hen.,\n"})
     assert rows(tmp_path, "is_true", "cannot_tell") == [(True, False), (False, False), (None, True)]

@@ -36,8 +36,8 @@ def scores(count, **low):
     return pa.table({"image": ["a.jpg"] * count, "caption": captions, "ncam_min": least, **columns})
 
 
-def picked(batches, limit, by="random", seed=0):
-    return [row["caption"] for row in choose(batches, limit, by, seed)]
+def picked(batches, limit, by="random", seed=0, admits=bool):
+    return [row["caption"] for row in choose(batches, limit, by, seed, admits)]
 
 
 def cards(count):
@@ -47,7 +47,8 @@ def cards(count):
 
 
 def folder_cards(folder, **picking):
-    return cards_of(Location.of(folder), Manifest.load(Location.of(folder)), Picking(**picking))
+    location = Location.of(folder)
+    return cards_of(location, Manifest.load(location), Picking(**picking), bool)
 
 
 @given(st.integers(0, 40), st.integers(1, 50), st.sampled_from(["random", "uncertain", "spread"]))
@@ -60,6 +61,11 @@ def test_the_pick_ignores_shards_and_doubles_and_grows_with_the_limit(cut, limit
 
 def test_the_seed_changes_the_sample():
     assert picked([scores(99)], 5, seed=1) != picked([scores(99)], 5, seed=2)
+
+
+def test_rows_without_a_picture_do_not_use_up_the_limit():
+    table = scores(50).set_column(0, "image", [[None] * 47 + ["a.jpg"] * 3])
+    assert sorted(picked([table], 3)) == ["47", "48", "49"]
 
 
 def test_uncertain_takes_the_scores_nearest_the_line():
