@@ -22,7 +22,7 @@ class Figures:
     standard_error: float
     #: The share of scores within 0.01 of the label.
     accuracy: float
-    #: Of finding the violations. None when the labels hold none.
+    #: Of finding the violations, labels of 80 aside. None when the labels hold none.
     f1: float | None
 
 

@@ -85,8 +85,8 @@ def fit(task: Task, shape: Shape) -> Fitted:
     batches = (
         tf.data.Dataset.range(len(terms))
         .shuffle(len(terms), seed=task.seed)
-        .repeat()
         .batch(BATCH)
+        .repeat()
         .map(lambda rows: (tf.gather(terms, rows), tf.gather(targets, rows)))
     )
     model.fit(
@@ -108,6 +108,7 @@ class _Judge(keras.callbacks.Callback):
         self._task, self._blank = task, blank
         self._losses: list[tuple[float, float]] = []
         self._best: tuple[int, Network, Figures] | None = None
+        self._least = (math.inf, math.inf)
 
     def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
         weights = [weight.numpy().astype(float) for weight in self.model.trainable_weights]
@@ -116,8 +117,8 @@ class _Judge(keras.callbacks.Callback):
         residuals = network.output(held.features) - self._task.targets(held)
         self._losses.append((float(logs["mse"]), float(np.mean(residuals**2))))
         figures = measure(network.predict(held.features), held.labels)
-        if self._best is None or figures.mean_error < self._best[2].mean_error:
-            self._best = (epoch + 1, network, figures)
+        if (errors := (figures.mean_error, self._losses[-1][1])) < self._least:
+            self._best, self._least = (epoch + 1, network, figures), errors
 
     def result(self) -> Fitted:
         assert self._best is not None

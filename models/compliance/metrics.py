@@ -14,6 +14,9 @@ from capvet.schemas.training_summary import Comparison, Figures, LabelEvaluation
 #: A score closer than this to its label is correct.
 ACCURATE_WITHIN = 0.01
 
+#: A label just short of a violation, up to this, could go either way and is left out of F1.
+_BORDERLINE_LABEL = 0.8
+
 _FLOAT32_SLACK = 1e-6
 
 
@@ -25,7 +28,9 @@ def column_values(table: pa.Table, name: str) -> Matrix:
 def measure(scores: Matrix, labels: Matrix) -> Figures:
     """How close ``scores`` come to ``labels``, of which there is at least one."""
     errors = np.abs(scores - labels)
-    flagged, violations = scores <= VIOLATION_SCORE, _violations(labels)
+    violations = _violations(labels)
+    clear = violations | (labels > _BORDERLINE_LABEL + _FLOAT32_SLACK)
+    flagged = (scores <= VIOLATION_SCORE) & clear
     found = int((flagged & violations).sum())
     return Figures(
         mean_error=float(errors.mean()),

@@ -76,7 +76,7 @@ class ComplianceModel:
             key for key in then | now if (then.get(key) or None) != (now.get(key) or None)
         ]:
             log.warning(
-                "%s was trained with another config (%s differ), so its scores may be off. "
+                "%s was trained with another config (it differs in: %s), so its scores may be off. "
                 "Give the same --config, or train it again.",
                 self.folder,
                 ", ".join(changed),

@@ -61,6 +61,7 @@ class Network:
     def to_arrays(self) -> Arrays:
         return {
             "features": np.array(self.features),
+            "centres": self.polynomial.centres,
             "scales": self.polynomial.scales,
             "products": self.polynomial.products,
             "corrects": np.array(self.corrects),
@@ -71,7 +72,7 @@ class Network:
     def from_arrays(cls, arrays: Arrays) -> Network:
         return cls(
             features=tuple(arrays["features"].tolist()),
-            polynomial=Polynomial(arrays["scales"], arrays["products"]),
+            polynomial=Polynomial(arrays["centres"], arrays["scales"], arrays["products"]),
             weights=tuple(a.astype(float) for n, a in arrays.items() if n.startswith("weights_")),
             corrects=bool(arrays["corrects"]),
             tolerance=float(arrays["tolerance"]),

@@ -23,7 +23,9 @@ _SAMPLE_ROWS = 20_000
 class Polynomial:
     """Turns features into terms between -1 and 1, so that no power of them can blow up."""
 
-    #: What each feature's logarithm is divided by.
+    #: Taken from each feature's logarithm: its median, so that a usual caption is mostly zeros.
+    centres: Matrix
+    #: What the rest is divided by.
     scales: Matrix
     #: A row for each product: the index of an earlier term, and of the feature that multiplies it.
     products: NDArray[np.int64]
@@ -31,20 +33,22 @@ class Polynomial:
     @classmethod
     def fit(cls, features: Matrix, degree: int) -> Polynomial:
         """Keep every feature, then products from the lowest degree up, commonest first."""
-        largest = np.abs(_compress(features)).max(axis=0)
-        linear = cls(np.where(largest > 0, largest, 1.0), np.empty((0, 2), np.int64))
+        compressed = _compress(features)
+        centres = np.median(compressed, axis=0)
+        largest = np.abs(compressed - centres).max(axis=0)
+        linear = cls(centres, np.where(largest > 1e-9, largest, 1.0), np.empty((0, 2), np.int64))
         sample = features[:: -(-len(features) // _SAMPLE_ROWS)]
-        return cls(linear.scales, _choose_products(linear.expand(sample), degree))
+        return cls(centres, linear.scales, _choose_products(linear.expand(sample), degree))
 
     @property
     def width(self) -> int:
         return len(self.scales) + len(self.products)
 
     def expand(self, features: Matrix) -> Matrix:
-        """The terms of each row. A value beyond any seen in training counts as the largest seen."""
+        """The terms of each row. A value beyond any seen in training is drawn in."""
         terms = np.empty((self.width, len(features)))
         count = len(self.scales)
-        terms[:count] = np.clip(_compress(features) / self.scales, -1, 1).T
+        terms[:count] = np.clip((_compress(features) - self.centres) / self.scales, -1, 1).T
         for index, (term, feature) in enumerate(self.products.tolist(), count):
             np.multiply(terms[term], terms[feature], out=terms[index])
         return terms.T

@@ -42,11 +42,12 @@ class Trainer:
         receipts = {name: self.scratch / f"{name}.json" for name in GUIDELINES}
         left = [name for name, receipt in receipts.items() if not receipt.exists()]
         skipped, each = len(receipts) - len(left), self.settings.tune + 1
-        with progress("training", "networks", skipped / len(receipts)) as update:
+        with progress("Training", "epochs", skipped / len(receipts)) as update:
             for done, name in enumerate(left):
 
                 def report(fits: int, done: int = done) -> None:
-                    update((skipped + done + fits / each) / len(receipts), done * each + fits)
+                    epochs = (done * each + fits) * self.settings.epochs
+                    update((skipped + done + fits / each) / len(receipts), epochs)
 
                 receipts[name].write_json(msgspec.to_builtins(self._train(name, report)))
         test = self.splits["test"]

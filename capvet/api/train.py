@@ -1,0 +1,122 @@
+"""Training: a compliance model from labels, and a validator from pairs."""
+
+import dataclasses
+import logging
+
+import msgspec
+
+from capvet.beam_jobs.job import Job
+from capvet.models.compliance.labelled import Labelled, split_rows
+from capvet.models.compliance.presets import PRESETS
+from capvet.models.scorer import load_scorer
+from capvet.models.trained.stream import Split
+from capvet.models.training.arrays import digest_of
+from capvet.ncam import SCORER_VERSION
+from capvet.report import write_report
+from capvet.schemas.errors import InputError, require_extra
+from capvet.schemas.label_summary import LabelSummary
+from capvet.schemas.manifest import SUMMARY, Fingerprint, Manifest
+from capvet.schemas.settings import Running, Scoring
+from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.training_settings import ComplianceTraining, ValidatorTraining
+from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
+from capvet.sources.images import ImageStore
+
+log = logging.getLogger("capvet")
+
+#: With more of the ratings than this left as they were pre-filled, training warns.
+_NEARLY_ALL = 0.95
+
+
+def train_compliance(
+    labels: StrPath,
+    out: StrPath,
+    *,
+    training: ComplianceTraining = ComplianceTraining(),
+    scoring: Scoring = Scoring(),
+    overwrite: bool = False,
+) -> ComplianceSummary:
+    """Train a network for each guideline on a labels folder, for ``Scoring(model=out)`` to use.
+
+    ``scoring`` gives the config, tagger and grammar checker that the model will be used with.
+    The same call resumes an interrupted run.
+    """
+    require_extra("models", "Training a compliance model")
+    if scoring.model is not None:
+        raise InputError("Training starts from the built-in scorer. Leave out --model.")
+    folder, scorer = Location.of(labels), load_scorer(scoring)
+    labelled = Labelled.read(folder, scorer)
+    _warn_of_prefill(folder)
+    splits = split_rows(labelled.rows)
+    features = dict(PRESETS[training.preset].features)
+    settings = dataclasses.asdict(training) | {"scoring": scorer.identity, "features": features}
+    plan = Manifest("compliance", settings, (labelled.fingerprint,), SCORER_VERSION)
+    with Job(Location.of(out), plan, Running(overwrite=overwrite)) as job:
+        if job.finished:
+            return msgspec.convert((job.out / SUMMARY).read_json(), ComplianceSummary)
+        from capvet.models.compliance.train import Trainer
+        from capvet.models.training.plots import plot_compliance
+
+        summary = Trainer(splits, training, job.out, job.scratch).run()
+        plot_compliance(summary, job.out)
+        _finish(job, summary, labelled.unscored)
+    return summary
+
+
+def train_validator(
+    pairs: StrPath,
+    out: StrPath,
+    *,
+    images: StrPath | None = None,
+    training: ValidatorTraining = ValidatorTraining(),
+    overwrite: bool = False,
+) -> ValidatorSummary:
+    """Train a validator on a pairs folder, for ``Matching(validator=out)`` to use.
+
+    ``images`` is by default the folder that the pairs were built with. The test split is not
+    read. The same call resumes an interrupted run.
+    """
+    require_extra("models", "Training a validator")
+    from capvet.models.trained.design import design, recorded
+
+    folder = Location.of(pairs)
+    built = Manifest.load(folder, "pairs")
+    if (images := images or built.images) is None:
+        raise InputError("Training a validator needs the pictures. Add --images DIR.")
+    store = ImageStore(Location.of(images))
+    train, validation = Split.of(folder, "train"), Split.of(folder, "validation")
+    shards = train.shards + validation.shards
+    fingerprint = Fingerprint("pairs", sum(s.info().size for s in shards), digest_of(shards))
+    data = {"settings": built.settings, "inputs": msgspec.to_builtins(built.inputs)}
+    plan = Manifest("validator", recorded(training) | {"pairs": data}, (fingerprint,))
+    designed = design(training, train)
+    with Job(Location.of(out), plan, Running(overwrite=overwrite)) as job:
+        if job.finished:
+            return msgspec.convert((job.out / SUMMARY).read_json(), ValidatorSummary)
+        from capvet.models.trained.loop import Data, Trainer
+        from capvet.models.training.plots import plot_validator
+
+        checkpoint = job.scratch / "checkpoint.npz"
+        summary = Trainer(designed, Data(train, validation, store), training, checkpoint).run(
+            job.out
+        )
+        designed.blueprint.write(job.out)
+        plot_validator(summary, job.out)
+        _finish(job, summary, summary.skipped)
+    return summary
+
+
+def _warn_of_prefill(labels: Location) -> None:
+    share = msgspec.convert((labels / SUMMARY).read_json(), LabelSummary).prefill_share
+    if share >= _NEARLY_ALL:
+        log.warning(
+            "%.1f%% of the ratings are pre-filled values left unchanged, so the model will mostly "
+            "learn the scorer's own opinion. Push some tasks blank to get unbiased labels.",
+            100 * share,
+        )
+
+
+def _finish(job: Job, summary: ComplianceSummary | ValidatorSummary, unused: int) -> None:
+    (job.out / SUMMARY).write_json(msgspec.to_builtins(summary))
+    used = sum(summary.splits.values())
+    job.finish(read=used + unused, written=used, rejected=unused, report=write_report)

@@ -1,0 +1,159 @@
+"""``capvet train compliance`` and ``capvet train validator``."""
+
+import dataclasses
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from capvet.api.train import train_compliance, train_validator
+from capvet.cli import options
+from capvet.cli.label_figures import print_label_evaluation
+from capvet.cli.terminal import print_json, print_table, printable
+from capvet.schemas.training_settings import (
+    ARCHITECTURES,
+    COMPLIANCE_PRESETS,
+    PAPER_MODELS,
+    ComplianceTraining,
+    ValidatorTraining,
+)
+from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    trainers = parser.add_subparsers(title="models", metavar="MODEL", required=True)
+    for name, purpose, add in (
+        ("compliance", "Train ten networks on labels, for --model.", _add_compliance),
+        ("validator", "Train a judge of truth on pairs, for --validator.", _add_validator),
+    ):
+        trainer = trainers.add_parser(name, help=purpose, description=purpose)
+        trainer.add_argument("--out", required=True, metavar="DIR", help="the model's folder")
+        add(trainer)
+        trainer.add_argument(
+            "--overwrite", action="store_true", help="train afresh, in place of resuming"
+        )
+        trainer.add_argument("--json", action="store_true", help="print the figures as JSON")
+
+
+def run(args: Namespace) -> int:
+    summary = args.train(args)
+    if args.json:
+        print_json(summary)
+    else:
+        args.show(summary, printable(args.out))
+    return 0
+
+
+def _add_compliance(parser: ArgumentParser) -> None:
+    parser.add_argument("labels", metavar="LABELS", help="a folder from `capvet label`")
+    parser.add_argument(
+        "--preset",
+        choices=COMPLIANCE_PRESETS,
+        help="default corrects the built-in scorer; paper has the paper's features and shapes",
+    )
+    _add_numbers(
+        parser,
+        ComplianceTraining(),
+        tune="further network shapes to try for each guideline, by Bayesian search",
+        epochs="passes over the training split",
+        seed="decides the starting weights and the order of the rows",
+    )
+    options.add_scoring(parser, model=False)
+    parser.set_defaults(train=_train_compliance, show=_show_compliance)
+
+
+def _add_validator(parser: ArgumentParser) -> None:
+    parser.add_argument("pairs", metavar="PAIRS", help="a folder from `capvet build`")
+    parser.add_argument(
+        "--images", metavar="DIR", help="the folder of the images (default: the build's)"
+    )
+    parser.add_argument("--arch", choices=ARCHITECTURES, help="the architecture (default: siglip)")
+    parser.add_argument(
+        "--encoder", metavar="NAME|DIR", help="the frozen SigLIP (default: the default validator's)"
+    )
+    _add_numbers(
+        parser,
+        ValidatorTraining(),
+        epochs="at most this many passes over the training split",
+        patience="stop after this many epochs without a lower validation loss",
+        batch_size="pairs per step",
+        seed="decides the starting weights and the order of the rows",
+    )
+    parser.add_argument(
+        "--learning-rate", type=float, metavar="RATE", help="(default: the architecture's own)"
+    )
+    paper = parser.add_argument_group("with --arch paper")
+    paper.add_argument("--preset", choices=PAPER_MODELS, help="one of the paper's four models")
+    paper.add_argument(
+        "--vgg", metavar="FILE", help="VGG-16's weights (default: use SigLIP's patch grid)"
+    )
+    paper.add_argument(
+        "--glove", metavar="FILE", help="GloVe's vectors, as text (default: learn an embedding)"
+    )
+    parser.set_defaults(train=_train_validator, show=_show_validator)
+
+
+def _add_numbers(parser: ArgumentParser, defaults: object, **meanings: str) -> None:
+    for name, meaning in meanings.items():
+        parser.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=int,
+            metavar="N",
+            help=f"{meaning} (default: {getattr(defaults, name)})",
+        )
+
+
+def _given(args: Namespace, settings: type) -> dict[str, Any]:
+    """The fields of ``settings`` whose flags were given."""
+    values = {field.name: getattr(args, field.name) for field in dataclasses.fields(settings)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _train_compliance(args: Namespace) -> ComplianceSummary:
+    return train_compliance(
+        args.labels,
+        args.out,
+        training=ComplianceTraining(**_given(args, ComplianceTraining)),
+        scoring=options.scoring(args),
+        overwrite=args.overwrite,
+    )
+
+
+def _train_validator(args: Namespace) -> ValidatorSummary:
+    return train_validator(
+        args.pairs,
+        args.out,
+        images=args.images,
+        training=ValidatorTraining(**_given(args, ValidatorTraining)),
+        overwrite=args.overwrite,
+    )
+
+
+def _show_compliance(summary: ComplianceSummary, out: str) -> None:
+    sizes = summary.splits
+    print(f"Trained on {sizes['train']:,} captions and validated on {sizes['validation']:,}.")
+    print("On the test split:\n")
+    print_label_evaluation(summary.test)
+    print()
+    for name, guideline in summary.guidelines.items():
+        if guideline.fallback:
+            print(f"{name} keeps the built-in scorer: {guideline.fallback}.")
+    print(f"Score with --model {out}. Its curves and plots are in {out}/_plots.")
+
+
+def _show_validator(summary: ValidatorSummary, out: str) -> None:
+    curve = summary.curve
+    print(f"Trained on {summary.splits['train']:,} pairs for {len(curve.training_loss)} epochs.")
+    if summary.skipped:
+        print(
+            f"Left out {summary.skipped:,} pairs that lack a readable image, a caption or weight."
+        )
+    if curve.best_epoch:
+        print(f"Kept epoch {curve.best_epoch}. Its accuracy at 0.5 on the validation split:\n")
+    else:
+        print("No epoch beat the default validator, so it is kept. On the validation split:\n")
+    rows = [
+        (name, f"{kind.pairs:,}", f"{kind.accuracy:.1%}", f"{kind.baseline or 0:.1%}")
+        for name, kind in summary.kinds.items()
+    ]
+    width = 3 if any(kind.baseline is None for kind in summary.kinds.values()) else 4
+    print_table(("kind", "pairs", "trained", "default")[:width], [row[:width] for row in rows])
+    print(f"\nUse it with --validator {out}. `capvet evaluate` measures it on the test split.")

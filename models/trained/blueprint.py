@@ -1,0 +1,83 @@
+"""What a validator's folder holds: enough to build its network again, and the weights."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from capvet.models.training.arrays import WEIGHTS, damaged, digest_of
+from capvet.models.validators.base import Identity
+from capvet.schemas.manifest import Manifest
+from capvet.schemas.storage import Location
+
+BLUEPRINT_FILE = f"{WEIGHTS}/blueprint.json"
+WEIGHTS_FILE = f"{WEIGHTS}/weights.npz"
+
+
+#: The name of the layer that GloVe's vectors go into.
+EMBEDDING = "embedding"
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """The frozen SigLIP checkpoint that a network reads from."""
+
+    #: Its Hugging Face name, or the folder that it was in.
+    source: str
+    digest: str
+
+
+@dataclass(frozen=True)
+class Vgg:
+    """What varies between files of VGG-16's weights."""
+
+    #: The outputs of each of the 13 convolutions, then of fc6, fc7 and fc8.
+    widths: tuple[int, ...]
+    #: Whose way of scaling pixels the weights expect.
+    pixels: Literal["caffe", "torch"]
+
+
+@dataclass(frozen=True)
+class Widths:
+    """The sizes in the paper's model."""
+
+    image: int = 1000
+    lstm: int = 1000
+    hidden: int = 500
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """A network without its weights."""
+
+    arch: str
+    #: One of these two sees the images.
+    siglip: Backbone | None = None
+    vgg: Vgg | None = None
+    #: For a head: the identity of the default validator whose logit it corrects.
+    corrects: Identity | None = None
+    #: The words that have an embedding, in the order of its rows after padding and unknown.
+    words: tuple[str, ...] = ()
+    word_width: int = 300
+    #: Whether the embedding is GloVe's, and frozen.
+    glove: bool = False
+    widths: Widths = Widths()
+
+    def write(self, folder: Location) -> None:
+        (folder / BLUEPRINT_FILE).write_bytes(msgspec.json.encode(self))
+
+    @classmethod
+    def load(cls, folder: Location) -> Blueprint:
+        try:
+            return msgspec.json.decode((folder / BLUEPRINT_FILE).read_bytes(), type=cls)
+        except msgspec.DecodeError as error:
+            raise damaged(folder / BLUEPRINT_FILE) from error
+
+
+def trained_identity(folder: Location) -> Identity:
+    """What a manifest records of the validator in ``folder``, wherever that lies."""
+    manifest = Manifest.load(folder, "validator")
+    digest = digest_of([folder / BLUEPRINT_FILE, folder / WEIGHTS_FILE])
+    return {"name": f"trained {manifest.settings['arch']}", "kind": "trained", "digest": digest}

@@ -1,0 +1,115 @@
+"""From a user's settings and data to a blueprint, and to the weights that training starts from."""
+
+import dataclasses
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capvet.models.siglip.checkpoint import DEFAULT_MODEL, Checkpoint
+from capvet.models.siglip.encoder import load_encoder
+from capvet.models.trained import words
+from capvet.models.trained.blueprint import EMBEDDING, Backbone, Blueprint
+from capvet.models.trained.stream import Split
+from capvet.models.trained.vgg_weights import VggWeights
+from capvet.models.training.arrays import digest_of
+from capvet.models.validators.calibrated import CalibratedValidator
+from capvet.schemas.errors import InputError
+from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.training_settings import PAPER_MODELS, ValidatorTraining
+
+log = logging.getLogger("capvet")
+
+
+@dataclass(frozen=True)
+class Design:
+    """A network before training."""
+
+    blueprint: Blueprint
+    #: The weights of the pretrained layers, by the layers' names.
+    pretrained: Mapping[str, Sequence[NDArray[np.float32]]] = field(default_factory=dict)
+
+
+def recorded(settings: ValidatorTraining) -> dict[str, Any]:
+    """``settings`` for the manifest, with each file's name and digest in place of its path."""
+    stored = dataclasses.asdict(settings)
+    for flag in ("vgg", "glove"):
+        if stored[flag] is not None:
+            file = _file(stored[flag], flag)
+            stored[flag] = f"{file.name} ({digest_of([Location.of(file)])})"
+    if settings.vgg is None:
+        checkpoint = Checkpoint.find(settings.encoder or DEFAULT_MODEL)
+        stored["encoder"] = f"{checkpoint.name} ({checkpoint.digest})"
+    return stored
+
+
+def design(settings: ValidatorTraining, train: Split) -> Design:
+    """The network that ``settings`` ask for, with the vocabulary of ``train``."""
+    if settings.arch == "paper":
+        return _paper(settings, train)
+    backbone = _backbone(settings)
+    if settings.arch == "ibowimg":
+        counts = words.count_words(map(words.question, train.texts("caption")))
+        return Design(Blueprint("ibowimg", backbone, words=words.common_words(counts, least=2)))
+    default = CalibratedValidator(load_encoder(backbone.source))
+    return Design(Blueprint("siglip", backbone, corrects=default.identity))
+
+
+def _paper(settings: ValidatorTraining, train: Split) -> Design:
+    if settings.preset is not None:
+        _check_preset(settings, train)
+    counts = words.count_words(train.texts("caption"))
+    pretrained: dict[str, Sequence[NDArray[np.float32]]] = {}
+    if settings.vgg is None:
+        log.info("Without --vgg, the backbone is SigLIP's patch grid.")
+        blueprint = Blueprint("paper", _backbone(settings))
+    else:
+        vgg = VggWeights.read(_file(settings.vgg, "vgg"))
+        blueprint = Blueprint("paper", vgg=vgg.layout)
+        pretrained |= vgg.layers
+    if settings.glove is None:
+        # Words seen once stay unknown, so that the unknown word is learned too.
+        known = words.common_words(counts, least=2)
+        return Design(dataclasses.replace(blueprint, words=known), pretrained)
+    wanted = set(words.common_words(counts, least=1))
+    known, vectors = words.read_glove(_file(settings.glove, "glove"), wanted)
+    blueprint = dataclasses.replace(blueprint, words=known, word_width=vectors.shape[1], glove=True)
+    return Design(blueprint, pretrained | {EMBEDDING: [vectors]})
+
+
+def _check_preset(settings: ValidatorTraining, train: Split) -> None:
+    assert settings.preset is not None and settings.glove is not None
+    model = PAPER_MODELS[settings.preset]
+    if (width := words.glove_width(_file(settings.glove, "glove"))) != model.glove_width:
+        raise InputError(
+            f"{settings.preset} uses {model.glove_width}d GloVe vectors, and those in "
+            f"{settings.glove} are {width}d. Give the other file, or leave out --preset."
+        )
+    images = len(set(train.texts("image")))
+    if not np.allclose((train.rows, images), (model.pairs, model.images), rtol=0.1):
+        log.warning(
+            "The paper trained %s on %s pairs of %s %s images. This split has %s pairs of %s.",
+            settings.preset,
+            f"{model.pairs:,}",
+            f"{model.images:,}",
+            model.corpus,
+            f"{train.rows:,}",
+            f"{images:,}",
+        )
+
+
+def _backbone(settings: ValidatorTraining) -> Backbone:
+    source = os.fspath(settings.encoder or DEFAULT_MODEL)
+    digest = Checkpoint.find(source).digest
+    return Backbone(str(Path(source).resolve()) if Path(source).is_dir() else source, digest)
+
+
+def _file(path: StrPath, flag: str) -> Path:
+    if not (file := Path(path).expanduser()).is_file():
+        raise InputError(f"{path} is not a file. Download it, and give its path as --{flag}.")
+    return file

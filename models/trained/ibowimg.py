@@ -1,0 +1,42 @@
+"""iBOWIMG, the question-answering baseline of Zhou et al., asked whether a caption is true."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capvet.models.framework import keras
+from capvet.models.trained.architecture import Architecture, Inputs, frozen_encoder
+from capvet.models.trained.blueprint import Blueprint
+from capvet.models.trained.words import PADDING, Vocabulary, question
+
+
+class Ibowimg(Architecture[NDArray[np.float32]]):
+    """The question's bag of words beside the image's vector, under one linear layer.
+
+    With yes and no as the only answers, its softmax is a single logit.
+    """
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        self._vocabulary = Vocabulary(blueprint.words)
+        self._encoder = frozen_encoder(blueprint)
+
+    def see(self, images: Sequence[bytes]) -> list[NDArray[np.float32] | str]:
+        encoded = self._encoder.images(images)
+        return [each if isinstance(each, str) else each.vector for each in encoded]
+
+    def inputs(self, images: Sequence[NDArray[np.float32]], captions: Sequence[str]) -> Inputs:
+        words = self._vocabulary.encode([question(caption) for caption in captions])
+        return Inputs({"image": np.stack(images), "words": words}, [None] * len(captions))
+
+    def build(self, seeds: keras.random.SeedGenerator) -> keras.Model:
+        image = keras.Input((self._encoder.checkpoint.vision.hidden_size,), name="image")
+        words = keras.Input((None,), dtype="int32", name="words")
+        start = keras.initializers.RandomUniform(seed=seeds)
+        embed = keras.layers.Embedding(self._vocabulary.size, self.blueprint.word_width, start)
+        present = keras.ops.cast(keras.ops.not_equal(words, PADDING), "float32")
+        bag = keras.ops.einsum("bw,bwe->be", present, embed(words))
+        joined = keras.layers.Concatenate()([bag, image])
+        yes = keras.layers.Dense(1, kernel_initializer=start)(joined)
+        return keras.Model({"image": image, "words": words}, yes)

@@ -1,0 +1,127 @@
+"""The model of McCaffrey and Karakozis's "Image Caption Validation", section 3."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from capvet.models.framework import keras
+from capvet.models.trained.architecture import Architecture, Inputs, frozen_encoder
+from capvet.models.trained.blueprint import EMBEDDING, Blueprint, Vgg
+from capvet.models.trained.vgg_weights import BLOCKS, GRID, LAYERS, kernel_side
+from capvet.models.trained.words import PADDING, Vocabulary
+from capvet.sources.images import decode
+
+#: The paper names neither of these, nor its learning rate.
+MOMENTUM = 0.9
+L2 = 2.5e-4
+
+_SIDE = 224
+
+
+class PaperModel(Architecture[NDArray[np.generic]]):
+    """A grid of image features, with an LSTM's reading of the caption joined to every cell."""
+
+    learning_rate = 0.01
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        self._vocabulary = Vocabulary(blueprint.words)
+        self._encoder = None if blueprint.vgg else frozen_encoder(blueprint)
+
+    def see(self, images: Sequence[bytes]) -> list[NDArray[np.generic] | str]:
+        if self._encoder is None:
+            return [_pixels(image) for image in images]
+        encoded = self._encoder.images(images)
+        return [each if isinstance(each, str) else each.patches for each in encoded]
+
+    def inputs(self, images: Sequence[NDArray[np.generic]], captions: Sequence[str]) -> Inputs:
+        arrays = {
+            "image": np.stack(images, dtype=np.float32),
+            "words": self._vocabulary.encode(captions),
+        }
+        return Inputs(arrays, [None] * len(captions))
+
+    def build(self, seeds: keras.random.SeedGenerator) -> keras.Model:
+        widths = self.blueprint.widths
+        dense = functools.partial(keras.layers.Dense, **_trained(seeds))
+        if self._encoder is None:
+            assert self.blueprint.vgg is not None
+            image = keras.Input((_SIDE, _SIDE, 3), name="image")
+            grid = vgg16(image, self.blueprint.vgg)
+        else:  # a tuned projection of the frozen patches stands in for the tuned fc layers
+            image = keras.Input(
+                (GRID, GRID, self._encoder.checkpoint.vision.hidden_size), name="image"
+            )
+            grid = dense(widths.image)(image)
+        grid = keras.layers.UnitNormalization(name="grid")(grid)
+        words = keras.Input((None,), dtype="int32", name="words")
+        text = keras.layers.UnitNormalization(name="text")(self._read(words, seeds))
+        everywhere = keras.layers.RepeatVector(GRID * GRID)(text)
+        cells = keras.layers.Reshape((GRID * GRID, -1))(grid)
+        joined = keras.layers.Concatenate(name="joined")([cells, everywhere])
+        hidden = dense(widths.hidden, "relu", name="hidden")(keras.layers.Flatten()(joined))
+        return keras.Model({"image": image, "words": words}, dense(1)(hidden))
+
+    def _read(
+        self, words: keras.KerasTensor, seeds: keras.random.SeedGenerator
+    ) -> keras.KerasTensor:
+        """The LSTM's state after the last word."""
+        embedded = keras.layers.Embedding(
+            self._vocabulary.size,
+            self.blueprint.word_width,
+            keras.initializers.RandomNormal(stddev=0.4, seed=seeds),  # about GloVe's spread
+            trainable=not self.blueprint.glove,
+            name=EMBEDDING,
+        )(words)
+        return keras.layers.LSTM(
+            self.blueprint.widths.lstm,
+            recurrent_initializer=keras.initializers.GlorotUniform(seeds),
+            recurrent_regularizer=keras.regularizers.L2(L2),
+            **_trained(seeds),
+        )(embedded, mask=keras.ops.not_equal(words, PADDING))
+
+    def optimizer(self, learning_rate: float) -> keras.Optimizer:
+        return keras.optimizers.SGD(learning_rate, MOMENTUM)
+
+
+def _trained(seeds: keras.random.SeedGenerator) -> dict[str, object]:
+    return {
+        "kernel_initializer": keras.initializers.GlorotUniform(seeds),
+        "kernel_regularizer": keras.regularizers.L2(L2),
+    }
+
+
+def _pixels(image: bytes) -> NDArray[np.generic] | str:
+    status, picture = decode(image)
+    if picture is None:
+        return status
+    return np.asarray(picture.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))
+
+
+def vgg16(pixels: keras.KerasTensor, layout: Vgg) -> keras.KerasTensor:
+    """fc8 at each of 7×7 places, from RGB values up to 255. Only the fc layers are trainable."""
+    if layout.pixels == "caffe":
+        values = keras.ops.flip(pixels, axis=-1) - np.float32([103.939, 116.779, 123.68])
+    else:
+        values = (pixels / 255 - np.float32([0.485, 0.456, 0.406])) / np.float32(
+            [0.229, 0.224, 0.225]
+        )
+    pooled_after = np.cumsum(BLOCKS)
+    for depth, (name, width) in enumerate(zip(LAYERS, layout.widths, strict=True), 1):
+        tuned = depth > sum(BLOCKS)
+        values = keras.layers.Conv2D(
+            width,
+            kernel_side(name),
+            padding="same",
+            activation="relu" if depth < len(LAYERS) else None,
+            kernel_initializer="zeros",  # the file's weights follow
+            kernel_regularizer=keras.regularizers.L2(L2) if tuned else None,
+            trainable=tuned,
+            name=name,
+        )(values)
+        if depth in pooled_after:
+            values = keras.layers.MaxPool2D()(values)
+    return values

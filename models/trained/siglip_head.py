@@ -1,0 +1,92 @@
+"""A head over frozen SigLIP that learns a correction to the default validator's logit."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from capvet.models.framework import keras
+from capvet.models.siglip.encoder import GRID, ImageFeatures
+from capvet.models.trained.architecture import Architecture, Inputs, frozen_encoder
+from capvet.models.trained.blueprint import Blueprint
+from capvet.models.validators.base import warn_once
+from capvet.models.validators.calibrated import CalibratedValidator
+
+Tensor = keras.KerasTensor
+
+_RANK = 64
+_DROPOUT = 0.3
+
+
+class SiglipHead(Architecture[ImageFeatures]):
+    """Looks again at a caption's weakest claim, as a whole and word by word.
+
+    Its last layer starts at zero, so that before training it is the default validator.
+    """
+
+    learning_rate = 1e-3
+    starts_trained = True
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        self._encoder = frozen_encoder(blueprint)
+        self._default = CalibratedValidator(self._encoder)
+        if blueprint.corrects != self._default.identity:
+            warn_once(
+                "The default validator has changed since this head was trained to correct it. "
+                "It still works; `capvet evaluate` shows whether to train it again."
+            )
+
+    def see(self, images: Sequence[bytes]) -> Sequence[ImageFeatures | str]:
+        return self._encoder.images(images)
+
+    def inputs(self, images: Sequence[ImageFeatures], captions: Sequence[str]) -> Inputs:
+        claims = self._default.weakest(images, captions)
+        words = [claim.features.tokens for claim in claims]
+        tokens = np.zeros((len(words), max(map(len, words)), words[0].shape[1]), np.float16)
+        for padded, each in zip(tokens, words, strict=True):
+            padded[: len(each)] = each
+        arrays = {
+            "logit": np.float32([[claim.logit] for claim in claims]),
+            "image": np.stack([image.vector for image in images]),
+            "patches": np.stack([image.patches.reshape(GRID**2, -1) for image in images]),
+            "text": np.stack([claim.features.vector for claim in claims]),
+            "tokens": tokens,
+        }
+        return Inputs(arrays, [None if claim.alone else claim.text for claim in claims])
+
+    def build(self, seeds: keras.random.SeedGenerator) -> keras.Model:
+        width = self._encoder.checkpoint.vision.hidden_size
+        given = {
+            "logit": keras.Input((1,), name="logit"),
+            "image": keras.Input((width,), name="image"),
+            "patches": keras.Input((GRID**2, width), dtype="float16", name="patches"),
+            "text": keras.Input((width,), name="text"),
+            "tokens": keras.Input((None, width), dtype="float16", name="tokens"),
+        }
+        start = keras.initializers.GlorotUniform(seeds)
+
+        def project(values: Tensor) -> Tensor:
+            """Each vector standardised, then in a few dimensions of its own."""
+            standard = keras.layers.LayerNormalization(center=False, scale=False)(values)
+            return keras.layers.Dense(_RANK, kernel_initializer=start)(standard)
+
+        whole = project(given["image"]) * project(given["text"])
+        by_word = _ground(given["tokens"], given["patches"], project)
+        evidence = keras.layers.Concatenate()([whole, by_word])
+        evidence = keras.layers.Dropout(_DROPOUT, seed=int(seeds.next()[0]))(evidence)
+        evidence = keras.layers.Concatenate()([evidence, given["logit"]])
+        correction = keras.layers.Dense(1, kernel_initializer="zeros")(evidence)
+        return keras.Model(given, given["logit"] + correction)
+
+
+def _ground(tokens: Tensor, patches: Tensor, project: Callable[[Tensor], Tensor]) -> Tensor:
+    """Each word looks for its place in the picture, and is compared with what is there.
+
+    That ties an attribute to its object, which two pooled vectors cannot do.
+    """
+    ops = keras.ops
+    affinity = ops.einsum("bwr,bpr->bwp", project(tokens), project(patches)) / math.sqrt(_RANK)
+    found = ops.matmul(ops.softmax(affinity), project(patches))
+    present = ops.cast(ops.any(ops.not_equal(tokens, 0), axis=-1, keepdims=True), "float32")
+    return ops.sum(found * project(tokens) * present, axis=1) / ops.sum(present, axis=1)

@@ -1,0 +1,64 @@
+"""Streams one split of a pairs folder in batches, so that memory does not grow with its size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from capvet.schemas.errors import InputError
+from capvet.schemas.shards import list_shards, open_shard, stream_shards
+from capvet.schemas.storage import Location
+
+_COLUMNS = ("image", "caption", "label", "kind", "weight")
+
+#: Rows are shuffled this many at a time. They are text only: images are read batch by batch.
+_SHUFFLED_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Split:
+    """The shards of one split."""
+
+    shards: tuple[Location, ...]
+    rows: int
+
+    @classmethod
+    def of(cls, folder: Location, name: str) -> Split:
+        shards, rows = list_shards(folder, name), 0
+        for shard in shards:
+            with open_shard(shard) as file:
+                rows += file.metadata.num_rows
+        if not rows:
+            raise InputError(
+                f"{folder} has no pairs in its {name} split. "
+                "Build it from more images, with --splits such as 70:15:15."
+            )
+        return cls(tuple(shards), rows)
+
+    def texts(self, column: str) -> Iterator[str]:
+        """The values of a text column, nulls aside."""
+        for table in stream_shards(self.shards, [column]):
+            yield from table[column].drop_null().to_pylist()
+
+    def batches(self, size: int, seed: Sequence[int] | None = None) -> Iterator[pa.Table]:
+        """Every row once: in the stored order, or in one that ``seed`` alone decides."""
+        random = None if seed is None else np.random.default_rng(seed)
+        order = range(len(self.shards)) if random is None else random.permutation(len(self.shards))
+        for pool in _pools([self.shards[place] for place in order]):
+            rows = pool if random is None else pool.take(random.permutation(len(pool)))
+            for start in range(0, len(rows), size):
+                yield rows.slice(start, size)
+
+
+def _pools(shards: Sequence[Location]) -> Iterator[pa.Table]:
+    pool: list[pa.Table] = []
+    for table in stream_shards(shards, _COLUMNS):
+        pool.append(table)
+        if sum(map(len, pool)) >= _SHUFFLED_ROWS:
+            yield pa.concat_tables(pool)
+            pool = []
+    if pool:
+        yield pa.concat_tables(pool)
