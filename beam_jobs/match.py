@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 
 from capvet.beam_jobs.job import Job
 from capvet.beam_jobs.stage import Receipt
+from capvet.models.siglip.usage import usage
 from capvet.models.validators import Identity, judge_stored, load_validator, validator_identity
 from capvet.models.validators.loading import NO_VALIDATOR
 from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
@@ -34,7 +35,7 @@ _VERDICTS = pa.schema([*_PLACE, *schema_of((MATCH_COLUMN, IMAGE_STATUS_COLUMN))]
 # Small buckets move the progress bar and lose little to an interruption; many cost file opens.
 _FEWEST_ROWS, _MOST_ROWS, _USUAL_BUCKETS = 64, 100_000, 500
 # As `Task.size`: a row's share of the work, in bytes of text that take as long to score.
-_COPYING, _JUDGING = 10, 20_000
+_COPYING, _DECODING, _ENCODING = 10, 2000, 20_000
 
 
 def match_identity(matching: Matching) -> Identity:
@@ -50,15 +51,16 @@ def add_match(job: Job, shards: Sequence[Location], matching: Matching) -> None:
     sizes = [_row_count(shard) for shard in shards]
     steps = _Steps(job.scratch / "match", tuple(shards), _bucket_count(sum(sizes)), matching)
     by_shard = [_Part(number, rows * _COPYING) for number, rows in enumerate(sizes)]
-    bucket_size = math.ceil(sum(sizes) / steps.buckets) * _JUDGING
+    judging = matching.validator != NO_VALIDATOR
+    bucket_size = math.ceil(sum(sizes) / steps.buckets) * (_ENCODING if judging else _DECODING)
     by_bucket = [_Part(number, bucket_size) for number in range(steps.buckets)]
 
     job.run("Grouping by image", steps.deal, by_shard)
-    if matching.validator == NO_VALIDATOR:
-        receipts = job.run("Checking images", steps.judge, by_bucket)
-    else:
+    if judging:
         receipts = job.run("Matching", steps.judge, by_bucket, workers=matching.encoders)
-    _warn_of_bad_images(receipts, matching)
+    else:
+        receipts = job.run("Checking images", steps.judge, by_bucket)
+    _tell(receipts, matching)
     job.run("Adding the verdicts", steps.join, by_shard)
 
 
@@ -102,7 +104,7 @@ class _Steps:
     def judge(self, bucket: _Part) -> Receipt:
         """Judge a bucket's rows, and write the verdicts by shard."""
         rows = self._gather("questions", len(self.shards), bucket.number)
-        spec = self.matching.validator
+        spec, before = self.matching.validator, usage.copy()
         validator = None if spec == NO_VALIDATOR or not rows else load_validator(spec)
         store = _image_store(Location.of(self.matching.images))
         found = dict(
@@ -113,7 +115,7 @@ class _Steps:
         verdicts = pa.table([rows["shard"], rows["row"], matches, statuses], schema=_VERDICTS)
         file = self.scratch / f"verdicts-{bucket.number}"
         _write_groups(file, verdicts, rows["shard"].to_pylist(), len(self.shards))
-        return {"rows": len(rows), "statuses": Counter(statuses)}
+        return {"rows": len(rows), "statuses": Counter(statuses), "encoded": usage - before}
 
     def join(self, shard: _Part) -> Receipt:
         """Put a shard's verdicts beside its rows, unless they are there already."""
@@ -164,11 +166,17 @@ def _image_store(root: Location) -> ImageStore:
     return ImageStore(root)
 
 
-def _warn_of_bad_images(receipts: Iterable[Receipt], matching: Matching) -> None:
-    statuses: Counter[str] = Counter()
+def _tell(receipts: Iterable[Receipt], matching: Matching) -> None:
+    statuses, encoded = Counter[str](), Counter[str]()
     for receipt in receipts:
         statuses.update(receipt["statuses"])
-    if statuses and statuses.keys() == {"missing"}:
+        encoded.update(receipt["encoded"])
+    if encoded:
+        log.info(
+            "Encoded %d images and %d texts that were not in the cache, in %.1f s.",
+            *(encoded["images"], encoded["texts"], encoded["milliseconds"] / 1000),
+        )
+    if statuses.keys() == {"missing"}:
         log.warning(
             "None of the images is in %s. Give as --images the folder that the `image` column's "
             "names are relative to.",

@@ -31,6 +31,7 @@ from capvet.models.validators.calibration import (
 from capvet.ncam import tag
 
 SHIPPED = Path(__file__).parent.parent / "models/validators/data"
+FITTED_IMAGES = 250
 CAPTIONS_PER_IMAGE = 2
 COMPOUNDS = 5000
 MOST_CLAIMS = 6
@@ -38,9 +39,9 @@ MOST_CLAIMS = 6
 LEAST_WEIGHT = 0.1
 
 _NOUN_PHRASE = re.compile(r"(DT |CD )?(JJ )*(NNS? )+")
-# People are in most pictures, whether or not their captions say so.
-_PEOPLE = frozenset(
-    "man men woman women person people group couple guy lady boy girl child kid front top".split()
+# Most pictures show these, whether or not their captions say so.
+_TOO_COMMON = re.compile(
+    "(wo)?m[ae]n|person|people|group|couple|guy|lady|boy|girl|child|kid|front|top"
 )
 
 
@@ -77,7 +78,7 @@ def _noun_phrases(captions: list[str]) -> list[str]:
             words = [t.text for t in tokens[tags[: span.start()].count(" ") :]][
                 : span[0].count(" ")
             ]
-            if len(words) > 1 and words[-1] not in _PEOPLE:
+            if len(words) > 1 and not _TOO_COMMON.fullmatch(words[-1]):
                 found.append(" ".join(words))
     return found
 
@@ -88,9 +89,12 @@ def class_names(coco: Coco, images: Sequence[str]) -> Claims:
     return Claims(coco.classes, 2 * np.array(present, float) - 1)
 
 
+SETS = (sentences, phrases, class_names)
+
+
 def fit(encoder: Encoder, coco: Coco, images: Sequence[str]) -> Calibration:
     seen = encoder.images([(coco.folder / name).read_bytes() for name in images])
-    sets = [make(coco, images) for make in (sentences, phrases, class_names)]
+    sets = [make(coco, images) for make in SETS]
     prompts = [list(map(prompt, claims.texts)) for claims in sets]
     vectors = [np.stack([text.vector for text in encoder.texts(texts)]) for texts in prompts]
     calibration = Calibration(
@@ -106,6 +110,9 @@ def fit(encoder: Encoder, coco: Coco, images: Sequence[str]) -> Calibration:
         for texts, encoded in zip(prompts, vectors, strict=True)
     ]
     weights = _regress([(e, claims.truth) for e, claims in zip(evidence, sets, strict=True)])
+    for make, claims, found in zip(SETS, sets, evidence, strict=True):
+        right = [np.mean(side * (found @ weights)[claims.truth == side] > 0) for side in (1, -1)]
+        print(f"{make.__name__}: balanced accuracy {np.mean(right):.1%} on the fitted images")
     compounds = _compounds(evidence[0] @ weights, sets[0].truth)
     return dataclasses.replace(
         calibration, claim_weights=weights, compound_weights=_regress([compounds], LEAST_WEIGHT)
@@ -147,7 +154,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name or a folder")
-    parser.add_argument("--images", type=int, default=250, help="how many to fit on")
+    parser.add_argument("--images", type=int, default=FITTED_IMAGES, help="how many to fit on")
     args = parser.parse_args()
     coco, encoder = Coco.read(args.data), load_encoder(args.model)
     calibration = fit(encoder, coco, coco.for_fitting[: args.images])

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -39,3 +40,9 @@ class Coco:
         used = set(sugarcrepe["image"].to_pylist())
         fitting, measuring = sorted(present - used), sorted(present & used)
         return cls(folder, captions, objects, list(classes.values()), fitting, measuring)
+
+    def write_corpus(self, images: Sequence[str], file: Path) -> Path:
+        """Write the captions of ``images`` as JSON lines."""
+        rows = [{"image": name, "caption": text} for name in images for text in self.captions[name]]
+        file.write_text("\n".join(map(json.dumps, rows)))
+        return file

@@ -39,7 +39,7 @@ class Tokenizer:
         return [*ids[:-1][: self.limit - 1], ids[-1]]
 
     def padded(self, ids: list[int]) -> NDArray[np.int32]:
-        """Exactly ``limit`` tokens: the tower attends to padding, so any other length misleads it."""
+        """Exactly ``limit`` tokens: the tower attends to padding, so its length matters."""
         kept = self.cut(ids)
         return np.array(kept + [self._pad] * (self.limit - len(kept)), np.int32)
 

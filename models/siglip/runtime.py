@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from capvet.models.framework import tf
 from capvet.models.siglip.checkpoint import Checkpoint
 from capvet.models.siglip.towers import ImageTower, Tensor, TextTower
+from capvet.models.siglip.usage import encoding
 
 Rows = NDArray[np.float32]
 
@@ -29,7 +30,8 @@ class ImageRuntime:
         self._run = _Batched(self._rows, on_cpu=1, on_gpu=16)
 
     def __call__(self, pictures: Sequence[Rows]) -> list[Rows]:
-        return list(self._run(pictures))
+        with encoding("images", len(pictures)):
+            return list(self._run(pictures))
 
     def _rows(self, pixels: Tensor) -> Tensor:
         vectors, states = self._tower(pixels)
@@ -48,7 +50,9 @@ class TextRuntime:
         self._run = _Batched(self._rows, on_cpu=4, on_gpu=64)
 
     def __call__(self, texts: Sequence[NDArray[np.int32]]) -> list[Rows]:
-        return list(self._run(list(self._checkpoint.look_up(_TOKEN_TABLE, np.stack(texts)))))
+        with encoding("texts", len(texts)):
+            embedded = self._checkpoint.look_up(_TOKEN_TABLE, np.stack(texts))
+            return list(self._run(list(embedded)))
 
     def _rows(self, embedded: Tensor) -> Tensor:
         vectors, states = self._tower(embedded)

@@ -149,7 +149,7 @@ class ImageTower(_Loaded):
 
 
 class TextTower(_Loaded):
-    """From the embeddings of a padded text's tokens to a unit vector, and the last state of each token."""
+    """From a padded text's token embeddings to a unit vector, and each token's last state."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()

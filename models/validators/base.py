@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from capvet.schemas.progress import log
 
-#: JSON for a manifest. It changes whenever the validator's answers would, and ``name`` is for people.
+#: JSON for a manifest. It changes whenever the answers would. Its ``name`` is for people.
 Identity = dict[str, Any]
 
 

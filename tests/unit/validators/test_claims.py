@@ -49,13 +49,10 @@ def test_a_long_claim_is_cut_at_a_comma_if_one_is_near_its_middle():
     assert claims_of(caption, 40) == caption.split(", ")
 
 
-@given(
-    st.lists(
-        st.sampled_from([*"a goat and is on . , ! 山羊 \n xxxxxxxxxxxx".split(" "), " "]),
-        min_size=1,
-    ),
-    st.integers(2, 30),
-)
+WORDS = ["a", "goat", "and", "is", "on", ".", ",", "!", "山羊", "\n", "x" * 12]
+
+
+@given(st.lists(st.sampled_from(WORDS), min_size=1), st.integers(2, 30))
 def test_every_claim_fits_and_only_joints_are_dropped(words, limit):
     caption = " ".join(words)
     claims = claims_of(caption, limit)

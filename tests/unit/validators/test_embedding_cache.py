@@ -89,7 +89,9 @@ def test_a_failure_or_a_killed_process_blocks_nobody(cache):
 
 def test_a_damaged_file_is_named_and_left_alone(tmp_path):
     (file := tmp_path / "cache").write_bytes(junk := os.urandom(5000))
-    with pytest.raises(InputError, match="cannot be used .* Delete that file, or set CAPVET_CACHE"):
+    with pytest.raises(
+        InputError, match=r"cannot be used .* Delete that file, or set CAPVET_CACHE"
+    ):
         EmbeddingCache(file, 1000).fetch([b"a"], Computer(), 1)
     assert file.read_bytes() == junk
 

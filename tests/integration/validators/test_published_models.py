@@ -1,0 +1,69 @@
+"""The published checkpoints, which are downloaded from Hugging Face on the first run."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from capvet.models.siglip.encoder import load_encoder
+from capvet.models.validators import judge_one, load_validator, validator_identity
+from capvet.schemas.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def one_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(one_cache, monkeypatch):
+    """The same one for all these tests, so that they share the loaded towers."""
+    monkeypatch.setenv("CAPVET_CACHE", str(one_cache))
+
+
+def assert_parity(reference, images):
+    """The token ids and logits are those that the ``transformers`` library gives."""
+    encoder, texts = load_encoder(reference["model"]), reference["texts"]
+    ids = [encoder.tokenizer.padded(encoder.tokenizer.ids(text)).tolist() for text in texts]
+    assert ids == reference["token_ids"]
+    seen = encoder.images([(images / name).read_bytes() for name in reference["images"]])
+    cosines = np.array([[i.vector @ t.vector for t in encoder.texts(texts)] for i in seen])
+    np.testing.assert_allclose(encoder.own_logit(cosines), reference["logits"], atol=0.02)
+    assert validator_identity(reference["model"])["calibration"]
+
+
+def test_siglip_agrees_with_transformers(data):
+    reference = json.loads((data / "coco/siglip_reference.json").read_bytes())
+    assert_parity(reference, data / "coco/val2017")
+
+
+def test_siglip_2_agrees_with_transformers(examples):
+    reference = json.loads(Path(__file__).with_name("siglip2_reference.json").read_bytes())
+    assert_parity(reference, examples / "images")
+
+
+@pytest.mark.parametrize(
+    ("caption", "true", "weakest"),
+    [
+        ("A red car drives along a road beside a tree.", True, None),
+        ("car", True, None),
+        ("A chef slices onions in a kitchen.", False, None),
+        ("giraffe", False, None),
+        ("A red car drives along a road and a chef slices onions.", False, "a chef slices onions"),
+    ],
+)
+def test_one_threshold_serves_all_text(examples, caption, true, weakest):
+    verdict = judge_one(caption, examples / "images/scene-01.png", load_validator())
+    assert (verdict.match >= 0.5, verdict.weakest_claim) == (true, weakest)
+
+
+def test_a_special_token_in_a_caption_is_text():
+    tokenizer = load_encoder().tokenizer
+    *words, end = tokenizer.ids("a sign that reads <eos>")
+    assert end not in words
+
+
+def test_a_hub_model_that_is_not_siglip_is_refused_before_its_weights_are_fetched():
+    with pytest.raises(InputError, match="is a model of type vit"):
+        load_validator("google/vit-base-patch16-224")
