@@ -1,7 +1,9 @@
 """The second stage: make a block's rows, score them, and commit a shard for each split."""
 
+import contextlib
+import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -76,6 +78,18 @@ class _Scores:
             self.rejects.append(crashed.set_column(0, "source", origins[SOURCE].filter(lost)))
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A block makes millions of small objects, which the collector would search again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 @dataclass(frozen=True)
 class BlockBuilder:
     """The work of the second stage."""
@@ -90,6 +104,7 @@ class BlockBuilder:
     #: The number of the first rejects file that is this stage's to write.
     first_rejects: int
 
+    @_collector_paused()
     def __call__(self, block: Slice) -> Receipt:
         records = block.read()
         scores = _Scores(records, self.scoring)

@@ -162,8 +162,8 @@ class BuildJob:
         if not read.kept:
             cause = "".join(f": {why}" for why, _ in read.set_aside.most_common(1))
             raise InputError(
-                f"None of the {read.records:,} records can be used{cause}. See {job.out / REJECTS}, "
-                "mend the input or the flags, and add --overwrite."
+                f"None of the {read.records:,} records can be used{cause}. "
+                f"See {job.out / REJECTS}, mend the input or the flags, and add --overwrite."
             )
         if read.unnamed:
             log.warning(

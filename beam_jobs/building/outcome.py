@@ -73,7 +73,7 @@ class Outcome:
 
 def _reason(editable: int, positives: int) -> str:
     if editable == 0:
-        return "no caption has words of this kind that the word tables can make false"
+        return "no caption has words of this kind that can be made false"
     if editable < _ENOUGH:
         return f"only {editable:,} of {positives:,} captions have words that can be made false"
     return f"{editable:,} captions can be made false, but mostly so that the text gives it away"

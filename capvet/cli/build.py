@@ -41,7 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     group.add_argument("--instances", metavar="FILE", help="COCO's objects for these images")
     group.add_argument("--words", metavar="FILE", help="a TOML file that extends the word tables")
-    group.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    group.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for every random choice (default: 0)"
+    )
     options.add_reading(parser)
     options.add_scoring(parser)
     options.add_matching(parser)
@@ -106,9 +108,8 @@ def _print_kinds(summary: PairSummary) -> None:
 
 def _print_counts(result: BuildResult, out: Location) -> None:
     summary = result.summary
-    print(
-        f"read {result.read:,} captions, rejected {result.rejected:,}, wrote {result.written:,} rows"
-    )
+    print(f"captions read: {result.read:,}, of which rejected: {result.rejected:,}")
+    print(f"rows written: {result.written:,}")
     for reason, count in summary.set_aside.items():
         print(f"set aside {count:,}: {reason}")
     if summary.avoided_draws:

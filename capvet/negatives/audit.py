@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from capvet.negatives import judges
 from capvet.negatives.hashing import Floats, Ints
-from capvet.negatives.judges import Texts, credit
+from capvet.negatives.judges import credit
+from capvet.negatives.normalize import normalize
 from capvet.negatives.tallies import Tallies, hashed, image_keys
+from capvet.negatives.texts import Texts
 from capvet.schemas.evaluation import Estimate
 from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, Audit, KindAudit
 from capvet.schemas.pairs import CRAFTED_KINDS, KINDS, RANDOM
@@ -94,6 +96,7 @@ class _Trial:
         both = pd.concat([rows["caption"], rows["source_caption"].fillna(rows["caption"])])
         numbers, distinct = pd.factorize(both)
         self._texts = Texts(list(distinct))
+        self._tidy = np.array([text == normalize(text) for text in distinct], dtype=np.int64)
         self._own, self._source = numbers[: len(rows)], numbers[len(rows) :]
         self._kinds, self._labels = rows["kind"].to_numpy(), rows["label"].to_numpy(int)
         self._has_weights = bool(rows["weight"].notna().any())
@@ -128,7 +131,7 @@ class _Trial:
         taught, tested = ((self._source[rows], self._own[rows]) for rows in (teach, test))
         true, false = tested
         yield "length", credit(judges.by_rule(texts.length, taught, tested))
-        yield "tidiness", credit(judges.by_rule(texts.tidiness, taught, tested))
+        yield "tidiness", credit(judges.by_rule(self._tidy, taught, tested))
         for judge, values in zip(("frequency", "fluency"), self._likelihoods[fold], strict=True):
             yield judge, credit(values[true] - values[false])
         yield "ngrams", credit(texts.contrast(*tested) @ judges.fit_pairs(texts.contrast(*taught)))

@@ -5,7 +5,9 @@ from capvet.negatives.syntax import is_boundary, is_participle
 from capvet.negatives.tables import Tables
 
 _ONE = ("one", "a single", "a lone")
-_NUMBERS = {
+#: With one of these the caption counts only some of the things.
+_OTHERS = frozenset(["other", "others", "another", "more"])
+NUMBERS = {
     **dict.fromkeys(_ONE, 1),
     **{w: n for n, w in enumerate(["two", "three", "four", "five", "six", "seven", "eight"], 2)},
 }
@@ -20,7 +22,7 @@ def recount(
         return None
     if previous in tables.determiners or previous in tables.modifiers or previous == "of":
         return None
-    if _is_annotated(counted, new, scene, tables):
+    if not _OTHERS.isdisjoint(sentence.words) or _is_annotated(counted, new, scene, tables):
         return None
     if (old in _ONE) != (new in _ONE):
         return _agreeing(sentence, noun, tables) if at == 0 else None
@@ -36,7 +38,7 @@ def _is_annotated(noun: str, number: str, scene: Scene, tables: Tables) -> bool:
     """Whether the image's annotations have just that many of the thing."""
     name = "person" if noun in tables.people else tables.singular_of.get(noun, noun)
     count = scene.counted.get(tables.key(name), 0)
-    return count == _NUMBERS[number] if number in _NUMBERS else count > 2
+    return count == NUMBERS[number] if number in NUMBERS else count > 2
 
 
 def _agreeing(sentence: Sentence, noun: int, tables: Tables) -> list[Change] | None:
@@ -48,10 +50,10 @@ def _agreeing(sentence: Sentence, noun: int, tables: Tables) -> list[Change] | N
     to_plural = sentence.words[0] in _ONE
     nouns = tables.plural_of if to_plural else tables.singular_of
     verbs = tables.base_of if to_plural else tables.third_person_of
-    changes = [(noun, nouns[counted])] if nouns[counted] != counted else []
+    changes = [Change(noun, nouns[counted])] if nouns[counted] != counted else []
     following = sentence.word(noun + 1)
     if following in verbs:
-        changes.append((noun + 1, verbs[following]))
+        changes.append(Change(noun + 1, verbs[following]))
     elif not (is_participle(following) or is_boundary(following, tables)):
         return None
     unclear = {"and", "while", "as", "that", "who", "one", "side", ","} | tables.pronouns

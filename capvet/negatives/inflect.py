@@ -30,6 +30,7 @@ def with_ing(verb: str) -> str:
     return f"{verb}{verb[-1]}ing" if _SHORT_SYLLABLE.fullmatch(verb) else f"{verb}ing"
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def article(word: str) -> str:
     """``a`` or ``an``, whichever goes before ``word``."""
     return "an" if _VOWEL_SOUND.match(word) else "a"

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from array import array
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,10 +14,23 @@ from capvet.negatives.inflect import cased_like
 from capvet.negatives.tables import Tables
 
 _TOKEN = re.compile(r"\w+(?:[-'’]\w+)*|[^\w\s]")
+_QUOTE = re.compile('["“”]')
 _PARTS = re.compile(r"[- ]|['’]s?")
 
-#: The index of a word, and what takes its place.
-Change = tuple[int, str]
+#: These say nothing of an image unless with their noun, which ``Scene.relates`` looks at.
+_IN_EVERY_CAPTION = frozenset(["on", "in"])
+#: Of an image with very many captions, only so many are searched one by one.
+_MOST_SEARCHED = 50
+
+
+class Change(NamedTuple):
+    """The word at an index gives way to ``new``."""
+
+    at: int
+    new: str
+    #: How many words before it go with it, and the phrase that then comes in, ending in ``new``.
+    lead: int = 0
+    phrase: str = ""
 
 
 class Edit(NamedTuple):
@@ -32,23 +48,25 @@ class Sentence:
 
     text: str
     words: tuple[str, ...]
-    spans: tuple[tuple[int, int], ...]
+    #: The start and the end of each word in turn.
+    bounds: Sequence[int]
 
     @classmethod
     def of(cls, text: str, tables: Tables) -> Sentence:
-        found = list(_TOKEN.finditer(text))
-        tokens = [token[0].lower() for token in found]
-        words, spans, at = [], [], 0
-        while at < len(tokens):
-            length = 1
-            for phrase in tables.phrases.get(tokens[at], ()):
-                if tokens[at : at + len(phrase)] == phrase:
-                    length = len(phrase)
+        spans = [token.span() for token in _TOKEN.finditer(text)]
+        words = [text[start:end].lower() for start, end in spans]
+        at = 0
+        while at < len(words) - 1:
+            for phrase in tables.phrases.get((words[at], words[at + 1]), ()):
+                if words[at : (end := at + len(phrase))] == phrase:
+                    words[at:end], spans[at:end] = (
+                        [" ".join(phrase)],
+                        [(spans[at][0], spans[end - 1][1])],
+                    )
                     break
-            words.append(" ".join(tokens[at : at + length]))
-            spans.append((found[at].start(), found[at + length - 1].end()))
-            at += length
-        return cls(text, tuple(words), tuple(spans))
+            at += 1
+        bounds = array("i", itertools.chain.from_iterable(spans))
+        return cls(text, tuple(map(sys.intern, words)), bounds)
 
     def word(self, index: int) -> str:
         """The word at ``index``; a full stop beyond either end."""
@@ -56,18 +74,22 @@ class Sentence:
 
     def is_literal(self, index: int) -> bool:
         """Whether a word is quoted or part of a name, and so not about what the picture shows."""
-        start, end = self.spans[index]
+        start, end = self.bounds[2 * index : 2 * index + 2]
         after_first = self.text[max(start, 1) : end]
-        quotes = sum(self.text.count(mark, 0, start) for mark in '"“”')
+        quotes = len(_QUOTE.findall(self.text, 0, start))
         return after_first != after_first.lower() or quotes % 2 == 1
+
+    def phrase(self, first: int, last: int) -> str:
+        """The text from one word to another, in lower case."""
+        return self.text[self.bounds[2 * first] : self.bounds[2 * last + 1]].lower()
 
     def edited(self, changes: Iterable[Change]) -> tuple[str, tuple[Edit, ...]]:
         """The caption with ``changes`` made, and where they stand in it."""
         text, edits, done = "", [], 0
-        for index, word in sorted(changes):
-            start, end = self.spans[index]
+        for at, word, lead, phrase in sorted(changes):
+            start, end = self.bounds[2 * (at - lead)], self.bounds[2 * at + 1]
             old = self.text[start:end]
-            new = cased_like(old, word)
+            new = cased_like(old, phrase or word)
             text += self.text[done:start]
             edits.append(Edit(len(text), len(text) + len(new), old, new))
             text, done = text + new, end
@@ -90,13 +112,22 @@ class Scene:
     def of(cls, sentences: Sequence[Sentence], objects: Sequence[str], tables: Tables) -> Scene:
         words = {word for sentence in sentences for word in sentence.words}.union(objects)
         parts = {part for word in words if not word.isalpha() for part in _PARTS.split(word)}
-        said = frozenset(map(tables.key, words | parts))
+        said = frozenset(map(tables.key, words | parts)) - _IN_EVERY_CAPTION
         likely = frozenset().union(*map(tables.suggested_by, said))
         counted = {tables.key(name): objects.count(name) for name in set(objects)}
-        return cls(tuple(sentences), said, likely, counted)
+        return cls(tuple(sentences[:_MOST_SEARCHED]), said, likely, counted)
 
-    def rules_out(self, word: str, tables: Tables) -> bool:
-        """Whether bringing ``word`` in might leave a caption true, or makes no sense here."""
-        key = tables.key(word)
-        needed = tables.needs.get(key)
-        return key in self.likely or (needed is not None and needed.isdisjoint(self.said))
+    def admits(self, key: str, tables: Tables) -> bool:
+        """Whether the word with this key would be false here, and would make sense."""
+        return key not in self.likely and not (
+            key in tables.needs and tables.needs[key].isdisjoint(self.said)
+        )
+
+    def relates(self, prepositions: Collection[str], landmark: str) -> bool:
+        """Whether a caption has one of ``prepositions`` shortly before ``landmark``."""
+        return any(
+            word in prepositions and landmark in sentence.words[at + 1 : at + 6]
+            for sentence in self.sentences
+            if landmark in sentence.words
+            for at, word in enumerate(sentence.words)
+        )

@@ -20,6 +20,11 @@ from capvet.negatives.syntax import (
 from capvet.negatives.tables import Group, Tables
 
 _BEFORE_A_VERB = frozenset(["is", "are", "and", "while", "whilst", "who", "that", ",", "they"])
+#: The plain prepositions that say the same of a landmark as these do.
+_SAME_PLACE = {
+    **dict.fromkeys(["on", "in", "on top of", "inside", "inside of"], ("on", "in", "on top of")),
+    **dict.fromkeys(["next to", "beside", "in front of", "behind"], ("near", "by", "at")),
+}
 _BEFORE_A_LONE_COLOR = frozenset(["in", "wearing", "is", "are", "painted"])
 
 
@@ -65,29 +70,40 @@ class _Site(NamedTuple):
         return (opens or is_participle(opener)) and ends_phrase(self.sentence, self.at, self.tables)
 
 
-def replacements(
+class Opening(NamedTuple):
+    """A word of a caption that the other words of its group can replace."""
+
+    at: int
+    group: Group
+    slot: Slot
+
+
+def openings(
     sentence: Sentence, scene: Scene, kinds: Collection[str], tables: Tables
-) -> Iterator[Candidate]:
-    """Every replacement of one word that nothing known of the image makes true."""
+) -> Iterator[Opening]:
+    """The words that can be replaced, once for each group whose sense they have."""
     for at, old in enumerate(sentence.words):
-        if old not in tables.groups or sentence.is_literal(at) or sentence.words.count(old) > 1:
+        if old not in tables.groups:
             continue
-        offered = set()
+        if sentence.words.count(old) > 1 and old not in tables.prepositions:
+            continue  # the other mention would contradict the edit
+        slots: dict[tuple[str, str, bool], Slot | None] = {}
         for group in tables.groups[old]:
-            if group.kind not in kinds or group.kind not in _FINDERS:
-                continue
             site = _Site(sentence, at, group, scene, tables)
-            if not (slot := _fits(site) and _FINDERS[group.kind](site)):
+            if group.kind not in kinds or group.kind not in _FINDERS or not _fits(site):
                 continue
-            for new in group.words:
-                if new in offered or scene.rules_out(new, tables):
-                    continue
-                further = slot.adapt(new)
-                if further is not None and (
-                    changes := with_articles(sentence, [(at, new), *further])
-                ):
-                    offered.add(new)
-                    yield Candidate(group.kind, changes, slot.anchor)
+            if (use := (group.kind, group.form, bool(group.before))) not in slots:
+                slot = _FINDERS[group.kind](site)
+                slots[use] = None if slot is None or sentence.is_literal(at) else slot
+            if slot := slots[use]:
+                yield Opening(at, group, slot)
+
+
+def replaced(sentence: Sentence, opening: Opening, new: str) -> Candidate | None:
+    """The edit that puts ``new`` in an opening, if the grammar can be made to agree."""
+    further = opening.slot.adapt(new)
+    changes = further is not None and with_articles(sentence, [Change(opening.at, new), *further])
+    return Candidate(opening.group.kind, changes, opening.slot.anchor) if changes else None
 
 
 def _fits(site: _Site) -> bool:
@@ -111,12 +127,20 @@ def _object(site: _Site) -> Slot | None:
 
 
 def _color(site: _Site) -> Slot | None:
-    if head := site.head() if not is_boundary(site.word(1), site.tables) else None:
-        return None if site.word() == "orange" and is_participle(site.word(1)) else Slot(head)
-    if site.word(1) in ("and", ",") and site.word(2) in site.tables.colors:
-        return Slot(site._replace(at=site.at + 2).head() or "and")
-    opener = site.sentence.word(site.opener())
-    return Slot(opener) if opener in _BEFORE_A_LONE_COLOR else None
+    tables = site.tables
+    ahead, behind = (
+        site.word(step) in tables.colors
+        or (site.word(step) in ("and", ",") and site.word(2 * step) in tables.colors)
+        for step in (1, -1)
+    )
+    last = site._replace(at=site.at + 2) if ahead else site
+    head = None if is_boundary(last.word(1), tables) else last.head()
+    if ahead or behind:  # a thing of several colours often has one more that goes unsaid
+        return Slot(head) if head in tables.animate else None
+    if head is None:
+        opener = site.sentence.word(site.opener())
+        return Slot(opener) if opener in _BEFORE_A_LONE_COLOR else None
+    return None if site.word() == "orange" and is_participle(site.word(1)) else Slot(head)
 
 
 def _count(site: _Site) -> Slot | None:
@@ -134,7 +158,10 @@ def _position(site: _Site) -> Slot | None:
     if site.word(-1) in tables.determiners or site.word(-1) in tables.prepositions:
         return None
     if site.word(1) in tables.determiners and (landmark := site.head()):
-        return Slot(tables.key(landmark))
+        return Slot(
+            tables.key(landmark),
+            lambda new: None if site.scene.relates(_SAME_PLACE.get(new, [new]), landmark) else [],
+        )
     is_adverb = site.word().endswith(("ground", "left", "right", "hill"))
     return Slot("") if is_adverb and site.word(1) in (".", ",") else None
 
@@ -159,7 +186,7 @@ def _context(site: _Site) -> Slot | None:
         taken = tables.places.get(new, [preposition])
         if preposition in taken:
             return []
-        return [(determiner - 1, taken[0])] if preposition in ("in", "on", "at") else None
+        return [Change(determiner - 1, taken[0])] if preposition in ("in", "on", "at") else None
 
     return Slot(site.word(-1), adapt)
 

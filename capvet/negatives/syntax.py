@@ -13,11 +13,7 @@ _NOUNS_LIKE_PARTICIPLES = frozenset(
 
 def is_boundary(word: str, tables: Tables) -> bool:
     """Whether ``word`` is a mark, or a function word or a phrase that starts with one."""
-    return (
-        not word[0].isalnum()
-        or word in tables.function_words
-        or word.partition(" ")[0] in tables.function_words
-    )
+    return not word[0].isalnum() or word in tables.boundaries
 
 
 def is_participle(word: str) -> bool:
@@ -79,11 +75,11 @@ def with_articles(sentence: Sentence, changes: list[Change]) -> tuple[Change, ..
     None if the caption's own article is wrong: mending it would make the negative the tidier one.
     """
     mended = list(changes)
-    for index, new in changes:
+    for index, new, _, _ in changes:
         previous = sentence.word(index - 1)
         if previous in _INDEFINITE:
             if previous != article(sentence.words[index]):
                 return None
             if previous != article(new):
-                mended.append((index - 1, article(new)))
+                mended.append(Change(index - 1, article(new)))
     return tuple(mended)

@@ -23,7 +23,8 @@ class Group:
     """Words of one form that can take each other's place."""
 
     kind: str
-    words: tuple[str, ...]
+    #: Each word, and the key under which the evidence knows it.
+    words: Mapping[str, str]
     #: ``singular`` or ``plural`` for objects; ``base``, ``s`` or ``ing`` for actions.
     form: str = ""
     #: If any are given, the word must stand before, or after, one of these.
@@ -62,6 +63,7 @@ class Tables:
         self.prepositions = listed("prepositions") | words_of("position")
         self.function_words = self.determiners | self.prepositions | listed("connectives")
         self.modifiers = listed("adjectives") | self.colors | words_of("material")
+        self.attributes = self.colors | self.counts | words_of("material") | words_of("swap")
         self.people = self._with_plurals(entries["people"])
         self.animate = self.people | self._with_plurals(entries["animals"])
         countable = words_of("object").union(*map(listed, ("people", "animals", "things")))
@@ -75,9 +77,14 @@ class Tables:
         self._suggests = self._index_evidence(entries)
         self.needs = {self.key(w): {*map(self.key, cues)} for w, cues in entries["needs"].items()}
         befores = (word for groups in self.groups.values() for g in groups for word in g.before)
-        self.phrases = _by_first_word(
+        self.phrases = _by_opening(
             [*entries["phrases"], *self.groups, *self.plural_of, *self.singular_of, *befores]
         )
+
+        openings = (" ".join(words) for found in self.phrases.values() for words in found)
+        self.boundaries = self.function_words | {
+            phrase for phrase in openings if phrase.split()[0] in self.function_words
+        }
 
     def key(self, word: str) -> str:
         """What ``word`` shares with its other forms."""
@@ -108,11 +115,11 @@ class Tables:
             forms = {form: {w: ending(w) for w in words} for form, ending in endings.items()}
         before, after = frozenset(entry.get("before", ())), frozenset(entry.get("after", ()))
         for form, inflected in forms.items():
-            group = Group(kind, tuple(inflected.values()), form, before, after)
-            for word, shown in inflected.items():
+            keys = {shown: stem(word) for word, shown in inflected.items()}
+            self._keys |= keys
+            group = Group(kind, keys, form, before, after)
+            for shown in keys:
                 self.groups[shown].append(group)
-                if word != shown and shown != "children":
-                    self._keys[shown] = stem(word)
 
     def _index_evidence(self, entries: Mapping[str, Any]) -> dict[str, frozenset[str]]:
         suggests: dict[str, set[str]] = defaultdict(set)
@@ -186,10 +193,10 @@ def _words(section: str, value: object) -> list[str]:
     return words
 
 
-def _by_first_word(entries: Iterable[str]) -> dict[str, list[list[str]]]:
-    """The entries of several words, longest first, under the word that they start with."""
+def _by_opening(entries: Iterable[str]) -> dict[tuple[str, str], list[list[str]]]:
+    """The entries of several words, longest first, under the two words that they start with."""
     phrases = defaultdict(list)
     for entry in sorted(set(entries), key=lambda entry: (-len(entry), entry)):
-        if " " in entry:
-            phrases[entry.split()[0]].append(entry.split())
+        if len(words := entry.split()) > 1:
+            phrases[words[0], words[1]].append(words)
     return dict(phrases)
