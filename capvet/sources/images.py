@@ -105,7 +105,7 @@ class ImageStore:
         steps = path.split("/")
         for depth in range(len(steps), 0, -1):  # the image, else a file that holds it
             file = self.root / "/".join(steps[:depth])
-            if file.is_local and not self._is_within(Path(file.uri)):
+            if file.is_local and not self._is_within(file):
                 return None
             info = file.info()
             if info.type == fs.FileType.File:
@@ -115,8 +115,8 @@ class ImageStore:
                 return None
         return None
 
-    def _is_within(self, path: Path) -> bool:
-        real = Path(os.path.realpath(path))
+    def _is_within(self, file: Location) -> bool:
+        real = _real_path(file)
         if any(real.is_relative_to(folder) for folder in self._real_folders):
             return not real.is_symlink()  # else the links go round in a circle
         _warn_of_links(self.root)
@@ -125,8 +125,13 @@ class ImageStore:
     @functools.cached_property
     def _real_folders(self) -> list[Path]:
         """The root and, in Hugging Face's cache, the blobs to which all its files are links."""
-        root = Path(self.root.uri).resolve()
+        root = _real_path(self.root)
         return [root, *(p.parent / "blobs" for p in root.parents if p.name == "snapshots")]
+
+
+def _real_path(file: Location) -> Path:
+    """Arrow opens a name as UTF-8, whatever the locale."""
+    return Path(os.fsdecode(os.path.realpath(file.uri.encode(errors="surrogateescape"))))
 
 
 @functools.cache

@@ -120,8 +120,11 @@ def _outline(head: Head, inside: int) -> tuple[dict[str, _Member], str]:
 def _is_one_record(members: dict[str, _Member], reading: Reading) -> bool:
     """A JSON Lines file of one line."""
     scalars = [key for key, member in members.items() if not member.text.startswith((b"[", b"{"))]
-    holds_records = any(isinstance(member.first_item(), dict) for member in members.values())
-    if not scalars or holds_records or any(map(is_image, members)):
+    items = [item for member in members.values() if isinstance(item := member.first_item(), dict)]
+    if items:
+        inner = any("caption" in roles_named(list(item), reading) for item in items)
+        return not inner and "caption" in roles_named(scalars, reading)
+    if not scalars or any(map(is_image, members)):
         return False
     return len(members) < _KEYS_OF_A_MAPPING or bool(roles_named(list(members), reading))
 

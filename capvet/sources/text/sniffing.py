@@ -127,14 +127,13 @@ def _parser(
     columns = columns_of(body, len(names))
     prose = [i for i, cells in enumerate(columns) if mean_words(cells) > 1]
     others = (cells for i, cells in enumerate(columns) if i not in prose)
-    alone = len(prose) == 1 and (
-        prose[0] == len(names) - 1 or all(mostly(is_key, c) for c in others)
-    )
+    ends_in_prose = len(names) > 1 and len(names) - 1 in prose
+    alone = len(prose) == 1 and (ends_in_prose or all(mostly(is_key, cells) for cells in others))
     return TableParser(
         dialect,
         tuple(names),
         tuple(top),
         loose_prose=prose[0] if alone and not (quotes or dialect.padded) else None,
-        numbered_prose=prose[-1:] == [len(names) - 1] != [0] and mostly(str.isdigit, columns[-2]),
+        numbered_prose=ends_in_prose and mostly(str.isdigit, columns[-2]),
         tokens=tokens,
     )

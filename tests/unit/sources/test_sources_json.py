@@ -70,7 +70,14 @@ def test_each_layout_gives_its_rows(read, content):
 
 
 @pytest.mark.parametrize(
-    "content", ['{"caption": "A loom"}', '["A loom"]', '{"blurb": "A loom"}', '{"b.jpg": "A loom"}']
+    "content",
+    [
+        '{"caption": "A loom"}',
+        '["A loom"]',
+        '{"caption": "A loom", "boxes": [{"x": 1}]}',
+        '{"blurb": "A loom"}',
+        '{"b.jpg": "A loom"}',
+    ],
 )
 def test_a_single_record(read, content):
     assert read(content)["caption"] == ["A loom"]
