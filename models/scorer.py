@@ -59,4 +59,6 @@ def _load(
         return LoadedScorer(Scorer(config, tagger, languagetool), {}, identity)
     model.check_scorer(identity, SCORER_VERSION)
     builtin = _load(config, tagger, languagetool, None).builtin
-    return LoadedScorer(builtin, model.networks(builtin.schema.names), identity)
+    networks = model.networks(builtin.schema.names)
+    wanted = {name: network for name, network in networks.items() if name not in config.disable}
+    return LoadedScorer(builtin, wanted, identity)

@@ -63,6 +63,14 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """A shape that was tried, and its mean error on the validation split."""
+
+    shape: Shape
+    error: float
+
+
+@dataclass(frozen=True)
 class GuidelineTraining:
     """What became of one guideline."""
 
@@ -72,6 +80,8 @@ class GuidelineTraining:
     shape: Shape | None = None
     #: The loss is the mean squared error.
     curve: Curve | None = None
+    #: The preset's shape, then those that tuning tried.
+    trials: tuple[Trial, ...] = ()
 
 
 @dataclass(frozen=True)

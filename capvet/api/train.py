@@ -2,10 +2,12 @@
 
 import dataclasses
 import logging
+from typing import TypeVar
 
 import msgspec
 
 from capvet.beam_jobs.job import Job
+from capvet.beam_jobs.resume import conflict
 from capvet.models.compliance.labelled import Labelled, split_rows
 from capvet.models.compliance.presets import PRESETS
 from capvet.models.scorer import load_scorer
@@ -15,7 +17,7 @@ from capvet.ncam import SCORER_VERSION
 from capvet.report import write_report
 from capvet.schemas.errors import InputError, require_extra
 from capvet.schemas.label_summary import LabelSummary
-from capvet.schemas.manifest import SUMMARY, Fingerprint, Manifest
+from capvet.schemas.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest
 from capvet.schemas.settings import Running, Scoring
 from capvet.schemas.storage import Location, StrPath
 from capvet.schemas.training_settings import ComplianceTraining, ValidatorTraining
@@ -23,6 +25,8 @@ from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 from capvet.sources.images import ImageStore
 
 log = logging.getLogger("capvet")
+
+T = TypeVar("T")
 
 #: With more of the ratings than this left as they were pre-filled, training warns.
 _NEARLY_ALL = 0.95
@@ -39,7 +43,7 @@ def train_compliance(
     """Train a network for each guideline on a labels folder, for ``Scoring(model=out)`` to use.
 
     ``scoring`` gives the config, tagger and grammar checker that the model will be used with.
-    The same call resumes an interrupted run.
+    The same call resumes an interrupted run, and a higher ``tune`` extends a finished search.
     """
     require_extra("models", "Training a compliance model")
     if scoring.model is not None:
@@ -51,13 +55,19 @@ def train_compliance(
     features = dict(PRESETS[training.preset].features)
     settings = dataclasses.asdict(training) | {"scoring": scorer.identity, "features": features}
     plan = Manifest("compliance", settings, (labelled.fingerprint,), SCORER_VERSION)
-    with Job(Location.of(out), plan, Running(overwrite=overwrite)) as job:
+    earlier = None if overwrite else _shorter_search(Location.of(out), plan)
+    with Job(Location.of(out), plan, Running(overwrite=overwrite or bool(earlier))) as job:
         if job.finished:
-            return msgspec.convert((job.out / SUMMARY).read_json(), ComplianceSummary)
+            return _summary(job.out, ComplianceSummary)
         from capvet.models.compliance.train import Trainer
         from capvet.models.training.plots import plot_compliance
 
-        summary = Trainer(splits, training, job.out, job.scratch).run()
+        trainer = Trainer(
+            splits, training, job.out, job.scratch, scorer.identity["config"]["disable"]
+        )
+        if earlier:
+            trainer.take_up(earlier)
+        summary = trainer.run()
         plot_compliance(summary, job.out)
         _finish(job, summary, labelled.unscored)
     return summary
@@ -92,7 +102,7 @@ def train_validator(
     designed = design(training, train)
     with Job(Location.of(out), plan, Running(overwrite=overwrite)) as job:
         if job.finished:
-            return msgspec.convert((job.out / SUMMARY).read_json(), ValidatorSummary)
+            return _summary(job.out, ValidatorSummary)
         from capvet.models.trained.loop import Data, Trainer
         from capvet.models.training.plots import plot_validator
 
@@ -106,8 +116,28 @@ def train_validator(
     return summary
 
 
+def _summary(folder: Location, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode((folder / SUMMARY).read_bytes(), type=kind)
+    except (FileNotFoundError, msgspec.DecodeError) as error:
+        raise InputError(
+            f"{folder / SUMMARY} is missing or damaged. Make the folder again with --overwrite."
+        ) from error
+
+
+def _shorter_search(out: Location, plan: Manifest) -> ComplianceSummary | None:
+    """The model in ``out``, if ``plan`` differs from it only in asking for more trials."""
+    if not (out / MANIFEST).exists() or (earlier := Manifest.load(out)).kind != plan.kind:
+        return None
+    tune = plan.settings["tune"]
+    raised = dataclasses.replace(earlier, settings=earlier.settings | {"tune": tune})
+    if earlier.settings["tune"] >= tune or conflict(raised, plan):
+        return None
+    return _summary(out, ComplianceSummary)
+
+
 def _warn_of_prefill(labels: Location) -> None:
-    share = msgspec.convert((labels / SUMMARY).read_json(), LabelSummary).prefill_share
+    share = _summary(labels, LabelSummary).prefill_share
     if share >= _NEARLY_ALL:
         log.warning(
             "%.1f%% of the ratings are pre-filled values left unchanged, so the model will mostly "

@@ -19,7 +19,7 @@ from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    trainers = parser.add_subparsers(title="models", metavar="MODEL", required=True)
+    trainers = parser.add_subparsers(title="models", metavar="compliance|validator", required=True)
     for name, purpose, add in (
         ("compliance", "Train ten networks on labels, for --model.", _add_compliance),
         ("validator", "Train a judge of truth on pairs, for --validator.", _add_validator),
@@ -78,7 +78,10 @@ def _add_validator(parser: ArgumentParser) -> None:
         seed="decides the starting weights and the order of the rows",
     )
     parser.add_argument(
-        "--learning-rate", type=float, metavar="RATE", help="(default: the architecture's own)"
+        "--learning-rate",
+        type=float,
+        metavar="RATE",
+        help="the optimiser's step size (default: the architecture's own)",
     )
     paper = parser.add_argument_group("with --arch paper")
     paper.add_argument("--preset", choices=PAPER_MODELS, help="one of the paper's four models")

@@ -51,7 +51,7 @@ PRESETS = {
         shapes=dict.fromkeys(GUIDELINES, Shape(2, 1, 32, 0.0001)),
         corrects=True,
         tolerance=0.05,  # half a step of the labels' scale
-        max_units=128,  # wider layers would slow scoring to under half the built-in speed
+        max_units=512,  # so that no tuned model halves the speed of scoring
     ),
     "paper": Preset(
         features={name: _features(name, paper_only=True) for name in GUIDELINES},

@@ -1,6 +1,6 @@
 """Trains the ten networks in turn, and resumes after the last one that was finished."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -36,6 +36,13 @@ class Trainer:
     settings: ComplianceTraining
     out: Location
     scratch: Location
+    #: The rules and guidelines that the config switches off.
+    disabled: Collection[str]
+
+    def take_up(self, earlier: ComplianceSummary) -> None:
+        """Count the trials of a shorter search, on the same labels and settings, as done."""
+        for name, guideline in earlier.guidelines.items():
+            self._journal(name).write_json(msgspec.to_builtins(guideline.trials))
 
     def run(self) -> ComplianceSummary:
         """Train what is left to train, and measure the result on the test split."""
@@ -64,9 +71,13 @@ class Trainer:
     def _train(self, guideline: str, report: Callable[[int], None]) -> GuidelineTraining:
         task = self._task(guideline)
         file = network_file(self.out, guideline)
-        if shortage := _shortage(task):
+        if (
+            reason := "the config switches it off"
+            if guideline in self.disabled
+            else _shortage(task)
+        ):
             write_arrays(file, {})
-            return GuidelineTraining(shortage)
+            return GuidelineTraining(reason)
         latest: dict[Shape, Fitted] = {}
 
         def error_of(shape: Shape) -> float:
@@ -74,18 +85,22 @@ class Trainer:
             report(len(latest))
             return latest[shape].figures.mean_error
 
-        shape = search(
+        trials = search(
             error_of,
             task.preset.shapes[guideline],
             trials=self.settings.tune,
             max_units=task.preset.max_units,
             seed=task.seed,
-            journal=self.scratch / f"{guideline}-trials.json",
+            journal=self._journal(guideline),
         )
+        shape = min(trials, key=lambda trial: trial.error).shape
         best = latest.get(shape) or fit(task, shape)
         fallback = _loses(task, best)
         write_arrays(file, {} if fallback else best.network.to_arrays())
-        return GuidelineTraining(fallback, shape, best.curve)
+        return GuidelineTraining(fallback, shape, best.curve, tuple(trials))
+
+    def _journal(self, guideline: str) -> Location:
+        return self.scratch / f"{guideline}-trials.json"
 
     def _task(self, guideline: str) -> Task:
         preset = PRESETS[self.settings.preset]
@@ -111,7 +126,7 @@ def _shortage(task: Task) -> str | None:
     if task.preset.corrects:  # full marks where the built-in scorer gives less teach something too
         faulty |= task.train.features[:, 0] < 1
     if faulty.sum() < MIN_INFORMATIVE_LABELS:
-        return f"too few labels below 100 ({faulty.sum()}, {MIN_INFORMATIVE_LABELS} needed)"
+        return f"too few labels below 100 ({faulty.sum()} to train on, {MIN_INFORMATIVE_LABELS} needed)"
     return None
 
 

@@ -10,7 +10,7 @@ import optuna
 from optuna.distributions import FloatDistribution, IntDistribution
 
 from capvet.schemas.storage import Location
-from capvet.schemas.training_summary import Shape
+from capvet.schemas.training_summary import Shape, Trial
 
 #: Trials drawn at random before the sampler starts to model the error.
 _RANDOM_TRIALS = 4
@@ -27,22 +27,21 @@ def search(
     max_units: int,
     seed: int,
     journal: Location,
-) -> Shape:
-    """The best of ``first`` and ``trials`` other shapes.
+) -> list[Trial]:
+    """The trials of ``first`` and of ``trials`` other shapes.
 
-    Trials that ``journal`` holds are not run again, and a resumed search tries what an
+    Those that ``journal`` holds are not run again, and a resumed search tries what an
     uninterrupted one would have.
     """
-    stored = journal.read_json() if journal.exists() else []
-    tried = msgspec.convert(stored, list[tuple[Shape, float]])
+    tried = msgspec.convert(journal.read_json() if journal.exists() else [], list[Trial])
     while len(tried) <= trials:
         shape = _suggest(tried, max_units, seed) if tried else first
-        tried.append((shape, error_of(shape)))
+        tried.append(Trial(shape, error_of(shape)))
         journal.write_json(msgspec.to_builtins(tried))
-    return min(tried, key=lambda trial: trial[1])[0]
+    return tried
 
 
-def _suggest(tried: list[tuple[Shape, float]], max_units: int, seed: int) -> Shape:
+def _suggest(tried: list[Trial], max_units: int, seed: int) -> Shape:
     space = {
         "degree": IntDistribution(1, 7),
         "layers": IntDistribution(1, 2),
@@ -52,7 +51,8 @@ def _suggest(tried: list[tuple[Shape, float]], max_units: int, seed: int) -> Sha
     sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed + len(tried))
     with _quiet():
         study = optuna.create_study(sampler=sampler)
-    for shape, error in tried:
+    for trial in tried:
+        shape, error = trial.shape, trial.error
         params = dataclasses.asdict(shape) | {"units": int(math.log2(shape.units))}
         study.add_trial(optuna.trial.create_trial(params=params, distributions=space, value=error))
     chosen = study.ask(space).params

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from capvet.models.trained.architecture import Architecture, Inputs
 from capvet.sources.images import ImageStore
 
-#: Images kept in memory, at up to 150 KB each. The embedding cache on disk holds the rest.
-_KEPT_IMAGES = 2048
+#: Images kept in memory, at up to 300 KB each. The embedding cache on disk holds the rest.
+_KEPT_IMAGES = 1024
 
 
 @dataclass(frozen=True)

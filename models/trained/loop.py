@@ -159,12 +159,13 @@ class Trainer:
         best = [start, *state.validation][state.best_epoch]
         assert best is not None
         splits = {"train": state.training[0].pairs, "validation": best.pairs}
-        losses = (tuple(t.loss for t in tallies) for tallies in (state.training, state.validation))
+        training = tuple(tally.loss for tally in state.training)
+        validation = tuple(tally.loss for tally in state.validation)
         return ValidatorSummary(
             arch=self._settings.arch,
             splits=splits,
             skipped=self._data.train.rows + self._data.validation.rows - sum(splits.values()),
-            curve=Curve(*losses, best_epoch=state.best_epoch),
+            curve=Curve(training, validation, state.best_epoch),
             kinds={
                 name: KindAccuracy(
                     best.kinds[name].pairs,

@@ -19,6 +19,9 @@ MOMENTUM = 0.9
 L2 = 2.5e-4
 
 _SIDE = 224
+_CAFFE_MEAN = np.array([103.939, 116.779, 123.68], np.float32)  # blue, green, red
+_TORCH_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+_TORCH_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 class PaperModel(Architecture[NDArray[np.generic]]):
@@ -76,12 +79,14 @@ class PaperModel(Architecture[NDArray[np.generic]]):
             trainable=not self.blueprint.glove,
             name=EMBEDDING,
         )(words)
-        return keras.layers.LSTM(
+        lstm = keras.layers.LSTM(
             self.blueprint.widths.lstm,
             recurrent_initializer=keras.initializers.GlorotUniform(seeds),
             recurrent_regularizer=keras.regularizers.L2(L2),
             **_trained(seeds),
-        )(embedded, mask=keras.ops.not_equal(words, PADDING))
+        )
+        lstm.supports_masking = True  # it does obey the mask, but Keras 3.16 warns otherwise
+        return lstm(embedded, mask=keras.ops.not_equal(words, PADDING))
 
     def optimizer(self, learning_rate: float) -> keras.Optimizer:
         return keras.optimizers.SGD(learning_rate, MOMENTUM)
@@ -104,11 +109,9 @@ def _pixels(image: bytes) -> NDArray[np.generic] | str:
 def vgg16(pixels: keras.KerasTensor, layout: Vgg) -> keras.KerasTensor:
     """fc8 at each of 7×7 places, from RGB values up to 255. Only the fc layers are trainable."""
     if layout.pixels == "caffe":
-        values = keras.ops.flip(pixels, axis=-1) - np.float32([103.939, 116.779, 123.68])
+        values = keras.ops.flip(pixels, axis=-1) - _CAFFE_MEAN
     else:
-        values = (pixels / 255 - np.float32([0.485, 0.456, 0.406])) / np.float32(
-            [0.229, 0.224, 0.225]
-        )
+        values = (pixels / 255 - _TORCH_MEAN) / _TORCH_DEVIATION
     pooled_after = np.cumsum(BLOCKS)
     for depth, (name, width) in enumerate(zip(LAYERS, layout.widths, strict=True), 1):
         tuned = depth > sum(BLOCKS)

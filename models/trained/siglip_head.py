@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from capvet.models.trained.blueprint import Blueprint
 from capvet.models.validators.base import warn_once
 from capvet.models.validators.calibrated import CalibratedValidator
 
-Tensor = keras.KerasTensor
+Tensor: TypeAlias = keras.KerasTensor
 
 _RANK = 64
 _DROPOUT = 0.3
@@ -47,7 +48,7 @@ class SiglipHead(Architecture[ImageFeatures]):
         for padded, each in zip(tokens, words, strict=True):
             padded[: len(each)] = each
         arrays = {
-            "logit": np.float32([[claim.logit] for claim in claims]),
+            "logit": np.array([[claim.logit] for claim in claims], np.float32),
             "image": np.stack([image.vector for image in images]),
             "patches": np.stack([image.patches.reshape(GRID**2, -1) for image in images]),
             "text": np.stack([claim.features.vector for claim in claims]),

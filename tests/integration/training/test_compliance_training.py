@@ -1,9 +1,11 @@
 """``train compliance``, on labels that follow a house style which the built-in scorer lacks."""
 
 import csv
+import dataclasses
 import itertools
 import json
 import math
+import shutil
 
 import numpy as np
 import pytest
@@ -104,6 +106,21 @@ def test_an_interrupted_search_resumes_at_its_next_trial(cli, labels, tmp_path, 
     assert shapes[4] == shapes[3] != shapes[2]
 
 
+def test_a_higher_tune_extends_a_finished_search(cli, labels, model, tmp_path, monkeypatch):
+    def one_epoch(task, shape):
+        shapes.append(shape)
+        return fit.fit(dataclasses.replace(task, epochs=1), shape)
+
+    shapes, out = [], shutil.copytree(model, tmp_path / "model")
+    monkeypatch.setattr(train, "fit", one_epoch)
+    command = ("train", "compliance", labels, "--out", out, *QUICK, "--json")
+    before = json.loads(cli(*command).stdout)["guidelines"]["succinct"]["trials"]
+    after = json.loads(cli(*command, "--tune", 1).stdout)["guidelines"]["succinct"]["trials"]
+    assert after[:-1] == before
+    assert after[-1]["shape"] == dataclasses.asdict(shapes[0])
+    assert "'tune' was 1 and is 0" in cli(*command).stderr
+
+
 def test_a_resumed_search_tries_what_a_whole_one_does(tmp_path):
     first = Shape(2, 1, 32, 1e-4)
 
@@ -115,7 +132,8 @@ def test_a_resumed_search_tries_what_a_whole_one_does(tmp_path):
             return abs(shape.degree - 5) + abs(math.log2(shape.units) - 8)
 
         options = {"max_units": 2048, "seed": 0, "journal": Location.of(tmp_path / journal)}
-        return tune.search(error_of, first, trials=trials, **options), tried
+        found = tune.search(error_of, first, trials=trials, **options)
+        return min(found, key=lambda trial: trial.error).shape, tried
 
     best, whole = run("whole.json", 20)
     assert run("parts.json", 7)[1] + run("parts.json", 20)[1] == whole

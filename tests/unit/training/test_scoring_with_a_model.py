@@ -127,6 +127,12 @@ def test_a_model_that_may_have_drifted_works_with_a_warning(cli, tmp_path, train
     assert message in done.stderr
 
 
+def test_a_guideline_that_is_switched_off_stays_off(model, tmp_path):
+    (tmp_path / "capvet.toml").write_text('disable = ["order"]')
+    scoring = Scoring(model=model, config=tmp_path / "capvet.toml")
+    assert capvet.check(PAST, scoring=scoring).scores["order"] == 1
+
+
 def test_a_config_key_from_a_later_release_is_no_difference(cli, tmp_path):
     done = cli("check", PAST, "--model", write_model(tmp_path, config={}))
     assert (done.returncode, done.stderr) == (0, "")
