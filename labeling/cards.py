@@ -108,7 +108,7 @@ def _truth_cards(
         return found
 
     rows = pick(admits)
-    example = min(map(str, missing), default="")
+    example = min(name or "a row that names none" for name in missing) if missing else ""
     if missing and not rows:
         raise InputError(
             f"No picture of {folder} was found, such as {example}. Give their folder as --images."

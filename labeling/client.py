@@ -61,7 +61,6 @@ class Studio:
                 passing = status >= 500 or status in (408, 429)
             except httpx.RequestError as error:
                 problem, passing = self._unreachable(error), True
-            problem = problem.replace(self._token, "[token]")
             if not passing or (wait := next(waits, None)) is None:
                 raise ServiceError(problem) from None
             log.info("Could not %s. Trying again in %g s.", doing, wait)

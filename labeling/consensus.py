@@ -73,6 +73,8 @@ def _panel(labels: list[Label]) -> Panel:
         if label.is_true is not None:
             given[TRUTH] = float(label.is_true)
         if label.is_ruling:
+            for name in label.accepted_prefill or ():  # the median, only rounded for the slider
+                given.pop(name, None)
             rulings |= {TRUTH: None, **given} if label.cannot_tell else given
             continue
         for question, value in given.items():

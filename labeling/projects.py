@@ -15,6 +15,7 @@ from urllib.parse import quote, unquote
 
 from capvet.labeling.client import Studio
 from capvet.schemas.errors import InputError, ServiceError
+from capvet.schemas.label_settings import DEFAULT_PROJECT
 from capvet.schemas.manifest import Fingerprint
 
 #: What a project's page asks.
@@ -90,12 +91,12 @@ def list_projects(studio: Studio) -> list[Project]:
 def select_projects(studio: Studio, wanted: str | None) -> list[Project]:
     """Those pushed under the name ``wanted``, or else the one with that title or number.
 
-    Without a name: all of capvet's, if they share one.
+    Without a name: those of the default name, or else of the only name there is.
     """
     projects = list_projects(studio)
     names = sorted({project.purpose.name for project in projects if project.purpose})
-    if wanted is None and len(names) == 1:
-        wanted = names[0]
+    if wanted is None and (DEFAULT_PROJECT in names or len(names) == 1):
+        wanted = DEFAULT_PROJECT if DEFAULT_PROJECT in names else names[0]
     named = [p for p in projects if p.purpose and p.purpose.name == wanted]
     if chosen := named or [p for p in projects if wanted in (p.title, str(p.id))]:
         return chosen

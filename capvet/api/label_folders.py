@@ -32,7 +32,8 @@ def label_pull(out: StrPath, *, project: str | None = None, overwrite: bool = Fa
     """Write the answers on the server to the labels folder ``out``.
 
     An earlier pull of the same projects is brought up to date. ``project`` is the name that was
-    pushed to, or the title or number of any project, and is needed only if there are several.
+    pushed to, or the title or number of any project. By default it is the name that
+    ``label_push`` takes by default, or else the only one on the server.
     """
     studio = connect()
     projects = select_projects(studio, project)

@@ -63,7 +63,7 @@ def label_push(
 
 
 def label_status(*, project: str | None = None) -> list[Progress]:
-    """How far each annotator is. ``project`` is needed only if the server has several."""
+    """How far each annotator is. ``project`` is as for ``label_pull``."""
     studio = connect()
     return progress_of(studio, select_projects(studio, project))
 

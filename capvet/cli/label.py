@@ -202,7 +202,7 @@ def _add_project(parser: ArgumentParser) -> None:
         "--project",
         metavar="NAME",
         help="the name that was pushed to, or any project's title or number "
-        "(default: the only name on the server)",
+        f"(default: {DEFAULT_PROJECT}, or the only name on the server)",
     )
 
 

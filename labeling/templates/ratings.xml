@@ -1,6 +1,6 @@
 {% extends "page.xml" %}
 {% block name %}cv-ratings{% endblock %}
-{% block height %}40vh{% endblock %}
+{% block height %}44vh{% endblock %}
 {% block beneath %}
     <View className="cv-caption"><Text name="caption" value="$caption"/></View>
     <View className="cv-context"><Text name="surroundings" value="$surroundings"/></View>

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -52,6 +54,12 @@ def test_a_ruling_decides_the_consensus_and_leaves_alpha_alone(label):
     assert (before.disputed, after.disputed, after.rulings) == (1, 0, 1)
     assert after.questions[0].alpha == before.questions[0].alpha
     assert [row.annotator for row in after.annotators] == ["a", "b"]
+
+
+def test_a_median_that_the_judge_left_alone_is_not_rounded(label):
+    ruling = replace(label("c (ruling)", ruling=True, color=80), accepted_prefill=("color",))
+    (panel,) = panels_of([label("a", color=80), label("b", color=90), ruling])
+    assert panel.consensus("color") == 0.85
 
 
 def test_the_odd_one_out_stands_out(label):
