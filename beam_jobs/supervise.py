@@ -52,7 +52,7 @@ def supervise(tally: Tally, running: Running, workers: int | None, details: Loca
             if fruitless == _FRUITLESS_TRIES:
                 raise JobError(
                     "Workers keep dying, most often for lack of memory. Finished work is kept: "
-                    "run the same command with fewer --workers to resume."
+                    "run the same command with fewer --workers or --encoders to resume."
                 ) from None
             log.warning("A worker died. Starting again on the %d tasks left.", len(tally.pending))
         except PipelineError as failure:

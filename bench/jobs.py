@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import psutil
 
@@ -30,11 +30,11 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(*args: object) -> Cost:
+def measure(*args: object, stderr: IO[str] | None = None) -> Cost:
     """Run a capvet command, and watch its processes' memory."""
     started, peak = time.monotonic(), 0
     command = [sys.executable, "-m", "capvet", *map(str, args)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as job:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr) as job:
         while job.poll() is None:
             with contextlib.suppress(psutil.NoSuchProcess):
                 driver = psutil.Process(job.pid)

@@ -5,6 +5,7 @@ from .api.check import check as check
 from .api.check import CheckResult as CheckResult
 from .api.evaluate import evaluate as evaluate
 from .api.export import export as export
+from .api.export import ExportResult as ExportResult
 from .api.label_folders import label_pull as label_pull
 from .api.label_folders import label_import as label_import
 from .api.label_folders import label_agreement as label_agreement

@@ -26,6 +26,9 @@ PARTIAL_PREFIX = "_partial-"
 
 _URI = re.compile(r"([a-z][a-z0-9]+)://([^/]*)/?(.*)", re.DOTALL)
 
+#: In seconds. By default Arrow gives up on a busy store after three.
+_S3_PATIENCE = {"connect_timeout": 10, "request_timeout": 60}
+
 
 @functools.cache
 def _store(scheme: str, bucket: str) -> tuple[fs.FileSystem, str]:
@@ -33,15 +36,16 @@ def _store(scheme: str, bucket: str) -> tuple[fs.FileSystem, str]:
     if scheme == "s3" and (endpoint := os.environ.get("AWS_ENDPOINT_URL")):
         # `from_uri` would ask Amazon for the region of a bucket that lives elsewhere.
         region = os.environ.get("AWS_REGION", "us-east-1")
-        return fs.S3FileSystem(endpoint_override=endpoint, region=region), bucket
+        return fs.S3FileSystem(endpoint_override=endpoint, region=region, **_S3_PATIENCE), bucket
     if scheme in ("http", "https"):
         raise InputError(f"capvet does not fetch URLs ({scheme}://{bucket}). Download it first.")
     try:
-        return fs.FileSystem.from_uri(f"{scheme}://{bucket}/")
+        store, root = fs.FileSystem.from_uri(f"{scheme}://{bucket}/")
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"Cannot open {scheme}://{bucket}: {error}. Check the address and your credentials."
         ) from error
+    return fs.S3FileSystem(region=store.region, **_S3_PATIENCE) if scheme == "s3" else store, root
 
 
 @dataclass(frozen=True, order=True)
@@ -56,6 +60,12 @@ class Location:
         if isinstance(path, Location):
             return path
         text = os.fspath(path).removeprefix("file://")
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise InputError(
+                f"The path {text!a} is not UTF-8. Rename it, or set PYTHONUTF8=1."
+            ) from None
         if _URI.fullmatch(text):
             return cls(text.rstrip("/"))
         return cls(Path(os.path.normpath(Path(text).expanduser().absolute())).as_posix())

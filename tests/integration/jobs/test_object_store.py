@@ -39,7 +39,10 @@ def store(tmp_path_factory):
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         wait_for(lambda: is_listening(ports["s3.port"]), "SeaweedFS")
         s3 = fs.S3FileSystem(
-            endpoint_override=endpoint, region="us-east-1", allow_bucket_creation=True
+            endpoint_override=endpoint,
+            region="us-east-1",
+            allow_bucket_creation=True,
+            request_timeout=60,
         )
         s3.create_dir("captions")
         yield s3

@@ -30,6 +30,11 @@ def test_urls_are_not_fetched():
         Location.of("http://127.0.0.1/captions.csv").exists()
 
 
+def test_a_path_that_is_not_unicode_is_refused():
+    with pytest.raises(InputError, match=r"is not UTF-8\. Rename it"):
+        Location.of("caf\udce9.csv")
+
+
 def test_a_manifest_comes_back_as_written(tmp_path):
     manifest = Manifest("pairs", {"seed": 1}, (Fingerprint("a.csv", 3, "ff"),), "1", 3, 2, 1)
     manifest.write(Location.of(tmp_path))
