@@ -10,7 +10,7 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from capvet.report import curves, figures, marks, pairs, scores
+from capvet.report import curves, figures, marks, pairs, scores, training
 from capvet.report.thumbnails import Thumbnails, open_images
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
@@ -106,6 +106,7 @@ def _environment() -> jinja2.Environment:
         OVERALL=OVERALL,
         CRAFTED_KINDS=CRAFTED_KINDS,
         SPLITS=SPLITS,
+        balanced=training.balanced,
         plot=curves.Plot.of,
         pair_view=pairs.PairView.of,
         split_bins=scores.split_bins,

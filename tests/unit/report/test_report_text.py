@@ -8,10 +8,11 @@ from capvet.report import figures
 from capvet.report.curves import Plot
 from capvet.report.marks import Piece, pieces
 from capvet.report.scores import split_bins
+from capvet.report.training import balanced
 from capvet.report.worst import annotate, worst_captions
 from capvet.schemas.finding import Finding
 from capvet.schemas.summary import Distribution
-from capvet.schemas.training_summary import Curve
+from capvet.schemas.training_summary import Curve, KindAccuracy
 from tests.unit.report import samples
 
 
@@ -85,6 +86,11 @@ def test_pieces_spell_the_text_and_each_span(text, bounds):
     for start, end, index in spans:
         assert "".join(p.text for p in cut if index in p.inside) == text[start:end]
         assert sum(index in piece.ends for piece in cut) == 1
+
+
+def test_always_answering_false_is_no_better_than_a_coin():
+    kinds = dict.fromkeys(["random", "color", "count"], KindAccuracy(10, 1.0, None))
+    assert balanced(kinds | {"positive": KindAccuracy(10, 0.0, None)}, "accuracy") == 0.5
 
 
 def test_the_bin_around_the_threshold_is_cut_where_violations_end():
