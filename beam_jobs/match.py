@@ -107,11 +107,11 @@ class _Steps:
         spec, before = self.matching.validator, usage.copy()
         validator = None if spec == NO_VALIDATOR or not rows else load_validator(spec)
         store = _image_store(Location.of(self.matching.images))
-        found = dict(
-            judge_stored(validator, store, rows["image"].to_pylist(), rows["caption"].to_pylist())
+        found = judge_stored(
+            validator, store, rows["image"].to_pylist(), rows["caption"].to_pylist()
         )
-        matches = [found[row].match for row in range(len(rows))]
-        statuses = [found[row].image_status for row in range(len(rows))]
+        matches = [verdict.match for verdict in found]
+        statuses = [verdict.image_status for verdict in found]
         verdicts = pa.table([rows["shard"], rows["row"], matches, statuses], schema=_VERDICTS)
         file = self.scratch / f"verdicts-{bucket.number}"
         _write_groups(file, verdicts, rows["shard"].to_pylist(), len(self.shards))

@@ -81,8 +81,8 @@ def order_among_poor(validator: Validator, coco: Coco, images: Sequence[str]) ->
         for pool in (others, others[: len(others) // 10 + 1]):
             pairs += [(at, other) for other in draw.choice(pool, CANDIDATES_PER_IMAGE // 2)]
     names, captions = [images[at] for at, _ in pairs], [texts[other] for _, other in pairs]
-    found = dict(judge_stored(validator, ImageStore(Location.of(coco.folder)), names, captions))
-    matches = [found[row].match for row in range(len(pairs))]
+    found = judge_stored(validator, ImageStore(Location.of(coco.folder)), names, captions)
+    matches = [verdict.match for verdict in found]
     return float(kendalltau(matches, [overlap[pair] for pair in pairs], variant="c").statistic)
 
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from capvet.api.evaluate import evaluate
 from capvet.cli import options
+from capvet.cli.label_figures import print_label_evaluation
 from capvet.cli.terminal import print_json, print_table, printable
-from capvet.cli.train import print_label_evaluation
 from capvet.schemas.evaluation import Estimate, Evaluation
 from capvet.schemas.pairs import SPLITS
 from capvet.schemas.summary import MATCH_THRESHOLD

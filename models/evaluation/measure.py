@@ -32,14 +32,11 @@ _MOST_KINDS, _MOST_MISTAKES, _MOST_PROBES = 50, 20, 60
 def judge_trials(trials: Trials, validator: Validator, store: ImageStore) -> Trials:
     """``trials`` with the columns of an evaluation."""
     rows = trials.rows
-    verdicts = {}
     with progress("Matching", "captions") as update:
         images, captions = rows["image"].to_pylist(), rows["caption"].to_pylist()
-        for row, verdict in judge_stored(validator, store, images, captions):
-            verdicts[row] = verdict
-            update(len(verdicts) / len(rows), len(verdicts))
-    matches = [verdicts[row].match for row in range(len(rows))]
-    statuses = [verdicts[row].image_status for row in range(len(rows))]
+        verdicts = judge_stored(validator, store, images, captions, update)
+    matches = [verdict.match for verdict in verdicts]
+    statuses = [verdict.image_status for verdict in verdicts]
     judged = pa.table([*rows.columns, matches, statuses], schema=schema_of(EVALUATION_COLUMNS))
     return Trials(judged, trials.contests)
 

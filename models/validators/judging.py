@@ -6,6 +6,7 @@ from pathlib import Path
 
 from capvet.models.validators.base import Pair, Validator, Verdict
 from capvet.ncam import MAX_CAPTION_LENGTH
+from capvet.schemas.progress import Update
 from capvet.schemas.storage import Location, StrPath
 from capvet.sources.images import ImageStore, decode
 
@@ -20,8 +21,7 @@ def judge_one(caption: str, image: StrPath, validator: Validator) -> Verdict:
         file = Location.of(Path(file.uri).resolve())
     if not file.parent.exists():
         return Verdict(None, "missing")
-    [(_, verdict)] = judge_stored(validator, ImageStore(file.parent), [file.name], [caption])
-    return verdict
+    return judge_stored(validator, ImageStore(file.parent), [file.name], [caption])[0]
 
 
 def judge_stored(
@@ -29,32 +29,40 @@ def judge_stored(
     store: ImageStore,
     images: Sequence[str | None],
     captions: Sequence[str | None],
-) -> Iterator[tuple[int, Verdict]]:
-    """Each row's position and verdict, in no fixed order.
+    update: Update = lambda done, count: None,
+) -> list[Verdict]:
+    """A verdict for each row. Without a validator or a caption, it has the image's status alone."""
+    wanted = [validator is not None and _judgeable(caption or "") for caption in captions]
+    verdicts: dict[int, Verdict] = {}
 
-    A row that has no caption to judge, or no validator, still gets its image's status.
-    """
+    def pairs() -> Iterator[tuple[int, Pair]]:
+        for name, rows in _rows_by_image(images).items():
+            status, data = store.read(name)
+            if data is not None and not all(wanted[row] for row in rows):
+                status, _ = decode(data)
+            for row in rows:
+                if data is not None and status == "ok" and wanted[row]:
+                    yield row, Pair(data, captions[row] or "")
+                else:
+                    verdicts[row] = Verdict(None, status)
+
+    for batch in _batches(pairs()):
+        assert validator is not None
+        verdicts.update(zip(batch, validator.judge(list(batch.values())), strict=True))
+        update(len(verdicts) / len(images), len(verdicts))
+    return [verdicts[row] for row in range(len(images))]
+
+
+def _batches(pairs: Iterator[tuple[int, Pair]]) -> Iterator[dict[int, Pair]]:
     batch: dict[int, Pair] = {}
-    held = 0
-    for name, rows in _rows_by_image(images).items():
-        status, data = store.read(name)
-        judged = {
-            row: text for row in rows if validator and _judgeable(text := captions[row] or "")
-        }
-        if data is not None and len(judged) < len(rows):
-            status, _ = decode(data)
-        if data is None or validator is None or status != "ok":
-            yield from ((row, Verdict(None, status)) for row in rows)
-            continue
-        yield from ((row, Verdict(None)) for row in rows if row not in judged)
-        held += len(data)
-        for row, caption in judged.items():
-            batch[row] = Pair(data, caption)
-            if len(batch) >= _BATCH_PAIRS or held >= _BATCH_IMAGE_BYTES:
-                yield from _verdicts(validator, batch)
-                batch, held = {}, 0
-    if validator and batch:
-        yield from _verdicts(validator, batch)
+    for row, pair in pairs:
+        batch[row] = pair
+        held = sum(map(len, {each.image for each in batch.values()}))
+        if len(batch) == _BATCH_PAIRS or held >= _BATCH_IMAGE_BYTES:
+            yield batch
+            batch = {}
+    if batch:
+        yield batch
 
 
 def _rows_by_image(images: Sequence[str | None]) -> dict[str | None, list[int]]:
@@ -66,7 +74,3 @@ def _rows_by_image(images: Sequence[str | None]) -> dict[str | None, list[int]]:
 
 def _judgeable(caption: str) -> bool:
     return bool(caption.strip()) and len(caption) <= MAX_CAPTION_LENGTH
-
-
-def _verdicts(validator: Validator, batch: dict[int, Pair]) -> Iterator[tuple[int, Verdict]]:
-    return zip(batch, validator.judge(list(batch.values())), strict=True)
