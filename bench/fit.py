@@ -3,6 +3,7 @@
 Run it after any change to the rules or word lists, whose findings are among its inputs.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from bench.corpora import OWN_DATA, Labelled, corpus, labelled, parser_for, read_csv
 from capvet.ncam.holdout import is_held_out
 from capvet.ncam.learned.fit import count_usage, fit_weights
+from capvet.ncam.learned.model import Weights
 from capvet.ncam.text.usage import USAGE_FILE
 from capvet.schemas.guidelines import GUIDELINES
 
@@ -36,6 +38,14 @@ def write_usage(data: Path) -> None:
     np.savez_compressed(USAGE_FILE, descriptions=descriptions, web=web)
 
 
+def fit(data: Path, parts: Sequence[str]) -> Weights:
+    """The weights for ``parts`` of the labelled captions, together with the extra ones."""
+    main_set, extra = labelled(data, parts), extra_labels(data)
+    captions = main_set.captions + extra.captions
+    is_extra = np.arange(len(captions)) >= len(main_set.captions)
+    return fit_weights(captions, np.hstack([main_set.violations, extra.violations]), is_extra)
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument(
@@ -45,13 +55,7 @@ def main() -> None:
     )
     args = parser.parse_args()
     write_usage(args.data)
-    sets = [
-        labelled(args.data, ("tuning", "held-out") if args.all else ("tuning",)),
-        extra_labels(args.data),
-    ]
-    captions = [caption for each in sets for caption in each.captions]
-    fit_weights(captions, np.hstack([each.violations for each in sets])).save()
-    print(f"Fitted on {len(captions):,} model-labelled captions.")
+    fit(args.data, ("tuning", "held-out") if args.all else ("tuning",)).save()
 
 
 if __name__ == "__main__":

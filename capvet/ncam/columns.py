@@ -1,4 +1,4 @@
-"""Builds Arrow arrays from buffers. ``pyarrow.array`` would import pandas, which is slow to start."""
+"""Builds Arrow arrays from buffers, since ``pyarrow.array`` takes the time to import pandas."""
 
 from collections.abc import Sequence
 

@@ -60,6 +60,14 @@ class Findings(NamedTuple):
         order = np.lexsort((found.score, place))
         return found.take(order[np.diff(place[order], prepend=-1) != 0])
 
+    def plus(self, other: Findings) -> Findings:
+        """With a second opinion, which replaces what it overlaps under the same guideline."""
+        theirs = Spans.union([Spans(other.first, other.last)])
+        rivals = np.flatnonzero(np.isin(GUIDELINE_OF[self.rule], GUIDELINE_OF[other.rule]))
+        keep = np.ones(len(self.rule), bool)
+        keep[rivals] = ~Spans(self.first[rivals], self.last[rivals]).touches(theirs)
+        return Findings.join([self.take(keep), other])
+
     def take(self, which: Bools | Ints) -> Findings:
         """Some of the findings."""
         return Findings(*(column[which] for column in self))

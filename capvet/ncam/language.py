@@ -20,7 +20,7 @@ def is_foreign(text: Text) -> Bools:
     lower = text.count(strange[text.has(Trait.LOWER, strange)])
     foreign, english = _FOREIGN_GRAMMAR.count(text), _ENGLISH_GRAMMAR.count(text)
     by_grammar = (foreign > english) & (lower > 0) & (foreign + text.count(strange) > 0.55 * words)
-    by_grammar |= (foreign > 2 * english + 1) & (foreign + text.count(strange) > 0.5 * words)
+    by_grammar |= (foreign > 2 * english + 2) & (foreign + text.count(strange) > 0.5 * words)
     by_words = (english == 0) & (lower >= 3) & (text.count(strange) >= 0.75 * words)
     spaced = text.count(text.words[~text.has(Trait.GLUED, text.words)]) >= 2
     is_file = text.count(text.where(Trait.EXTENSION)) > 0

@@ -9,6 +9,7 @@ from capvet.ncam import columns, judge
 from capvet.ncam.allowances import Allowances
 from capvet.ncam.findings import Findings
 from capvet.ncam.language import is_foreign
+from capvet.ncam.languagetool.checker import Checker
 from capvet.ncam.learned.model import Weights, suspect
 from capvet.ncam.text.arrays import Ints, mix
 from capvet.ncam.text.batch import Text
@@ -61,16 +62,17 @@ class Scorer:
 
     def __init__(
         self,
-        config: Config = Config(),  # noqa: B008 (it is frozen)
+        config: Config = Config(),
         tagger: str = "builtin",
         languagetool: str | None = None,
     ) -> None:
         check_tagger(tagger)
         self._tagger = tagger
         self._allowances = Allowances(config)
+        self._checker = None if languagetool is None else Checker(languagetool)
 
     def score(self, captions: Strings, contexts: Strings | None = None) -> pa.Table:
-        """A row of ``schema`` for each caption. Each call has a fixed cost, so pass many at once."""
+        """A row of ``schema`` for each caption. A call has a fixed cost, so pass many at once."""
         texts = [caption or "" for caption in _as_list(captions)]
         around = None if contexts is None else _as_list(contexts)
         if around is not None and len(around) != len(texts):
@@ -92,6 +94,8 @@ class Scorer:
 
         by_rules = judge.apply_rules(text)
         suspected = suspect(text, by_rules.faults(text), Weights.shipped())
+        if self._checker is not None:
+            by_rules = by_rules.plus(self._checker.check(text, np.flatnonzero(status == 0)))
         by_rules = self._allowances.apply(text, by_rules, contexts)
         suspected = self._allowances.apply(text, suspected, contexts)
         found = Findings.join([by_rules, suspected])

@@ -48,8 +48,11 @@ def _in_context(text: Text, words: Ints, index: Ints) -> Floats:
         neutral = text.field("valence", before) == 0
         raises, lowers = _RAISES.test(text, before), _LOWERS.test(text, before)
         boost = vader.B_INCR * raises + vader.B_DECR * lowers
-        boost += vader.C_INCR * (stressed[before] & (raises | lowers))
-        valence += np.where(valence < 0, -1, 1) * boost * reach * neutral
+        boost *= np.where(valence < 0, -1, 1)
+        boost += (
+            np.where(valence > 0, 1, -1) * vader.C_INCR * (stressed[before] & (raises | lowers))
+        )
+        valence += boost * reach * neutral
         valence *= np.where(_NEGATION.test(text, before) & neutral, vader.N_SCALAR, 1)
     return valence
 

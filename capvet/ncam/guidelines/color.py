@@ -14,14 +14,16 @@ _SCORES = np.array([1, 0.9, 0.8, 0.6, 0.4, 0.35, 0.3])
 
 _ANY = "@colors|@color_or_thing"
 _CSS_NAME = Step("|".join(webcolors.names("css3")))
+_IN = Step("in")
 _CHART = Step("@charts")
 _JOINS_COLORS = Step(f"{_ANY}|and|,|-|/|colored|coloured")
 _COLOR_CODED = match("@color_coded")
 _COLORS = match(
     "@colors",
-    "@color_or_thing|@colors -? @colors",  # "mint green" is one colour
+    "@color_or_thing -? @colors",  # "mint green" is one colour
     "[ @often_colors ] JJ|NN|NNS|VBN|VBG&!@colors",
     "[ @color_or_thing ] @colored_things",
+    "blue|yellow|red|gray|grey - green|orange|brown|blue",
     "[ @color_or_thing ] -? colored|coloured|hued|toned",
     "[ @often_colors ] and|,|or @colors|@often_colors",
     "@colors and|,|or [ @often_colors ]",
@@ -43,8 +45,12 @@ def _tell_apart(text: Text, colors: Spans) -> Bools:
         noun += _JOINS_COLORS.test(text, noun)
     later, earlier = text.echoes
     twins = np.isin(later, noun) & np.isin(earlier, noun)
-    twins &= text.key[later - 1] != text.key[earlier - 1]
-    return np.isin(noun, np.append(later[twins], earlier[twins]))
+    hashes = text.field("hash")
+    twins &= (hashes[later - 1] != hashes[earlier - 1]) | (hashes[later - 3] != hashes[earlier - 3])
+    # So do the colours in "a player in red tackles a player in blue".
+    wearers = np.append(later, earlier)
+    is_worn = _IN.test(text, colors.first - 1) & np.isin(colors.first - 2, wearers)
+    return is_worn | np.isin(noun, np.append(later[twins], earlier[twins]))
 
 
 def _incidental(text: Text) -> Spans:
@@ -67,8 +73,7 @@ RULES = (
     Rule(
         "color.incidental",
         0.9,
-        reason="Colours that tell nothing apart crowd out the facts. One leaves 0.9, two 0.8, "
-        "three 0.6 and more 0.4 or less.",
+        reason="Colours that tell nothing apart crowd out the facts.",
         hint="Drop this colour, unless it carries meaning or tells two things apart.",
         bad="A white house behind a hedge.",
         good="A crowd outside the White House.",

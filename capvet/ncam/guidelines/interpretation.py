@@ -32,7 +32,7 @@ RULES = (
             unless=[
                 "@not_opinions",
                 "NAME&!FIRST",
-                "great|good|better|bad|cool|fun|pretty|friendly|ultimate|epic|unique|funny|romantic|cozy|magical&TITLE",
+                "@title_words&TITLE",
             ],
         ),
     ),
@@ -63,7 +63,7 @@ RULES = (
         good="A broken chain on a stone floor.",
         find=match(
             "@conclusions",
-            unless=["NAME", "TITLE", "[ clearly ] visible|marked|labeled|labelled|seen|defined"],
+            unless=["NAME", "TITLE", "[ clearly ] VBN|visible|see|observe", "[ should ] be noted"],
         ),
     ),
     Rule(
@@ -75,11 +75,11 @@ RULES = (
         good="A balcony overlooks a bay.",
         find=match(
             "@addressing&!TITLE&!NAME",
-            "^|:|- [ @commands&!TITLE|FIRST&!NAME ] a|an|the|this|these|our|your|how|out|here|more|us|it|what|yourself|now|closely|ready",
-            "^ [ click|tap|swipe|buy|shop|discover|subscribe|imagine|behold ] !of|VBZ|VBG|IN|NN&!EDGE",
+            "^|:|- [ @commands&!NAME ] @after_commands",
+            "^ [ click|tap|swipe|buy|shop|discover|subscribe|imagine|behold ] !of|VBZ|VBG|IN|NN|^",
             "^ [ look|click|tap ] at|to|on|for",
             "^ [ do n't ]",
-            "LOWER&!UNCASED [ ? ]",
+            "LOWER [ ? ]",
             unless=["as [ you ] can", "thank [ you ]"],
         ),
     ),
@@ -92,10 +92,10 @@ RULES = (
         good="An Asian elephant sprays water.",
         find=match(
             f"@identities {_BETWEEN} @persons",
-            "!and|,|-|in|@colors [ @skin_words young|old|elderly|teenage? @persons&!baby|crowd|family|male|female|adult ] !'s",
+            "!and|,|-|in|@colors [ @skin_words young|old|elderly|teenage? "
+            "@persons&!baby|crowd|male|female|adult ] !'s",
             "@identity_nouns",
-            "a|an [ asian|african|caucasian|hispanic|latino|latina|arab|indian|muslim ] VBZ|VBG|IN",
-            unless=["TITLE&!UPPER 's"],
+            "a|an|EDGE [ @identities&!eastern|foreign|native ] VBZ|VBG",
         ),
     ),
 )

@@ -4,6 +4,7 @@ import numpy as np
 
 from capvet.ncam.readability import readability
 from capvet.ncam.rule import Guideline, Rule
+from capvet.ncam.text.arrays import Ints
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Step, match
 from capvet.ncam.text.spans import Spans
@@ -12,13 +13,54 @@ from capvet.ncam.text.traits import Trait
 #: A description this long may well end by standing back from its details.
 _LONG = 60
 
-_CLAUSE = "!,|^ !,|^* !,|^* !,|^* !,|^*"
 _COMMA = Step(",|;|:")
 _NEGATION = Step("@negations")
 _RELATIVE = Step("@relatives")
 _LATE_SCENE = match("@late_scene", "FIRST&this|it|these|they&!OPENING is|are|'s a|an|the")
+_SCENE = Step("@scenes&LOWER")
+_ANCHOR = Step("@scenes|@persons|@beings|@plural_beings|@picture_kinds|NAME")
+_UNUSUAL = Step("RARE&LOWER&KNOWN&!@ornate")
 _DETAIL = match("@details", "@tiny")
 _ORNATE = match("@ornate", unless=["NAME", "TITLE"])
+
+_WORD = "!,|^"  # any token that stays within the clause
+_REST = f"{_WORD}+ {_WORD}* {_WORD}* {_WORD}*"
+_NO_SCENE = f"{_WORD}|@scenes|shot"
+_NO_VERB = "!^|PRESENT"
+_PROSE = "!TITLE|UNCASED"
+_WHERE = "JJ|RB|JJR|@margins|-* @margins"
+
+_CORNER_FIRST = match(
+    f"EDGE in|at|on|near|along|to|toward|towards|from|off|by to? the|one|a? {_WHERE}",
+    f"EDGE RB|VBN RB|VBN|JJ? in|at|into|near|to|behind the|one {_WHERE}",
+    "EDGE barely|partly|partially|half|just|faintly -? visible|hidden|cut|obscured|seen|out",
+    "EDGE [ DT? JJ? upper|lower|top|bottom|far -? left|right -? corner|edge? ] :|,",
+    "EDGE [ DT JJ* NN? NOUN VBZ? VBN? in|at the|one JJ|@margins|-* corner|edge|margin ] "
+    "!of|^ !^* !^* !^* STOP WORD",
+    "EDGE behind|beside|beneath|below|above|under|underneath|next to? it|them|him|her",
+    unless=[
+        "EDGE on|at the? [ top|side|edge|corner|bottom ] of a|an",
+        "TITLE&!UPPER",
+        "rear view",
+        "left to right",
+    ],
+)
+_CLAUSE_FIRST = match(
+    f"EDGE [ @subordinators&!TITLE|if|when !-|,|^ {_WORD} {_REST} ] ,",
+    f"EDGE [ if|when|with|without&{_PROSE} {_WORD} {_WORD} {_REST} ] ,",
+    f"EDGE [ VBG|VBN&{_PROSE} IN|DT|PRP$|RB|TO {_WORD} {_WORD} {_WORD} {_REST} ] , a|an|the|and",
+    f"EDGE [ VBG|VBN|JJ&{_PROSE} {_REST} , {_REST} ] , a|an|the JJ* NN? NOUN VBZ|VBP",
+    f"EDGE [ IN|TO&{_PROSE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE}+ "
+    "NOUN&!@scenes|shot|view|perspective|day|light ] , DT|CD|VBZ",
+    f"EDGE [ IN|VBN|VBG&{_PROSE} {_NO_VERB} {_NO_VERB} {_NO_VERB} {_NO_VERB}+ {_NO_VERB}* NOUN|, ] "
+    "is|are|sits|stands|lies|hangs|rests|leans|rises a|an",
+    f"EDGE [ IN&!TITLE DT {_WORD}+ , IN|VBG|VBN {_REST} , IN|VBG|VBN ]",
+)
+_LIST_FIRST = match(
+    f"EDGE [ {_WORD}&!TITLE {_WORD}+ , {_WORD}+ , {_WORD}+ ,? {_WORD}|:* ] :|—|-- a|an|the",
+    f"EDGE [ a|an|one {_WORD}|IN+ , a|an|one {_WORD}|IN+ , a|an|one {_WORD}+ ,? {_WORD}* ] "
+    "STOP WORD",
+)
 _KNOTS = match(
     "NOUN that|which|who|whom DT JJ? NOUN that|which|who|whom DT",
     "NOUN DT JJ? NOUN DT JJ? NOUN VBZ|VBD|VBN VBZ|VBD|VBN",
@@ -34,35 +76,54 @@ def _late_scene(text: Text) -> Spans:
     return cues[late].one_per_caption(text)
 
 
+def _late_setting(text: Text) -> Spans:
+    """A place or a whole is named after a first sentence that has neither one nor a main figure."""
+    scenes, anchors = _SCENE.find(text), _ANCHOR.find(text)
+    is_set = text.count(anchors[text.has(Trait.OPENING, anchors)]) > 0
+    adrift = (
+        ~is_set & (text.word_count < _LONG) & ~text.is_title & ~text.has(Trait.UNCASED, text.opens)
+    )
+    return Spans.at(scenes[adrift[text.row[scenes]]]).one_per_caption(text)
+
+
 def _detail_first(text: Text) -> Spans:
-    """A small thing opens a caption that goes on to a further sentence."""
+    """A small thing opens a caption that goes on to a further sentence, or to a whole scene."""
     details = _DETAIL(text)
     rows = text.row[details.first]
-    goes_on = ~text.has(Trait.OPENING, text.closes) & (text.word_count < _LONG)
+    has_scene = (
+        (_SCENE.count(text) > 0) & (_COMMA.count(text) > 1) & ~text.has(Trait.UNCASED, text.opens)
+    )
+    goes_on = (
+        (has_scene | ~text.has(Trait.OPENING, text.closes))
+        & (text.word_count < _LONG)
+        & ~text.is_title
+    )
     return details[(details.first - text.opens[rows] <= 3) & goes_on[rows]].one_per_caption(text)
+
+
+def _scene_last(text: Text) -> Spans:
+    return Spans.union([_late_scene(text), _late_setting(text)]).one_per_caption(text)
 
 
 def _tangled(text: Text) -> Spans:
     """A sentence with more negations, relative clauses or asides than the ear can hold."""
 
-    def per_sentence(step: Step) -> np.ndarray:
+    def per_sentence(step: Step) -> Ints:
         return np.bincount(text.sentence[step.find(text)], minlength=text.sentence[-1] + 1)
 
     relatives, commas = per_sentence(_RELATIVE), per_sentence(_COMMA)
     knotted = (per_sentence(_NEGATION) >= 3) | (relatives >= 3) | (relatives >= 2) & (commas >= 4)
     knotted[text.sentence[_KNOTS(text).first]] = True
-    sentences = np.flatnonzero(knotted)
-    first = np.searchsorted(text.sentence, sentences)
-    last = np.searchsorted(text.sentence, sentences, side="right") - 1
-    spans = Spans(first, last - text.has(Trait.EDGE, last))
-    return spans[text.has(Trait.FIRST, first) & (text.word_count[text.row[first]] < _LONG)]
+    spans = Spans.sentences(text, np.flatnonzero(knotted))
+    return spans[text.word_count[text.row[spans.first]] < _LONG]
 
 
 def _bookish(text: Text) -> Spans:
     """One such word is a nit. Two make the caption hard to follow."""
     words = _ORNATE(text)
     count = text.count(words.first)
-    hard = (count >= 2) & (count * 25 >= text.word_count)
+    count += _UNUSUAL.count(text)
+    hard = (count >= 2) & (count * 12 >= text.word_count)
     return Spans(words.first, words.last, np.where(hard[text.row[words.first]], 0.6, 0.85))
 
 
@@ -74,14 +135,7 @@ RULES = (
         hint="Start with the main subject, and come to this afterwards.",
         bad="In the top right corner a kite flies, above a crowded beach.",
         good="A crowded beach, with a kite in the top right corner.",
-        find=match(
-            "EDGE [ in|at|on|near|along|to|toward|towards|from|off|by to? the|one|a? "
-            "JJ|RB|JJR|@margins|-* @margins ] !corner",
-            "EDGE [ RB|VBN&!TITLE RB|VBN|JJ? in|at|into|near|to|behind the|one JJ|@margins* @margins ]",
-            "EDGE [ barely|partly|partially|half|just|faintly -? visible|hidden|cut|obscured|seen|out ]",
-            "EDGE [ behind|beside|beneath|below|above|under|underneath|next to? it|them|him|her ]",
-            unless=["EDGE on|at the? [ top|side|edge|corner|bottom ] of a|an", "TITLE"],
-        ),
+        find=_CORNER_FIRST,
     ),
     Rule(
         "order.clause-first",
@@ -90,13 +144,7 @@ RULES = (
         hint="Put the main clause first.",
         bad="Although the tide is out and the boats are aground, the quay is crowded.",
         good="The quay is crowded, although the tide is out.",
-        find=match(
-            f"EDGE [ @subordinators&!TITLE !-|,|^ !,|^ {_CLAUSE} ] ,",
-            f"EDGE [ with|without&!TITLE !,|^ !,|^ !,|^ !,|^ {_CLAUSE} ] ,",
-            f"EDGE [ VBG|VBN&!TITLE&!UNCASED IN|DT|PRP$|RB|TO !,|^ !,|^ !,|^ !,|^ {_CLAUSE} ] , a|an|the|and",
-            "EDGE [ IN&!TITLE DT JJ* NOUN of|on|in DT !,|^+ ] is|are|sits|lies|hangs|rests a|an",
-            f"EDGE [ IN&!TITLE DT !,|^+ , IN|VBG|VBN {_CLAUSE} , IN|VBG|VBN ]",
-        ),
+        find=_CLAUSE_FIRST,
     ),
     Rule(
         "order.detail-first",
@@ -105,11 +153,7 @@ RULES = (
         hint="Say first what the picture is, then give this detail.",
         bad="A tiny crack runs across one tile. A mosaic covers the floor of a villa.",
         good="A mosaic covers the floor of a villa. A tiny crack runs across one tile.",
-        find=match(
-            _detail_first,
-            f"EDGE [ !,|^&!TITLE !,|^+ , !,|^+ , !,|^+ ,? !,|^|:* ] :|—|-- a|an|the",
-            "EDGE [ a|an|one !,|^|IN+ , a|an|one !,|^|IN+ , a|an|one !,|^+ ,? !,|^* ] STOP WORD",
-        ),
+        find=match(_detail_first, _LIST_FIRST),
     ),
     Rule(
         "order.scene-last",
@@ -118,7 +162,7 @@ RULES = (
         hint="Move the overall scene to the start.",
         bad="Two pedals and a chain. The whole picture is of a bicycle workshop.",
         good="A bicycle workshop. Two pedals and a chain lie on the bench.",
-        find=_late_scene,
+        find=_scene_last,
     ),
     Rule(
         "order.tangled",
@@ -132,7 +176,7 @@ RULES = (
     Rule(
         "order.bookish",
         0.6,
-        reason="Rare, ornate words are hard to catch by ear. One alone is a nit.",
+        reason="Rare, ornate words are hard to catch by ear.",
         hint="Use a plain word.",
         bad="A hirsute personage imbibes a libation.",
         good="A bearded man drinks a beer.",
@@ -159,7 +203,8 @@ GUIDELINE = Guideline(
         0.5,
         reason="The learned part finds it like captions whose words come in no clear order.",
         hint="Rewrite it as a sentence that starts with the main subject.",
-        bad="Wall Lamp Bedroom Modern Glass Light Fixture Hall Stair Indoor Brass Decor Loft Bar Home",
+        bad="2Pcs LED Wall Lamp Bedroom Glass Light Lamp Fixture Hall Stair Indoor Brass Decor "
+        "E27 Loft Bar Home Wall Light",
         good="A brass wall lamp with a glass shade.",
     ),
 )

@@ -7,13 +7,13 @@ from capvet.ncam.text.arrays import Floats
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Step, match
 from capvet.ncam.text.spans import Spans
-from capvet.ncam.text.traits import Trait
 
 #: Beyond this many words, a description has to come back to its subjects.
 _SHORT = 35
 #: How many content words back the Jaccard similarity looks. A limit keeps the time linear.
 _NEARBY = 8
 
+_COLOR = Step("@colors")
 _MODIFIER = Step("JJ|CD|VBG|VBN|@colors|other|another|second")
 
 
@@ -24,10 +24,8 @@ def _said_again(text: Text) -> Spans:
     sentences, repeated = np.unique(text.sentence[again], return_counts=True)
     content = np.bincount(text.sentence[text.content], minlength=1)[sentences]
     stale = sentences[(repeated >= 0.65 * content) | (content - repeated <= 1) & (repeated > 1)]
-    first = np.searchsorted(text.sentence, stale)
-    last = np.searchsorted(text.sentence, stale, side="right") - 1
-    spans = Spans(first, last - text.has(Trait.EDGE, last))
-    return spans[text.word_count[text.row[first]] < 2 * _SHORT]
+    spans = Spans.sentences(text, stale)
+    return spans[text.word_count[text.row[spans.first]] < 2 * _SHORT]
 
 
 def _stuffed(text: Text) -> Spans:
@@ -35,11 +33,11 @@ def _stuffed(text: Text) -> Spans:
     later, earlier = text.echoes
     # "A large dog and a small dog" names two things.
     contrast = _MODIFIER.test(text, later - 1) & (text.key[later - 1] != text.key[earlier - 1])
-    listed = text.content_count >= 0.7 * text.word_count
-    later = later[~contrast | listed[text.row[later]]]
+    listed = text.is_title | (text.content_count >= 0.75 * text.word_count)
+    later = later[(listed[text.row[later]] | ~contrast) & ~_COLOR.test(text, later)]
     repeats = text.count(later)
     too_many = np.where(
-        listed, repeats >= 2, (repeats >= 3) & (repeats >= 0.3 * text.content_count)
+        listed, repeats >= 2, (repeats >= 3) & (repeats >= 0.33 * text.content_count)
     )
     chosen = (too_many & (text.word_count < _SHORT))[text.row[later]]
     return Spans.at(later[chosen]).one_per_caption(text)
@@ -106,7 +104,7 @@ RULES = (
         good="A stock car on a dirt track.",
         find=match(
             "@boilerplate",
-            "[ for sale ] EDGE|PUNCT",
+            "[ for sale|rent&TITLE ]",
             "EDGE [ buy|cheap ] WORD",
             "[ © ] WORD",
             unless=["sign~ !^* [ for sale ]"],

@@ -23,7 +23,7 @@ _WITH_AGENT = match(
     f"{_PASSIVE} pulled|held|followed|cut|served|painted|made|drawn|carved|used|opened|sliced|"
     "cooked|loaded|placed|caught|built|written|worn|rolled|stopped|filled RB|RP? !^|by* "
     "by DT|CD|PRP$? JJ? @persons|@beings|horses|dogs|oxen|tractor|truck",
-    unless=["by the? side|window|water|sea|river|lake|road|door|shore"],
+    unless=["by the side|window|water|sea|river|lake|road|door|shore"],
 )
 
 RULES = (
@@ -79,7 +79,7 @@ RULES = (
         hint="Say who does it, if they are in the picture.",
         bad="A pony is being brushed.",
         good="A pony is covered in mud.",
-        find=match("is|are? being|getting|gets VBN&!dressed|married", unless=[_WITH_AGENT]),
+        find=match("is|are? being|getting|gets VBN|PAST&!dressed|married", unless=[_WITH_AGENT]),
     ),
 )
 

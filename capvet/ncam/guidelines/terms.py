@@ -12,6 +12,7 @@ from capvet.ncam.text.traits import Trait
 _NAMING = Step("@naming_words")
 _QUOTED = Step("QUOTED&WORD")
 _BRACKETED = Step("BRACKETED&WORD")
+_LATIN_NAME = match("CAPITAL&!VISUAL&CONTENT&!UPPER LATIN&LOWER&!KNOWN", "RARE&CAPITAL LATIN&LOWER")
 _TERM = "a|an|the? \"|'|“? WORD? WORD&CONTENT"
 
 
@@ -43,7 +44,10 @@ RULES = (
         good="A shepherd calls to a dog named Fly.",
         find=match(
             "@defining",
-            f"known|termed|dubbed|defined|referred to? as? {_TERM}",
+            f"known|defined|referred to? as {_TERM}",
+            f"termed|dubbed {_TERM}",
+            ", [ that is ] ,",
+            "RARE&LOWER [ , a|an|the LOWER LOWER+ ] ,",
             "NOUN|, [ called|named a|an|the? LOWER&CONTENT&!PROPER&!UNCASED ]",
             "NOUN|, [ called a|an CONTENT ]",
             "[ @experts call|calls|term|name ] it|this|these|them|a|an|the|CONTENT",
@@ -60,7 +64,12 @@ RULES = (
         hint="Use an everyday word, or describe the thing.",
         bad="A doctor points at a fractured clavicle.",
         good="A doctor points at a broken collarbone.",
-        find=match("@jargon", "TECHNICAL&LOWER&!TYPO|@ornate", unless=["NAME"]),
+        find=match(
+            "@jargon",
+            "TECHNICAL&LOWER&!TYPO|@ornate",
+            "LATIN&LOWER&!TYPO|KNOWN|UNCASED|TITLE",
+            unless=["NAME", _LATIN_NAME],
+        ),
     ),
     Rule(
         "terms.latin-name",
@@ -69,7 +78,7 @@ RULES = (
         hint="Use the common name.",
         bad="A Sciurus carolinensis on a bird feeder.",
         good="A squirrel on a bird feeder.",
-        find=match("CAPITAL&!VISUAL&CONTENT&!UPPER LATIN&LOWER&!KNOWN", "RARE&CAPITAL LATIN&LOWER"),
+        find=_LATIN_NAME,
     ),
     Rule(
         "terms.code",

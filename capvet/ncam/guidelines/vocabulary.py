@@ -58,8 +58,8 @@ def _vague(text: Text) -> Spans:
     """A violation where the vague word is the subject, or where little else is said."""
     words = _VAGUE(text)
     rows = text.row[words.first]
-    is_main = (words.first - text.opens[rows] <= 3) | (text.content_count[rows] <= 4)
-    is_main |= text.count(words.first)[rows] * 6 > text.content_count[rows]
+    is_main = (words.first - text.opens[rows] <= 3) | (text.content_count[rows] <= 3)
+    is_main |= text.count(words.first)[rows] * 4 > text.content_count[rows]
     return Spans(words.first, words.last, np.where(is_main, 0.6, 0.85))
 
 
@@ -83,7 +83,8 @@ RULES = (
         bad="A picture of a windmill beside a canal.",
         good="A tourist takes a picture of a windmill.",
         find=match(
-            "^ this|here|it|there? is|'s? DT? JJ|NN|RB|RP|-&!@telling_kinds|@persons* [ @picture_words of ]",
+            "^ this|here|it|there? is|'s? DT? JJ|NN|RB|RP|-&!@telling_kinds|@persons* "
+            "[ @picture_words of ]",
             "^ DT? JJ&!@telling_kinds? [ @picture_words @showing ]",
             unless=["@telling_kinds|VBG|VBZ [ @picture_words ]"],
         ),
@@ -91,7 +92,7 @@ RULES = (
     Rule(
         "vocabulary.vague",
         0.6,
-        reason="A vague word leaves the listener with nothing to picture. For a side item it is a nit.",
+        reason="A vague word leaves the listener with nothing to picture.",
         hint="Name the thing, or say what it looks like.",
         bad="Some stuff on a shelf.",
         good="Jars of buttons on a shelf.",
@@ -154,9 +155,9 @@ RULES = (
         bad="Seven ways to save on heating",
         good="Seven radiators stacked in a yard.",
         find=match(
-            "EDGE the|top? CD JJ|JJS|NN* @headline_words to|for|of|you|that|why|about|on|every",
+            "EDGE [ the|top? CD JJ|JJS|NN* @headline_words to|for|you|why|about|every ]",
             "EDGE how to",
-            "EDGE why|how|what do|does|is|are|you|we|i|your|to|makes|can|should",
+            "EDGE why|how|what do|does|is|are|you|your|to|makes|can|should",
         ),
     ),
 )

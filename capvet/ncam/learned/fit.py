@@ -11,14 +11,14 @@ from sklearn.linear_model import LogisticRegression
 from capvet.ncam.judge import apply_rules
 from capvet.ncam.learned.inputs import CUE_SLOTS, GRAIN, STYLES, inputs_of
 from capvet.ncam.learned.model import TAUGHT, Weights
-from capvet.ncam.text.arrays import Floats, Ints
+from capvet.ncam.text.arrays import Bools, Floats, Ints
 from capvet.ncam.text.tagger import analyse
 from capvet.ncam.text.usage import USAGE_SLOTS, slot_of
 
 #: Scaling an input down makes the regression trust it less. Each figure enters twice: once for
 #: all styles, and once, more weakly, for the caption's own.
-_SHARED, _BY_STYLE = 0.5, 0.3
-_INVERSE_PENALTY = 1.5
+_SHARED, _BY_STYLE = 0.9, 0.55
+_INVERSE_PENALTY = 0.5
 
 
 def count_usage(captions: Iterable[str]) -> Ints:
@@ -33,8 +33,12 @@ def count_usage(captions: Iterable[str]) -> Ints:
     return levels
 
 
-def fit_weights(captions: Sequence[str], violations: Floats) -> Weights:
-    """``violations`` is by guideline and caption: 1, 0, or NaN where the label says neither."""
+def fit_weights(captions: Sequence[str], violations: Floats, is_extra: Bools) -> Weights:
+    """``violations`` is by guideline and caption: 1, 0, or NaN where the label says neither.
+
+    The ``is_extra`` captions were labelled apart, so they may be judged more or less strictly.
+    They get intercepts of their own, which are then dropped.
+    """
     text = analyse(captions)
     inputs = inputs_of(text, apply_rules(text).faults(text))
     cues = sum(
@@ -44,7 +48,8 @@ def fit_weights(captions: Sequence[str], violations: Floats) -> Weights:
     recurring = np.flatnonzero(np.diff(cues.indptr) >= 3)
     figures = inputs.figures / GRAIN
     by_style = [figures * (inputs.style == style)[:, None] * _BY_STYLE for style in range(STYLES)]
-    table = sparse.hstack([cues[:, recurring], figures * _SHARED, *by_style]).tocsr()
+    strictness = np.eye(STYLES)[inputs.style] * is_extra[:, None] * 2
+    table = sparse.hstack([cues[:, recurring], figures * _SHARED, *by_style, strictness]).tocsr()
 
     weights = Weights(
         np.zeros((CUE_SLOTS, len(TAUGHT)), np.int16),
@@ -54,7 +59,7 @@ def fit_weights(captions: Sequence[str], violations: Floats) -> Weights:
         labelled = np.flatnonzero(~np.isnan(violations[index]))
         model = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg")
         model.fit(table[labelled], violations[index, labelled])
-        for_cues, for_figures = np.split(model.coef_[0], [len(recurring)])
+        for_cues, for_figures, _ = np.split(model.coef_[0], [len(recurring), -STYLES])
         shared, *own = for_figures.reshape(STYLES + 1, -1)
         folded = shared * _SHARED + np.array(own) * _BY_STYLE
         folded[:, 0] += model.intercept_[0]  # the first figure is always 1

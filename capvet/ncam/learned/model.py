@@ -20,8 +20,8 @@ WEIGHTS_FILE = DATA / "weights.npz"
 #: Each guideline that has a learned part, with its position among the ten.
 TAUGHT = [(index, each, each.learned) for index, each in enumerate(ALL) if each.learned]
 
-#: The chance of a violation from which one is reported. F1 peaks near half its own value.
-_REPORT_FROM = 0.33
+#: The chance of a violation from which one is reported. F1 peaks where this is about half of F1.
+_REPORT_FROM = 0.36
 #: The score at that chance. It falls to the rule's own score as the chance reaches 1.
 _MILDEST = 0.7
 #: The model has seen few longer captions, and is not asked about them.

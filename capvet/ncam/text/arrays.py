@@ -14,7 +14,7 @@ Numbers = NDArray[Any]
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
     """``range(start, start + count)`` for each pair, end to end."""
-    shift = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    shift = (starts + counts - counts.cumsum()).repeat(counts)
     return shift + np.arange(len(shift))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from capvet.ncam.text import wordlists
 from capvet.ncam.text.arrays import Bools, Floats, Ints, Numbers, mix, ranges
+from capvet.ncam.text.bits import Bits, pack, positions
 from capvet.ncam.text.table import tokenize
 from capvet.ncam.text.traits import Trait
 from capvet.ncam.text.words import Word
@@ -24,8 +25,14 @@ class Text:
         self.row = np.repeat(np.arange(self.rows), np.diff(bounds))
         self.end = self.start + self.field("length")
         self.key = self.field("key")
-        self.tag = self.field("tag")
+        self.tag = self.field("tag").astype(np.uint8)
         self.traits = self.field("traits")
+        self.all_bits: Bits = (1 << len(self)) - 1
+        #: Every token but the edge before each caption.
+        self.inner_bits = self.all_bits ^ self._bits_at(self.opens)
+        self._word_bits: dict[wordlists.WordSet, Bits] = {}
+        self._tag_bits: dict[int, Bits] = {}
+        self._trait_bits: dict[Trait, Bits] = {}
 
     def __len__(self) -> int:
         return len(self.row)
@@ -46,7 +53,21 @@ class Text:
 
     def mark(self, trait: Trait, which: Ints | Bools) -> None:
         """Give tokens a trait that depends on where they stand."""
-        self.traits[np.flatnonzero(which) if which.dtype == bool else which] |= int(trait)
+        self.traits[which.nonzero()[0] if which.dtype == bool else which] |= int(trait)
+        self._trait_bits.pop(trait, None)
+
+    def unmark(self, trait: Trait, at: Ints) -> None:
+        """Take a trait from tokens."""
+        self.traits[at] &= ~int(trait)
+        self._trait_bits.pop(trait, None)
+
+    def retag(self, tag: int, tokens: Bits) -> None:
+        """Change the tag of some tokens."""
+        if tokens:
+            at = positions(tokens)
+            for stale in (tag, *np.bincount(self.tag[at]).nonzero()[0].tolist()):
+                self._tag_bits.pop(stale, None)
+            self.tag[at] = tag
 
     def count(self, at: Ints) -> Ints:
         """How many of the tokens fall in each caption."""
@@ -112,17 +133,35 @@ class Text:
         return np.cumsum(opens)
 
     @cached_property
-    def _index(self) -> tuple[Ints, Ints, Ints]:
+    def _by_key(self) -> tuple[Ints, Ints, Ints]:
         """The tokens sorted by key, and where each key's run starts and how long it is."""
         counts = np.bincount(self.key, minlength=len(wordlists.KEYS))
         narrow = self.key.astype(np.min_scalar_type(len(counts)))  # 16 bits get a radix sort
         return np.argsort(narrow, kind="stable"), np.cumsum(counts) - counts, counts
 
-    def occurrences(self, keys: Ints) -> int:
-        """How many tokens have one of ``keys``."""
-        return int(self._index[2].take(keys).sum())
+    def word_bits(self, words: wordlists.WordSet) -> Bits:
+        """The tokens that are one of ``words``, found without a pass over the others."""
+        if words not in self._word_bits:
+            order, starts, counts = self._by_key
+            keys = words.keys[counts.take(words.keys) > 0]
+            self._word_bits[words] = len(keys) and self._bits_at(
+                order.take(ranges(starts[keys], counts[keys]))
+            )
+        return self._word_bits[words]
 
-    def find(self, keys: Ints) -> Ints:
-        """The tokens that have one of ``keys``, in no set order, without a pass over the rest."""
-        order, starts, counts = self._index
-        return order[ranges(starts[keys], counts[keys])]
+    def tag_bits(self, tag: int) -> Bits:
+        """The tokens that have a tag."""
+        if tag not in self._tag_bits:
+            self._tag_bits[tag] = pack(self.tag == tag)
+        return self._tag_bits[tag]
+
+    def trait_bits(self, trait: Trait) -> Bits:
+        """The tokens that have a trait."""
+        if trait not in self._trait_bits:
+            self._trait_bits[trait] = pack(self.has(trait))
+        return self._trait_bits[trait]
+
+    def _bits_at(self, at: Ints) -> Bits:
+        flags = np.zeros(len(self), bool)
+        flags[at] = True
+        return pack(flags)

@@ -23,14 +23,13 @@ _PRESENT = Step("PRESENT")
 
 def pairs(text: Text, marks: Ints) -> Spans:
     """Each caption's marks taken two at a time. An odd one out is left over."""
-    marks = np.sort(marks)
     rows = text.row[marks]
     opening = ((np.arange(len(marks)) - np.searchsorted(rows, rows)) % 2 == 0)[:-1]
     return Spans(marks[:-1], marks[1:])[opening & (rows[:-1] == rows[1:])]
 
 
 def _mark_sentences(text: Text) -> None:
-    text.traits[_FALSE_STOP(text).first] &= ~int(Trait.STOP)
+    text.unmark(Trait.STOP, _FALSE_STOP(text).first)
     at = text.where(Trait.WORD | Trait.STOP | Trait.EDGE)
     is_word = text.has(Trait.WORD, at)
     text.mark(Trait.FIRST, at[1:][is_word[1:] & ~is_word[:-1]])
@@ -78,7 +77,7 @@ def mark_positions(text: Text) -> None:
 
 def mark_verbs(text: Text) -> None:
     """The traits that need to know which words are present-tense verbs."""
-    verbs = np.sort(_PRESENT.find(text))
+    verbs = _PRESENT.find(text)
     first = np.full(text.sentence[-1] + 1, len(text))
     last = np.full(len(first), -1)
     np.minimum.at(first, text.sentence[verbs], verbs)

@@ -8,23 +8,25 @@ A pattern is a row of steps set apart by spaces, such as ``a|an JJ* [ NNS&!@unit
 ``NNS``        a tag, or a `Trait`; ``^`` is a caption's edge or a sentence's end; ``_`` is any
 ``a|b``        either; ``a&b`` both; ``!a|b`` neither. ``&`` binds last
 ``? * +``      after a step: at most once, up to `MOST` times, once and up to `MOST` more
-``[ ... ]``    the tokens to report, if not all of them
+``[ ... ]``    the tokens to report, if not all of them but a leading edge
 =============  ==============================================================================
 
-Matching starts from the step with the fewest tokens in the batch and works outward, so a pattern
-costs next to nothing where its words do not occur.
+Each step becomes the set of tokens that pass it, held as bits. A match is then a few shifts and
+intersections for the whole batch, and never backtracks.
 """
 
-from collections.abc import Iterable
-from functools import cache, cached_property
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from capvet.ncam.text import wordlists
 from capvet.ncam.text.arrays import Bools, Ints
 from capvet.ncam.text.batch import Text
+from capvet.ncam.text.bits import Bits, positions, unpack
 from capvet.ncam.text.spans import NOTHING, Finder, Spans
-from capvet.ncam.text.traits import TAG_CODES, TAGS, Trait
+from capvet.ncam.text.traits import TAG_CODES, Trait
 
 MOST = 5
 
@@ -41,122 +43,123 @@ class _Choice:
     """Words, tags and traits, of which a token must have one, or with ``!`` none."""
 
     def __init__(self, source: str) -> None:
-        self.negated = len(source) > 1 and source.startswith("!")
-        atoms = source[self.negated :].split("|")
-        atoms = [part for atom in atoms for part in _SHORTHAND.get(atom, atom).split("|")]
+        self._negated = len(source) > 1 and source.startswith("!")
+        atoms = source[self._negated :].split("|")
         words: set[str] = set()
-        self.traits = 0
-        for atom in atoms:
+        self._tags: list[int] = []
+        self._traits: list[Trait] = []
+        for atom in "|".join(_SHORTHAND.get(name, name) for name in atoms).split("|"):
             if atom.startswith("@") and len(atom) > 1:
                 words |= wordlists.words(atom[1:])
-            elif not atom.isupper():
+            elif atom in TAG_CODES:
+                self._tags.append(TAG_CODES[atom])
+            elif atom.isupper():
+                self._traits.append(Trait[atom])
+            else:
                 words |= wordlists.spellings(atom)
-            elif atom not in TAG_CODES:
-                self.traits |= Trait[atom]
-        self.keys = np.array([wordlists.key_of(word) for word in words], np.intp)
-        self.tags = np.array([tag in atoms for tag in TAGS]) if TAG_CODES.keys() & atoms else None
-        self.is_words = not (self.negated or self.traits) and self.tags is None
+        self._words = wordlists.word_set(frozenset(words))
 
-    @cached_property
-    def _has_key(self) -> Bools:
-        table = np.zeros(self.keys.max() + 2, bool)
-        table[self.keys] = True
-        return table
-
-    def test(self, text: Text, at: Ints | slice) -> Bools:
-        passed: Bools | np.bool_ = np.False_
-        if len(self.keys):
-            passed = self._has_key.take(text.key[at], mode="clip")
-        if self.tags is not None:
-            passed = passed | self.tags.take(text.tag[at])
-        if self.traits:
-            passed = passed | (text.traits[at] & self.traits != 0)
-        return np.asarray(~passed if self.negated else passed)
+    def bits(self, text: Text) -> Bits:
+        passed = text.word_bits(self._words)
+        for tag in self._tags:
+            passed |= text.tag_bits(tag)
+        for trait in self._traits:
+            passed |= text.trait_bits(trait)
+        return text.all_bits ^ passed if self._negated else passed
 
 
 _choice = cache(_Choice)
 
 
 class Step:
-    """The test for one token of a pattern."""
+    """The test for one token."""
 
     def __init__(self, source: str) -> None:
-        repeated = len(source) > 1 and source[-1] in _REPEATS
-        self.least, self.most = _REPEATS[source[-1]] if repeated else (1, 1)
-        source = source[: len(source) - repeated]
         self._choices = [
             _choice(part) for part in ("!EDGE" if source == "_" else source).split("&")
         ]
 
-    def test(self, text: Text, at: Ints) -> Bools:
-        """Which of the tokens pass. Positions beyond the batch count as edges."""
-        at = np.minimum(np.maximum(at, 0), len(text) - 1)
-        passed = self._choices[0].test(text, at)
+    def bits(self, text: Text) -> Bits:
+        """The tokens that pass."""
+        passed = self._choices[0].bits(text)
         for choice in self._choices[1:]:
-            passed &= choice.test(text, at)
+            passed = passed and passed & choice.bits(text)
         return passed
 
-    def cost(self, text: Text) -> int:
-        """About how much work `find` would be."""
-        head = self._choices[0]
-        return text.occurrences(head.keys) if head.is_words else len(text) // 8 + 1
+    def test(self, text: Text, at: Ints) -> Bools:
+        """Which of the given tokens pass. Positions beyond the batch count as edges."""
+        return unpack(self.bits(text), len(text)).take(at, mode="clip")
 
     def find(self, text: Text) -> Ints:
-        """Every token that passes, in no set order."""
-        head, *rest = self._choices
-        at = text.find(head.keys) if head.is_words else np.flatnonzero(head.test(text, slice(None)))
-        for choice in rest:
-            at = at[choice.test(text, at)]
-        return at
+        """The tokens that pass, in order."""
+        return positions(self.bits(text))
 
     def count(self, text: Text) -> Ints:
         """How many tokens pass in each caption."""
         return text.count(self.find(text))
 
 
+class _Slot(NamedTuple):
+    """A place in a pattern for one token. A repeated step takes several."""
+
+    step: Step
+    optional: bool
+    reported: bool
+
+
+def _slots(source: str) -> Iterator[_Slot]:
+    parts = source.split()
+    if "[" not in parts:
+        lead = parts[0] in ("^", "EDGE")
+        parts = [*parts[:lead], "[", *parts[lead:], "]"]
+    reported = False
+    for part in parts:
+        if part in ("[", "]"):
+            reported = part == "["
+            continue
+        repeated = len(part) > 1 and part[-1] in _REPEATS
+        least, most = _REPEATS[part[-1]] if repeated else (1, 1)
+        step = Step(part[:-1] if repeated else part)
+        yield from (_Slot(step, count >= least, reported) for count in range(most))
+
+
 class Pattern:
-    """One row of steps. Where no step is a plain set of words, the first reported one leads."""
+    """One row of steps. Matches of several tokens that touch are reported as one."""
 
     def __init__(self, source: str) -> None:
-        parts = source.split()
-        if "[" not in parts:
-            parts = ["[", *parts, "]"]
-        self._open, self._close = parts.index("["), parts.index("]") - 1
-        self._steps = [Step(part) for part in parts if part not in ("[", "]")]
-        single = [at for at, step in enumerate(self._steps) if (step.least, step.most) == (1, 1)]
-        self._anchors = sorted(single, key=lambda at: at < self._open)
+        self._slots = list(_slots(source))
+        self._is_single = sum(slot.reported for slot in self._slots) == 1
+
+    def bits(self, text: Text) -> Bits:
+        """The tokens that some match reports."""
+        # Forward: the tokens that each slot can take, given the slots before it.
+        takes: list[Bits] = []
+        reached, step, passing = text.all_bits, None, 0
+        for slot in self._slots:
+            if slot.step is not step:
+                step, passing = slot.step, slot.step.bits(text)
+                # Only a match's first token may open a caption, so no match spans two.
+                passing &= text.inner_bits if takes else passing
+            taken = reached & passing
+            takes.append(taken)
+            reached = (taken << 1 | reached) if slot.optional else taken << 1
+            if not reached:
+                return 0
+        # Backward: keep those from which the rest of the pattern can be finished.
+        found = 0
+        for slot, taken in zip(reversed(self._slots), reversed(takes), strict=True):
+            kept = taken and taken & reached >> 1
+            found |= kept if slot.reported else 0
+            reached = kept | reached if slot.optional else kept
+        return found
 
     def __call__(self, text: Text) -> Spans:
-        cost, _, anchor = min(
-            (self._steps[at].cost(text), rank, at) for rank, at in enumerate(self._anchors)
-        )
-        if not cost:
+        found = self.bits(text)
+        if not found:
             return NOTHING
-        # One column for each match so far. Row n is the position at which step n begins.
-        at = self._steps[anchor].find(text)
-        cuts = np.empty((len(self._steps) + 1, len(at)), np.intp)
-        cuts[anchor], cuts[anchor + 1] = at, at + 1
-        for index in (*range(anchor + 1, len(self._steps)), *range(anchor - 1, -1, -1)):
-            cuts = self._extend(text, cuts, index, forward=index > anchor)
-            if not cuts.shape[1]:
-                return NOTHING
-        cuts = cuts[:, (cuts[0] >= 0) & (cuts[-1] <= len(text))]
-        cuts = cuts[:, text.row[cuts[0]] == text.row[cuts[-1] - 1]]
-        return Spans(cuts[self._open], cuts[self._close] - 1)
-
-    def _extend(self, text: Text, cuts: Ints, index: int, *, forward: bool) -> Ints:
-        """Every way in which step ``index`` can follow, or precede, the matches so far."""
-        step = self._steps[index]
-        moving, fixed = (index + 1, index) if forward else (index, index + 1)
-        cuts[moving] = cuts[fixed]
-        found = [] if step.least else [cuts]
-        for _ in range(step.most):
-            cuts = cuts.compress(step.test(text, cuts[moving] - (not forward)), axis=1)
-            cuts[moving] += 1 if forward else -1
-            found.append(cuts)
-            if not cuts.shape[1]:
-                break
-        return found[0] if len(found) == 1 else np.concatenate(found, axis=1)
+        if self._is_single:
+            return Spans.at(positions(found))
+        return Spans(positions(found & ~(found << 1)), positions(found & ~(found >> 1)))
 
 
 class Phrases:
@@ -164,7 +167,7 @@ class Phrases:
 
     _STRIDE = 1 << 32
 
-    def __init__(self, phrases: Iterable[wordlists.Phrase]) -> None:
+    def __init__(self, phrases: Collection[wordlists.Phrase]) -> None:
         moves: dict[int, int] = {}  # a state and a key, packed, to the next state
         final = set()
         for phrase in phrases:
@@ -176,11 +179,20 @@ class Phrases:
             final.add(state)
         self._moves = np.array(sorted(moves), np.int64)
         self._states = np.array([moves[move] for move in sorted(moves)], np.int64)
-        self._final = np.isin(self._states, list(final))
-        self._openers = self._moves[self._moves < self._STRIDE]
+        self._final = np.array([moves[move] in final for move in sorted(moves)])
+        longer = [phrase for phrase in phrases if len(phrase) > 1]
+        self._whole, self._first, self._second = (
+            wordlists.word_set(frozenset(words))
+            for words in (
+                (phrase[0] for phrase in phrases if len(phrase) == 1),
+                (phrase[0] for phrase in longer),
+                (phrase[1] for phrase in longer),
+            )
+        )
 
     def __call__(self, text: Text) -> Spans:
-        first = at = text.find(self._openers)
+        promising = text.word_bits(self._first) & text.word_bits(self._second) >> 1
+        first = at = positions(promising | text.word_bits(self._whole))
         state = np.zeros(len(at), np.int64)
         found = []
         while len(at):
@@ -210,7 +222,7 @@ def match(*sources: str | Finder, unless: Iterable[str | Finder] = ()) -> Finder
     def find(text: Text) -> Spans:
         found = Spans.union(finder(text) for finder in finders)
         if len(found) and exceptions:
-            return found.outside(Spans.union(finder(text) for finder in exceptions))
+            return found[~found.touches(Spans.union(finder(text) for finder in exceptions))]
         return found
 
     return find

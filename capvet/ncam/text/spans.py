@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from capvet.ncam.text.arrays import Bools, Floats, Ints, ranges
 from capvet.ncam.text.batch import Text
+from capvet.ncam.text.traits import Trait
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,13 @@ class Spans:
         return Spans(text.opens + 1, text.closes - 1, scores)[
             chosen & (text.closes > text.opens + 1)
         ]
+
+    @staticmethod
+    def sentences(text: Text, numbers: Ints) -> Spans:
+        """All of each sentence, given by its number in `Text.sentence`."""
+        first = np.searchsorted(text.sentence, numbers)
+        last = np.searchsorted(text.sentence, numbers, side="right") - 1
+        return Spans(first + text.has(Trait.EDGE, first), last - text.has(Trait.EDGE, last))
 
     @staticmethod
     def union(parts: Iterable[Spans]) -> Spans:
@@ -64,12 +72,12 @@ class Spans:
         """The first run of each caption, given runs in order."""
         return self[np.diff(text.row[self.first], prepend=-1) != 0]
 
-    def outside(self, other: Spans) -> Spans:
-        """The runs that share no token with ``other``, which is in order and has no overlaps."""
-        if not len(self) or not len(other):
-            return self
+    def touches(self, other: Spans) -> Bools:
+        """Which runs share a token with ``other``, which is in order and has no overlaps."""
+        if not len(other):
+            return np.zeros(len(self), bool)
         nearest = np.searchsorted(other.last, self.first).clip(max=len(other) - 1)
-        return self[(other.last[nearest] < self.first) | (other.first[nearest] > self.last)]
+        return (other.last[nearest] >= self.first) & (other.first[nearest] <= self.last)
 
 
 NOTHING = Spans.at(np.zeros(0, np.intp))

@@ -7,6 +7,7 @@ is described once, and the rest is array indexing.
 import threading
 from array import array
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from capvet.ncam.text import tokens, wordlists
 from capvet.ncam.text.arrays import Ints, ranges
 from capvet.ncam.text.words import Word, describe
 
-#: The table starts again when its chunks hold more characters than this: about 60 MB in all.
-MAX_CHARACTERS = 1_500_000
+#: The table starts again when its chunks hold more characters than this: about 100 MB in all.
+MAX_CHARACTERS = 1_000_000
 
 _EDGE_CHUNK = 0
 
@@ -43,6 +44,7 @@ class _Table(dict[str, int]):
     def __init__(self) -> None:
         self.known_keys = len(wordlists.KEYS)
         self.characters = 0
+        self.described: dict[str, Word] = {}
         self.word_ids: dict[str, int] = {}
         self.words = _Rows(len(Word._fields))
         self.pieces = _Rows(2)  # a word, and its offset in the chunk
@@ -54,15 +56,14 @@ class _Table(dict[str, int]):
     def __missing__(self, chunk: str) -> int:
         pieces = [(self._word_id(token), offset) for offset, token in tokens.split(chunk)]
         self.chunks.extend((len(self.pieces), len(pieces), len(chunk)))
-        for piece in pieces:
-            self.pieces.extend(piece)
-        self.characters += len(chunk)
+        self.pieces.extend(chain.from_iterable(pieces))
+        self.characters += len(chunk) + 1
         self[chunk] = chunk_id = len(self) + 1
         return chunk_id
 
     def _word_id(self, token: str) -> int:
         if token not in self.word_ids:
-            self.words.extend(describe(token))
+            self.words.extend(describe(token, self.described))
             self.word_ids[token] = len(self.word_ids) + 1
         return self.word_ids[token]
 

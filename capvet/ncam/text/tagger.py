@@ -12,6 +12,8 @@ from capvet.schemas.errors import InputError
 
 _OBJECT = "a|an|the|his|her|their|its|my|our|your|some|another|him|them|us|me|himself|herself"
 _OWNER = "a|an|the|his|their|its|my|our|your|POS"
+_DOER = "@beings|@plural_beings|@persons|fox|wolf|deer|crowd|team|fans"
+_ONLY_VERB = "!AFTER_VERB|BEFORE_VERB|TITLE"
 _SUBJECT = "NOUN|he|she|it|one|who|that|which|other|another"
 
 #: In order: each gives a tag to the one token that its pattern reports.
@@ -26,6 +28,9 @@ _PRESENT_TENSE = (
     ("NN", "[ VB|VBP&FIRST&!@auxiliaries ] of|with|and|VBZ|VBG"),
     ("NNS", f"{_OWNER}|JJ|CD|IN&!that|one|other|@colors [ VBZ&!@auxiliaries ]"),
     ("NN", f"{_OWNER} JJ* [ VBG ] IN|PUNCT|VBZ"),
+    ("VBG", f"NOUN|is|are [ ING&NN ] {_OBJECT}"),
+    ("VBG", "@beings|@plural_beings|is|are [ ING&NN ]"),
+    ("VBZ", "^ a|an|one MODIFIER* NN? @beings [ NNS ] IN|TO|RB|RP|DT"),
     ("VBZ", f"{_SUBJECT}|RB [ NNS&THIRD ] {_OBJECT}"),
     ("VBZ", f"{_SUBJECT} RB? [ @actions&NNS&THIRD&!TITLE ] !of|PRESENT"),
     ("VBZ", "he|she|who [ NNS&THIRD ]"),
@@ -45,11 +50,18 @@ _PAST_TENSE = (
     ("VBD", "i|he|she|we|they|who RB? [ PAST&!BASE ]"),
     ("VBD", "^|and|but|as|when|, it|this|you RB? [ PAST&!BASE&!@states ] !NOUN"),
     ("VBD", f"NOUN|that|which RB? [ PAST&!BASE&!@naming&!TITLE ] {_OBJECT}|it"),
-    ("VBD", "NOUN RB? [ @past_acts&!AFTER_VERB&!BEFORE_VERB ] !by|NOUN&!-"),
+    ("VBD", f"NOUN RB? [ @past_acts&{_ONLY_VERB} ] !by|NOUN|-"),
     (
         "VBD",
-        f"NOUN [ @noun_or_past&!AFTER_VERB&!BEFORE_VERB&!TITLE ] {_OBJECT}|to|into|until|from|off|over",
+        f"NOUN [ @noun_or_past&{_ONLY_VERB} ] {_OBJECT}|to|into|until|from|off|over",
     ),
+    (
+        "VBD",
+        f"^ DT|CD? JJ* NN? {_DOER} RB? [ PAST&!BASE|@states|@naming|BEFORE_VERB|TITLE ] !by|-|up",
+    ),
+    ("VBD", f"^ DT|CD? JJ* NN? {_DOER} [ PAST&!BASE|BEFORE_VERB|TITLE|@naming ] NNS"),
+    ("VBD", f"^ DT JJ* {_DOER} [ read|hit|put|cut&!BEFORE_VERB ] {_OBJECT}"),
+    ("VBD", f"and|then [ @past_acts&{_ONLY_VERB}|@states ] IN|RB|TO|^&!by"),
     ("VBD", f"VBD !^* and|then [ PAST&!BASE ] {_OBJECT}|RB"),
     ("VBN", f"{_OWNER}|-|@be|@have [ VBD&!was|were|had|did ]"),
 )
@@ -70,7 +82,7 @@ class Token(NamedTuple):
 
 def _correct(text: Text, corrections: list[tuple[int, Pattern]]) -> None:
     for code, pattern in corrections:
-        text.tag[pattern(text).first] = code
+        text.retag(code, pattern.bits(text))
 
 
 def _builtin(text: Text) -> None:

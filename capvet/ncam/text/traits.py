@@ -47,6 +47,7 @@ class Trait(IntEnum):
     CONSONANT = auto()
     BASE = auto()  # could be a verb's plain form
     THIRD = auto()  # could be a verb with -s
+    ING = auto()  # could be a verb with -ing
     PAST = auto()  # could be a past tense or participle
     # Where it stands.
     GLUED = auto()  # no space before it

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from capvet.ncam.text import tokens
 
 DATA = Path(__file__).parent.parent / "data"
@@ -22,6 +24,19 @@ KEYS: dict[str, int] = {"": 0}
 def key_of(word: str) -> int:
     """The key of ``word``, which is given one if it has none."""
     return KEYS.setdefault(word, len(KEYS))
+
+
+class WordSet:
+    """Some words, as their keys."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self.keys = np.fromiter(map(key_of, words), np.intp)
+
+
+@cache
+def word_set(words: frozenset[str]) -> WordSet:
+    """The same object for the same words, so that a batch looks for them once."""
+    return WordSet(words)
 
 
 def inflect(word: str) -> set[str]:
@@ -42,6 +57,8 @@ def spellings(choice: str) -> set[str]:
 
 def phrase_of(text: str) -> Phrase:
     """``text`` as the tokens that a caption would have."""
+    if text.isalpha():
+        return (text.lower(),)
     return tuple(tokens.fold(token) for part in text.split() for _, token in tokens.split(part))
 
 

@@ -14,11 +14,11 @@ class Word(NamedTuple):
     """One row of the word table."""
 
     traits: int = Trait.EDGE
+    length: int = 0
     key: int = 0
     tag: int = 0
     hash: int = 0
     stem: int = 0  # its hash
-    length: int = 0
     letters: int = 0  # one bit for each of a to z
     syllables: int = 0
     valence: int = 0  # VADER's, in tenths
@@ -48,15 +48,15 @@ _SHAPES = re.compile(
     re.IGNORECASE,
 )
 _TECHNICAL = re.compile(
-    r".{2,}(?:osis|oses|itis|ectomy|otomy|oscopy|plasty|plasia|trophy|emia|pathy|genesis|lysis|cytes?"
-    r"|blasts?|plasts?|somes|phytes?|morphs?|morphic|morphism|pods?|saurus|ptera|idae|aceae|aceous|iform"
-    r"|iferous|ivorous|ase|oid|oids|oidal|ylene|oxide|amine|yl|ite|ites|ium|ular|ial|eal|ate|ic|ous"
-    r"|metry|meter|gram|graph|stat|tron|hedron|ism|ency|ance)"
-    r"|(?:hyper|hypo|endo|exo|epi|peri|para|meta|iso|poly|hetero|homo|ortho|inter|intra|sub|trans"
-    r"|photo|electro|thermo|hydro|neuro|cardio|osteo|cyto|chloro|strato|alto|cumulo|cirro).{4,}"
+    r".{2,}(?:osis|itis|ectomy|otomy|oscopy|oscopic|plasty|plasia|trophy|emia|pathy|genesis|lysis"
+    r"|cytes?|blasts?|plasts?|phytes?|phores?|morphs?|morphic|morphism|ptera|idae|aceae|aceous"
+    r"|iform|iferous|ivorous|oid|oidal|ylene|oxide|amine|metry|hedron|tropism|genic|otic|ulate)"
+    r"|(?:hyper|hypo|endo|exo|epi|peri|iso|poly|hetero|homo|ortho|intra|electro|thermo|hydro"
+    r"|neuro|cardio|osteo|cyto|chloro|strato|alto|cumulo|cirro|gastro|pneumo|myo|bio).{5,}"
 )
-_LATIN = re.compile(r".{3,}(?:us|um|is|ae|ii|a|ens|ans|ex|ix|or|oides)")
+_LATIN = re.compile(r".{4,}(?:us|um|is|ae|ii|a|ens|ans|ex|ix|oides)")
 _ORDINARY_MARKS = frozenset(".,;:!?'\"`-–—‐‑()[]‘’“”«»…¿¡")
+_CLITICS = frozenset(("'s", "n't", "'re", "'ve", "'ll", "'d", "'m"))
 _OPEN_CLASSES = ("NN", "VB", "JJ", "RB", "FW")
 _LETTER_BITS = {letter: 1 << at for at, letter in enumerate("abcdefghijklmnopqrstuvwxyz")}
 
@@ -104,10 +104,8 @@ def _familiarity(word: str, frequency: int, visual: int, web: int) -> int:
     known = spelling.is_known(word)
     if known and (frequency > 10 or traits):
         return traits | Trait.KNOWN
-    title = word.title()
-    if word not in lexicons.tags() and (
-        title in lexicons.tags() or word.upper() in lexicons.tags()
-    ):
+    listed = lexicons.tags().get
+    if not listed(word) and (listed(word.title()) or listed(word.upper())):
         traits |= Trait.PROPER
     if known:
         traits |= Trait.KNOWN
@@ -115,7 +113,7 @@ def _familiarity(word: str, frequency: int, visual: int, web: int) -> int:
         return Trait.TYPO
     elif word in wordlists.words("names") or web >= 3:
         traits |= Trait.PROPER
-    elif not traits & Trait.PROPER and word.isascii() and spelling.correction(word):
+    elif not traits & Trait.PROPER and spelling.correction(word):
         traits |= Trait.TYPO
     everyday = traits & (Trait.PROPER | Trait.VISUAL) or word in wordlists.words("extra_words")
     if not everyday and frequency < 9 and visual < 2 and web < 3 and len(word) > 3:
@@ -134,31 +132,32 @@ def _valence(word: str, traits: int) -> int:
     return round(10 * vader.lexicon.get(word, 0))
 
 
-def _describe_other(token: str, word: str) -> tuple[int, str]:
+def _describe_other(token: str, word: str) -> Word:
+    """A number, a code, a clitic, a symbol or a punctuation mark."""
     traits = _shape(token)
     if traits & (Trait.NUMBER | Trait.MEASURE):
-        return traits, "CD"
-    if word in ("'s", "n't", "'re", "'ve", "'ll", "'d", "'m"):
-        return 0, morphology.likely_tag(word)
-    if traits & Trait.WORD:
-        return traits, "NN"
-    return traits, "PUNCT" if token[0] in _ORDINARY_MARKS else "SYM"
+        tag = "CD"
+    elif word in _CLITICS:
+        traits, tag = 0, morphology.likely_tag(word)
+    elif traits & Trait.WORD:
+        tag = "NN"
+    else:
+        tag = "PUNCT" if token[0] in _ORDINARY_MARKS else "SYM"
+    hashed = hash_of(word)
+    return Word(
+        *(traits, len(token), wordlists.KEYS.get(word, 0), TAG_CODES[tag], hashed, hashed),
+        syllables=int(bool(traits & Trait.WORD)),
+        valence=_valence(word, traits),
+    )
 
 
-def describe(token: str) -> Word:
-    """Look ``token`` up in every lexicon."""
-    word = tokens.fold(token if token.isascii() else unicodedata.normalize("NFC", token))
-    key, hashed = wordlists.KEYS.get(word, 0), hash_of(word)
-    if not word.isalpha():
-        traits, tag = _describe_other(token, word)
-        syllables, valence = int(bool(traits & Trait.WORD)), _valence(word, traits)
-        return Word(traits, key, TAG_CODES[tag], hashed, hashed, len(token), 0, syllables, valence)
-
+def _describe_word(word: str) -> Word:
+    """A run of letters, in lower case."""
     tag = "NN" if word in wordlists.words("nouns") else morphology.likely_tag(word)
     frequency = lexicons.frequencies().get(word, 0).bit_length()
     visual, web = usage(word)
-    syllables, stem = lexicons.syllables(word), morphology.stem(word)
-    traits = Trait.WORD | Trait.ALPHA | _case(token) | _first_sound(word)
+    syllables, stem, hashed = lexicons.syllables(word), morphology.stem(word), hash_of(word)
+    traits = Trait.WORD | Trait.ALPHA | _first_sound(word)
     traits |= _familiarity(word, frequency, visual, web) | morphology.verb_forms(word, tag)
     if len(word) == 1:
         traits |= Trait.LETTER
@@ -170,8 +169,20 @@ def describe(token: str) -> Word:
         traits |= Trait.DIFFICULT
     if word.endswith(("ation", "ations")):
         traits |= Trait.NOMINAL
+    letters = sum(map(_LETTER_BITS.__getitem__, _LETTER_BITS.keys() & word))
     return Word(
-        *(traits, key, TAG_CODES[tag], hashed, hashed if stem == word else hash_of(stem)),
-        *(len(token), sum(_LETTER_BITS.get(letter, 0) for letter in set(word)), syllables),
-        *(_valence(word, traits), frequency, visual, web),
+        *(traits, len(word), wordlists.KEYS.get(word, 0), TAG_CODES[tag], hashed),
+        *(hashed if stem == word else hash_of(stem), letters, syllables, _valence(word, traits)),
+        *(frequency, visual, web),
     )
+
+
+def describe(token: str, seen: dict[str, Word]) -> Word:
+    """Look ``token`` up in every lexicon. ``seen`` lets "Dog" and "DOG" reuse the work on "dog"."""
+    word = tokens.fold(token if token.isascii() else unicodedata.normalize("NFC", token))
+    if not word.isalpha():
+        return _describe_other(token, word)
+    if word not in seen:
+        seen[word] = _describe_word(word)
+    plain = seen[word]
+    return Word(plain.traits | _case(token), len(token), *plain[2:])

@@ -1,0 +1,187 @@
+"""The patterns behind the grammar rules, each kept narrow to avoid false alarms."""
+
+import numpy as np
+
+from capvet.ncam.text.batch import Text
+from capvet.ncam.text.patterns import Step, match
+from capvet.ncam.text.spans import Spans
+from capvet.ncam.text.traits import Trait
+
+_ONE = "a|an|one|another"
+_ADJECTIVES = "MODIFIER|@colors&!few|many|couple|dozen|hundred|thousand|good|great|@nounlike*"
+_PLURAL = "NNS|@irregular_plurals&!@either_number"
+_SINGULAR = "NN&!@either_number|@irregular_plurals"
+_AFTER_NOUN = "IN|TO|VBG|VBZ|VBP|^"
+_PLAIN_VERB = "@actions&BASE&!PAST|@things"
+_ADJUNCT = f"in|with|on|wearing DT|PRP$? {_ADJECTIVES} NN?"
+#: The start of a caption that uses articles, and so is not in headline style.
+_SENTENCE = "EDGE a|an|the&CAPITAL&!TITLE !^* !^* !^*"
+#: Titles and product names follow no grammar.
+_IN_TITLE = "TITLE&!UPPER"
+
+_MAY_DOUBLE = Step("@doubled_on_purpose|NAME|LETTER|LATIN&!a")
+_OPENING, _CLOSING = Step("(|["), Step(")|]")
+
+
+def _doubled(text: Text) -> Spans:
+    hashes = text.field("hash")
+    at = np.flatnonzero(hashes[1:] == hashes[:-1])
+    at = at[
+        text.has(Trait.ALPHA, at) & ~text.has(Trait.TITLE, at) & ~_MAY_DOUBLE.test(text, at + 1)
+    ]
+    return Spans(at, at + 1)
+
+
+def _unbalanced(text: Text) -> Spans:
+    opening, closing = _OPENING.find(text), _CLOSING.find(text)
+    brackets = np.sort(np.append(opening, closing))
+    odd = text.count(opening) != text.count(closing)
+    return Spans.at(brackets[odd[text.row[brackets]]]).one_per_caption(text)
+
+
+ARTICLE = match(
+    "a&LOWER|FIRST VOWEL&!UPPER|LETTER|IN|CC|VBZ",
+    "an CONSONANT&!UPPER|LETTER&KNOWN",
+    unless=["- [ a|an ]"],
+)
+
+NUMBER = match(
+    f"[ a|an&LOWER|FIRST {_ADJECTIVES} {_PLURAL}&!@plural_modifiers|NAME ] {_AFTER_NOUN}|VBN|,",
+    f"[ a|an {_ADJECTIVES} @irregular_plurals ] !POS",
+    f"[ a|an {_ADJECTIVES} @only_plural ] {_AFTER_NOUN}|and",
+    f"[ a|an {_ADJECTIVES} NN NNS&!THIRD|@either_number|@plural_modifiers|NAME ] IN|^|VBG",
+    f"[ a|an|many|several {_ADJECTIVES} @mass_nouns ] IN|^|VBZ",
+    f"[ @counts {_ADJECTIVES} @beings&!@either_number|adult|baby ] {_AFTER_NOUN}|VBN|VB",
+    f"[ @counts&!few|both {_ADJECTIVES} NN|VBG? @count_nouns&!@measures ] are|in|on|with|at|^",
+    f"[ @groups of {_ADJECTIVES} @beings|@count_nouns&!@either_number|@also_mass ] {_AFTER_NOUN}",
+    f"[ one|each of the|his|her|their {_ADJECTIVES} @beings|@count_nouns ] {_AFTER_NOUN}",
+    f"[ this|each|every&!TITLE {_ADJECTIVES} {_PLURAL}&!THIRD ] IN|^|VBZ|VBP",
+    unless=[
+        "number|no|at|age|size|-|a [ @counts ] !@beings",
+        "thumbs up",
+        "a couple|dozen|few",
+        _IN_TITLE,
+    ],
+)
+
+AGREEMENT = match(
+    f"^ DT|CD|@counts? {_ADJECTIVES} NN? [ {_PLURAL}&!@picture_words is|has|does|was ]",
+    f"^ @counts|the|some? {_ADJECTIVES} [ @plural_beings VBZ&!'s ]",
+    f"^ @counts {_ADJECTIVES} NN? [ {_PLURAL} VBZ&@actions|has ]",
+    f"^ @counts|the? {_ADJECTIVES} @plural_beings {_ADJUNCT} [ NOUN VBZ&@actions|is|has&!@things ]",
+    f"^ {_ONE}|the {_ADJECTIVES} NN? [ {_SINGULAR} are|have|were|do ]",
+    f"^ {_ONE}|the {_ADJECTIVES} NN? [ @beings {_PLAIN_VERB} ] IN|DT|TO|PRP$|RB|RP|JJ&!of",
+    f"^ {_ADJECTIVES} NN? [ @beings {_PLAIN_VERB}&VB|VBP ] IN|DT|TO|PRP$&!of",
+    f"^ {_ONE} {_ADJECTIVES} @beings {_ADJUNCT} [ NOUN {_PLAIN_VERB}&VB|VBP ] IN|DT|TO|PRP$&!of",
+    f"^ {_ONE}|the? {_ADJECTIVES} NN? @beings|@plural_beings and {_ONE}|his|her|the? "
+    f"{_ADJECTIVES} NN? [ @beings|@plural_beings VBZ&!'s ]",
+    "[ @plural_beings that|who VBZ&!'s ]",
+    f"^ {_ONE} {_ADJECTIVES} NN? [ {_SINGULAR} that|who are|have ]",
+    f"he|she {_PLAIN_VERB}",
+    "he|she are|have|do|were",
+    "one|each of them|which|whom are|have|were",
+    "he|she|it do n't",
+    "they|we|you is|has|was|does",
+    "there is|'s @counts&!few",
+    f"there are a|an {_ADJECTIVES} [ @beings|@count_nouns ] !and|,|NOUN",
+    "this|that&FIRST is NNS",
+    unless=[_IN_TITLE, "of DT|CD? JJ* [ @plural_beings ] that|who"],
+)
+
+VERB_FORM = match(
+    f"is|are [ {_PLAIN_VERB}&!open|cut|put|hit|read|spread|set|fly|pet|close ] IN|DT|PRP$|TO",
+    "is|to|can [ @actions&THIRD&!@things ] DT|PRP$",
+    "is [ VBZ ]",
+    "is|are VBG !^|and|to|VBZ|VBP* and [ VB|VBP&@actions&!@things ] DT|PRP$|RP|IN",
+    "VBG DT? JJ* NOUN? and [ VB&@actions&!@things ] DT|PRP$|RP|up",
+    "while|after|before|by [ VBZ|VB&@actions&!@things ] DT|PRP$|IN",
+    "@beings|shirt|jacket [ in ] running|jumping|standing|sitting|holding|playing|wearing DT|IN",
+    "is|are [ a ] standing|sitting|holding|playing|wearing|looking|eating|riding DT|IN",
+    "does|did n't|not [ VBZ|VBD ]",
+    "has|have [ @only_past&!had ]",
+    unless=[_IN_TITLE],
+)
+
+WRONG_WORD = match(
+    "@wrong_phrases",
+    "@prepositions&!from|in|over [ there ] JJ? NN|NNS",
+    "VBG|VBZ|VBP [ next ] a|an|the|his|her",
+    "for|of|to|with [ you ] design|project|business|home|text|own",
+    "a|the [ while|may|buy|mean ] VBG|with|in",
+    "sitting|standing|lying|laying|riding|walking [ is|a ] a|the|an",
+    "@beings [ in ] woman|girl",
+    "[ to ] small|little|young|large @plural_beings VBG|VBP",
+    "a|an [ very|really ] NN&!@nounlike|@colors IN|^",
+    unless=[_IN_TITLE, "NAME"],
+)
+
+APOSTROPHE = match(
+    "@prepositions|VBG|VBZ&!that [ it 's ] JJ? NN|NNS|own|young",
+    "[ its ] a|an|the|not|been",
+    "@counts|fresh|some JJ? [ NN 's ] and|IN|are|^|VB|VBP|VBG",
+    "@counts JJ? [ @beings 's ]",
+    "of|with|their JJ* [ NN&LOWER&!@beings 's ] ^|are",
+    f"a|an|the|his|her|their|your {_ADJECTIVES} NN? [ NNS&!@plural_modifiers|NAME ] @belongings&NN",
+    "@prepositions a|an JJ? [ NNS&!@plural_modifiers|NAME|@either_number ] NN",
+    "todays|everyones|someones|anothers|ladys|babys|familys|citys",
+    unless=[_IN_TITLE, "thumbs up", "farmers market"],
+)
+
+DOUBLED_WORD = match(
+    _doubled,
+    "a|an|the&!NAME a|an|the|their|its&LOWER",
+    "his|their|its|my a|an|the&LOWER",
+    "at|of|with|into|from at|of|with&LOWER",
+    "at|of|with|into on|in&LOWER a|an|the",
+    f"a|an|the {_ADJECTIVES} @colors|young|little|small|large|big a|an|the&LOWER",
+    unless=["[ _ ] -", "- [ _ ]", "in [ _ ] a|an|the"],
+)
+
+MISSING_WORD = match(
+    "WORD [ a|an|the|and|or|of|their|its|while|as|during&LOWER ] )? ^",
+    "[ a|an|the&LOWER|FIRST&!TITLE of|with|and|is|are|at|in|on|to|from|by|for|,&!CAPITAL ] !-",
+    "[ a|an @only_adjectives ] in|with|is|are|and&LOWER DT|VBG|PRP$",
+    "[ in|by|at|with the? @only_adjectives|renowned&LOWER ] ^",
+    "[ for|from|by|with ] ...",
+    "NOUN [ held|located|situated|called|named|based|featuring|including|wearing|holding ] ^",
+    "IN [ located|directed|held|made|designed ] by|in",
+    "EDGE [ is|was|has|were&!TITLE ] VBN|VBG|been|IN",
+    "EDGE [ this|there a|an ]",
+    "[ sitting|standing|lying|looking&LOWER a|an ] JJ? @count_nouns",
+    "[ couple|group|bunch|pair|lot ] people|men|women",
+    unless=["letter|vitamin|grade|plan|type|sides|side|- [ a ]"],
+)
+
+MISSING_ARTICLE = match(
+    f"{_SENTENCE} @prepositions|holding|carrying|VBZ&!is|by|to|for|during|at|in "
+    f"[ {_ADJECTIVES} @count_nouns&LOWER&!@also_mass ] IN|^&!of",
+    f"{_SENTENCE} in [ @scenes&@count_nouns&LOWER ] IN|^",
+    "the middle|side|top|front|edge|end|back|roof|view|center|centre|corner of "
+    "[ @count_nouns&LOWER&!@also_mass ] IN|^|,",
+    unless=[
+        "kind|type|sort|piece|slice|style|form|half|part of [ JJ* _ ]",
+        "in [ hand|bed|flight ]",
+    ],
+)
+
+RUN_ON = match(
+    "IN DT JJ? NN|NNS&AFTER_VERB [ it|there&LOWER is|are|can|looks|has ] !VBN|VBG",
+    "VBZ !^|,|CC|WDT|WP|WRB|as|while|that|like* NN|NNS [ he|she|they|it&LOWER VBZ|VBP ] DT|PRP$|JJ",
+    "EDGE a|an JJ* NN? NN&!@either_number [ a|an|some ] JJ* NN? NN|NNS and|a|an|some",
+    "with a|an JJ* NN? NN [ a|an ] JJ* NN? NN and|a|an",
+    "EDGE a|an|the? JJ* NN? NN&LOWER&!THIRD|ING [ a|an ] JJ* NN? NN ^|for|of|with",
+    unless=[_IN_TITLE],
+)
+
+PUNCTUATION = match(
+    "??|???|!!|!!!|!!!!|,,|,,,|;;|..",
+    ",|;|: ,|;|.",
+    "ALPHA&LOWER [ . ,|. ] WORD",
+    "[ ,|; ] EDGE",
+    "EDGE [ ,|.|;|: ]",
+    "ALPHA [ ,&GLUED ] ALPHA&GLUED",
+    "ALPHA&LOWER&!LETTER [ .&GLUED ] CAPITAL&GLUED&KNOWN&!UPPER",
+    f"EDGE a|an|the? {_ADJECTIVES} NN? NN|NNS&!TITLE [ , ] VBZ|VBD|is|are|also&LOWER",
+    'WORD [ ""&GLUED ]',
+    _unbalanced,
+)

@@ -1,0 +1,1 @@
+"""Findings from a LanguageTool server, which may be the user's or one that capvet starts."""

@@ -1,0 +1,34 @@
+"""Fitting the learned part."""
+
+import numpy as np
+
+from capvet.ncam.holdout import is_held_out
+from capvet.ncam.learned.fit import count_usage, fit_weights
+from capvet.ncam.learned.inputs import inputs_of
+from capvet.ncam.learned.model import Weights
+from capvet.ncam.text.tagger import analyse
+from capvet.ncam.text.usage import slot_of
+
+
+def test_fitted_weights_learn_a_cue_and_survive_storage(tmp_path):
+    nouns = ("cat", "hen", "bus", "cup", "hat", "jug", "pen", "van", "owl", "mug")
+    captions = [f"A {noun} near a {last}" for noun in nouns * 9 for last in ("gate", "wall")]
+    violations = np.tile([1.0, 0.0], (10, len(captions) // 2))
+    fit_weights(captions, violations, np.zeros(len(captions), bool)).save(tmp_path / "weights.npz")
+    with np.load(tmp_path / "weights.npz", allow_pickle=False) as stored:
+        weights = Weights(**stored)
+    text = analyse(["A fox near a gate", "A fox near a wall"])
+    chances = weights.chances(text, inputs_of(text, np.zeros((10, 2), int)))
+    assert (chances[:, 0] > 0.7).all()
+    assert (chances[:, 1] < 0.3).all()
+
+
+def test_usage_counts_captions_on_a_log_scale():
+    levels = count_usage(["Dog dog DOG"] * 9 + ["cat"])
+    assert (levels[slot_of("dog")], levels[slot_of("cat")]) == (3, 0)
+
+
+def test_near_copies_fall_on_one_side_of_the_split():
+    sides = [is_held_out(f"A girl's kite, number {n}.") for n in range(1000)]
+    assert sides == [is_held_out(f"a girl 's kite , number {n}") for n in range(1000)]
+    assert 250 < sum(sides) < 350
