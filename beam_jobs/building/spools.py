@@ -76,11 +76,13 @@ def cut(span: range, parts: int) -> list[range]:
 
 
 def slices(spools: Sequence[Spool], spans: Sequence[range]) -> list[Slice]:
-    """A task for each of ``spans``, which must be in order, with the spools that reach into it."""
+    """A task for each of ``spans``, which follow on from 0, with the spools that reach into it."""
     starts = np.array([span.start for span in spans])
     reaching: list[list[Spool]] = [[] for _ in spans]
     for spool in spools:
-        first = max(np.searchsorted(starts, spool.span.start, "right") - 1, 0)
+        if spool.span.start >= spans[-1].stop:
+            continue
+        first = np.searchsorted(starts, spool.span.start, "right") - 1
         for number in range(first, np.searchsorted(starts, spool.span.stop)):
             reaching[number].append(spool)
     return [_slice(n, span, reaching[n]) for n, span in enumerate(spans)]

@@ -24,7 +24,7 @@ Mask = NDArray[np.bool_]
 AUDITED = ("image", "caption", "split", "label", "kind", "source_caption", "weight")
 
 #: The judges see at most about this much text, which bounds their time and memory.
-FULL_SAMPLE, SHORT_SAMPLE = 8_000_000, 1_600_000
+FULL_SAMPLE, SHORT_SAMPLE = 8_000_000, 1_400_000
 _FEWEST_PAIRS = 10
 _FOLDS = 4
 _Z = 1.96
@@ -96,9 +96,10 @@ class _Trial:
         both = pd.concat([rows["caption"], rows["source_caption"].fillna(rows["caption"])])
         numbers, distinct = pd.factorize(both)
         self._texts = Texts(list(distinct))
+        self._features = self._texts.features(np.arange(len(distinct)))
         self._tidy = np.array([text == normalize(text) for text in distinct], dtype=np.int64)
         self._own, self._source = numbers[: len(rows)], numbers[len(rows) :]
-        self._kinds, self._labels = rows["kind"].to_numpy(), rows["label"].to_numpy(int)
+        self._kinds, self._signs = rows["kind"].to_numpy(), np.where(rows["label"], 1, -1)
         self._has_weights = bool(rows["weight"].notna().any())
         self._weights = rows["weight"].fillna(1).to_numpy(float)
         self._images = hashed(image_keys(rows))
@@ -110,8 +111,10 @@ class _Trial:
             self._folds = [self._images % _FOLDS == fold for fold in range(_FOLDS)]
         self._likelihoods = [self._texts.likelihoods(self._source[~fold]) for fold in self._folds]
         self._singles = [
-            judges.fit_singles(self._texts, self._own[~f], self._labels[~f], self._weights[~f])
-            for f in self._folds
+            judges.by_singles(
+                self._features, self._own[~fold], (self._signs * self._weights)[~fold]
+            )
+            for fold in self._folds
         ]
 
     def accuracies(self, kinds: list[str]) -> tuple[int, dict[str, Estimate]]:
@@ -134,7 +137,7 @@ class _Trial:
         yield "tidiness", credit(judges.by_rule(self._tidy, taught, tested))
         for judge, values in zip(("frequency", "fluency"), self._likelihoods[fold], strict=True):
             yield judge, credit(values[true] - values[false])
-        yield "ngrams", credit(texts.contrast(*tested) @ judges.fit_pairs(texts.contrast(*taught)))
+        yield "ngrams", credit(judges.by_pairs(self._features, taught, tested))
         margins = self._singles[fold]
         yield "single", (credit(margins[true]) + credit(-margins[false])) / 2
 
@@ -146,7 +149,7 @@ class _Trial:
         margins = np.zeros(len(tested))
         for fold, singles in zip(self._folds, self._singles, strict=True):
             margins[fold] = singles[self._own[fold]]
-        earned = credit(margins * (2 * self._labels - 1))
+        earned = credit(margins * self._signs)
         return _estimate(earned[tested], self._images[tested], self._weights[tested])
 
 

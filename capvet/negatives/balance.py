@@ -14,9 +14,10 @@ split starts from train's judge, so that nothing to be learned from train tells 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
 
 from capvet.negatives.hashing import Floats, Ints
+from capvet.negatives.linear import fit
 
 _ITERATIONS = 20
 
@@ -48,24 +49,10 @@ def keep_chances(differences: sparse.csr_array, splits: Ints, strictness: Strict
 
 def _fit(differences: sparse.csr_array, head_start: Floats) -> Floats:
     """The judge's weights, given the margins that it starts from."""
-    squares = np.bincount(differences.indices, differences.data**2, differences.shape[1])
-    weights, used = np.zeros(differences.shape[1], np.float32), np.flatnonzero(squares)
-    if not len(used):
-        return weights
-    matrix = differences[:, used]
-    # Dividing by a feature's spread makes the common and the rare ones converge together.
-    scale = 1 / np.sqrt(1 + 0.2 * squares[used])
 
-    def loss(scaled: Floats) -> tuple[float, Floats]:
-        own = scaled * scale
-        margins = matrix @ own.astype(np.float32) + head_start
+    def loss(learned: Floats) -> tuple[float, Floats]:
+        margins = learned + head_start
         chances = np.exp(-np.maximum(margins, 0))
-        value = (chances - np.minimum(margins, 0)).sum() + np.square(own).sum() / 2
-        return value, (own - chances.astype(np.float32) @ matrix) * scale
+        return (chances - np.minimum(margins, 0)).sum(), chances
 
-    options = {"maxiter": _ITERATIONS, "maxcor": 3}
-    fitted = optimize.minimize(
-        loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", options=options
-    )
-    weights[used] = fitted.x * scale
-    return weights
+    return fit(differences, loss, _ITERATIONS)

@@ -24,6 +24,8 @@ def recount(
         return None
     if not _OTHERS.isdisjoint(sentence.words) or _is_annotated(counted, new, scene, tables):
         return None
+    if (fitting := tables.needs.get(tables.key(new))) and tables.key(counted) not in fitting:
+        return None  # a crowd of cars
     if (old in _ONE) != (new in _ONE):
         return _agreeing(sentence, noun, tables) if at == 0 else None
     if old.endswith(" of") or new.endswith(

@@ -20,11 +20,11 @@ _STRICTNESS = {
     "object": Strictness(0.6),
     "color": Strictness(0.3),
     "count": Strictness(0.35),
-    "position": Strictness(0.35),
-    "context": Strictness(0.8),
+    "position": Strictness(0.42, refit=0.3),
+    "context": Strictness(0.95),
     "material": Strictness(0.45, refit=0.4),
-    "action": Strictness(0.6),
-    "swap": Strictness(0.42, refit=0),
+    "action": Strictness(0.7),
+    "swap": Strictness(0.6, refit=0),
 }
 #: No kind has more negatives than this per positive, nor any two words this share of them.
 _MOST_PER_POSITIVE, _MOST_PER_EXCHANGE = 0.3, 0.2

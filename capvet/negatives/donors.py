@@ -48,7 +48,7 @@ class Donors:
                 self.avoided += 1
             else:
                 self._pack.append((positive, content))
-        self._random = random.Random(f"{seed} {positives[0].image}")
+        self._random = random.Random(f"{seed} {min(scenes, default=None)}")
         self._deck: deque[tuple[Positive, frozenset[str]]] = deque()
 
     def draw(self, target: Positive, count: int) -> list[str]:

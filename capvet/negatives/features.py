@@ -16,7 +16,7 @@ _WINDOWS = ((-1,), (1,), (-2,), (2,), (-2, -1), (-1, 1), (1, 2))
 _REACH = 20
 #: How much an imbalance costs in the word alone, in the word with its anchor, and in whether a
 #: swap reads less fluently than its caption. In any other feature it costs 1.
-_WORD_WORTH, _ANCHOR_WORTH, _FLUENCY_WORTH = 6.0, 2.0, 0.12
+_WORD_WORTH, _ANCHOR_WORTH, _FLUENCY_WORTH = 6.0, 2.0, 0.08
 _COLUMNS = 1 << 22
 
 
@@ -82,7 +82,8 @@ class Wording:
         )
         _, fluency = texts.likelihoods(own, held_out=True)
         gap = (fluency[owners] - fluency[swapped]) * texts.length[owners]
-        cells = texts.contrast(owners, swapped).tocoo()
+        both = texts.features(np.concatenate([owners, swapped]))
+        cells = (both[: len(edited)] - both[len(edited) :]).tocoo()
         words = _without_singletons(cells.row, cells.col, cells.data, len(edited))
         fluent = (_FLUENCY_WORTH * np.tanh(gap)).astype(np.float32)
         return sparse.hstack([words, fluent[:, None]], format="csr")

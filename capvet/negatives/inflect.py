@@ -46,4 +46,4 @@ def stem(word: str) -> str:
     """A key that a word's forms share. It errs towards joining words, which only costs edits."""
     word = _IRREGULAR_STEMS.get(word, word)
     word = _ENDING.sub("", re.sub(r"(?<=\w{2})ies$", "y", word))
-    return re.sub(r"(?<=\w{3})e$|(?<=(\w))\1$", "", re.sub(r"(?<=\wse)s$|(?<=bus)e$", "", word))
+    return re.sub(r"(\w)\1$", r"\1", re.sub(r"(?<=\w{3})e$", "", word))

@@ -44,36 +44,32 @@ def make_pairs(
     crafted = defaultdict(list)
     for pair in edited:
         crafted[pair.origin.record].append(pair)
+    borrows = RANDOM in recipe.negative_kinds or recipe.suite not in (None, "object-class")
     pairs: list[Pair] = []
     avoided = 0
     for split in grouped(positives, "split"):
-        donors = Donors(split, tables, recipe.seed)
-        if recipe.suite == "object-class":
-            pairs += suites.object_class(
-                split, annotations.objects, annotations.classes, recipe.seed
-            )
-            continue
-        if recipe.suite == "irrelevant":
-            pairs += suites.irrelevant(split, donors, recipe.seed)
-        elif recipe.suite == "concatenated":
-            pairs += suites.concatenated(split, donors, recipe.seed)
-        elif recipe.suite == "simple" or RANDOM in recipe.negative_kinds:
-            pairs += _with_negatives(split, crafted, donors)
-        else:
-            pairs += _with_negatives(split, crafted, None)
-            continue
+        donors = Donors(split if borrows else (), tables, recipe.seed)
+        match recipe.suite:
+            case "object-class":
+                objects, classes = annotations.objects, annotations.classes
+                pairs += suites.object_class(split, objects, classes, recipe.seed)
+            case "irrelevant":
+                pairs += suites.irrelevant(split, donors, recipe.seed)
+            case "concatenated":
+                pairs += suites.concatenated(split, donors, recipe.seed)
+            case _:
+                pairs += _with_negatives(split, crafted, donors)
         avoided += donors.avoided
     return Pairing(pairs, editable, avoided)
 
 
 def _with_negatives(
-    positives: Sequence[Positive], crafted: Mapping[int, list[Pair]], donors: Donors | None
+    positives: Sequence[Positive], crafted: Mapping[int, list[Pair]], donors: Donors
 ) -> Iterator[Pair]:
     for own in grouped(positives, "image"):
         truths = [Pair(positive, POSITIVE, positive.sentence.text) for positive in own]
         yield from truths
-        if donors is not None:
-            yield from suites.random_negatives(truths, donors)
+        yield from suites.random_negatives(truths, donors)
         for truth in truths:
             for pair in crafted.get(truth.origin.record, ()):
                 yield pair._replace(source=truth)

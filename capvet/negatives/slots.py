@@ -162,6 +162,8 @@ def _position(site: _Site) -> Slot | None:
             tables.key(landmark),
             lambda new: None if site.scene.relates(_SAME_PLACE.get(new, [new]), landmark) else [],
         )
+    if site.word(1) in ("him", "her", "them", "it") and site.word(2) in (".", ","):
+        return Slot("them")
     is_adverb = site.word().endswith(("ground", "left", "right", "hill"))
     return Slot("") if is_adverb and site.word(1) in (".", ",") else None
 
@@ -207,7 +209,11 @@ def _action(site: _Site) -> Slot | None:
     if subject is None or subject >= site.at or site.sentence.words[subject] not in tables.animate:
         return None  # a vase that sits on a table also stands on it
     after_noun = not is_boundary(previous, tables) and previous not in tables.modifiers
-    if not (after_noun or previous in _BEFORE_A_VERB) or not is_boundary(following, tables):
+    if (
+        not (after_noun or previous in _BEFORE_A_VERB)
+        or previous == "one"
+        or not is_boundary(following, tables)
+    ):
         return None
     if site.group.form != "ing" and previous not in tables.animate | {"and"}:
         plural = site.sentence.words[subject] in tables.singular_of

@@ -12,6 +12,7 @@ from capvet.negatives.syntax import (
     ends_phrase,
     head_after,
     is_boundary,
+    is_participle,
     phrase_start,
 )
 from capvet.negatives.tables import Group, Tables
@@ -137,7 +138,7 @@ def _can_cross(one: _Attribute, other: _Attribute, sentence: Sentence, tables: T
     return kinds in ({"color", "swap"}, {"color", "material"}, {"swap", "material"}) and all(
         each.noun > each.at
         and sentence.word(each.at - 1) not in ("and", ",", "very", "light", "dark", "bright")
-        and sentence.word(each.at + 1) not in ("and", ",")
+        and sentence.word(each.at + 1) not in {"and", ",", *tables.colors}
         and sentence.words[each.noun] not in tables.people
         for each in (one, other)
     )
@@ -160,6 +161,9 @@ def _actor_pairs(sentence: Sentence, tables: Tables) -> Iterator[_Indices]:
         return
     actors = [at for at, word in enumerate(words) if _is_actor(sentence, at, tables)]
     for first, second in itertools.pairwise(actors):
+        both = {words[first], words[second]}
+        if both <= tables.people and both & tables.anyone:
+            continue
         between = set(words[first + 1 : second])
         described = between & _OWN_DESCRIPTION or between & tables.colors
         described = described or (words[first + 1] in ("in", "on") and "and" in between)
@@ -183,7 +187,9 @@ def _phrase_swaps(sentence: Sentence, tables: Tables) -> Iterator[tuple[Change, 
     if _APART.isdisjoint(sentence.words) and _ONE_WAY.isdisjoint(sentence.words):
         return
     for one, other in itertools.pairwise(_phrases(sentence, tables)):
-        if _are_opposed(sentence, one, other):
+        span = sentence.words[one.first : other.noun + 1]
+        repeats = any(span.count(sentence.words[each.noun]) > 1 for each in (one, other))
+        if not repeats and _are_opposed(sentence, one, other):
             yield _moved(sentence, one, other), _moved(sentence, other, one)
 
 
@@ -207,7 +213,10 @@ def _phrases(sentence: Sentence, tables: Tables) -> Iterator[_Phrase]:
         noun = head_after(sentence, first - 1, tables)
         if noun is None or noun - first > 4 or sentence.word(noun + 1) == "of":
             continue
-        if not is_bare or sentence.words[noun] in tables.singular_of:
+        last = sentence.words[noun]
+        if last in tables.modifiers or is_participle(last) or "other" in sentence.words[first:noun]:
+            continue
+        if not is_bare or last in tables.singular_of:
             yield _Phrase(first, noun, role)
 
 

@@ -42,6 +42,7 @@ class Tables:
         self.determiners = listed("determiners")
         self.negations = listed("negations")
         self.pronouns = listed("pronouns")
+        self.anyone = listed("anyone")
         self.mutual = listed("mutual")
         self.ubiquitous = frozenset(map(stem, entries["ubiquitous"]))
         self.places: dict[str, list[str]] = entries["places"]

@@ -54,11 +54,6 @@ class Texts:
         matrix = sparse.csr_array((present, cells), shape=(len(self.length), COLUMNS))
         return matrix[captions].astype(np.float32)
 
-    def contrast(self, true: Ints, false: Ints) -> sparse.csr_array:
-        """The features of each true caption, less those of its negative."""
-        both = self.features(np.concatenate([true, false]))
-        return both[: len(true)] - both[len(true) :]
-
     def likelihoods(self, known: Ints, held_out: bool = False) -> tuple[Floats, Floats]:
         """Each caption's mean log word frequency and bigram probability, learned from ``known``.
 

@@ -25,5 +25,6 @@ def weights(pairs: Sequence[Pair]) -> list[float]:
 
 
 def _wording(pair: Pair) -> tuple[str, str]:
-    borrowed = pair.source is None or pair.kind in (RANDOM, ABSENT_CLASS)
-    return pair.origin.split, pair.caption if borrowed or not pair.source else pair.source.caption
+    if pair.source is None or pair.kind in (RANDOM, ABSENT_CLASS):
+        return pair.origin.split, pair.caption
+    return pair.origin.split, pair.source.caption

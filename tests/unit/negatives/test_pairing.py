@@ -1,0 +1,141 @@
+"""The rows of one block, without files."""
+
+from collections import Counter
+
+import pytest
+
+from capvet.negatives.block import Record
+from capvet.negatives.normalize import normalize
+from capvet.negatives.pairing import Annotations, make_pairs
+from capvet.negatives.weights import weights
+from capvet.schemas.errors import InputError
+from capvet.schemas.pairs import CRAFTED_KINDS
+from capvet.schemas.recipe import Recipe
+
+
+def records_of(rows):
+    return [Record(image, normalize(caption)) for image, caption in rows]
+
+
+def distinct(images, each=2):
+    """Captions that share no content word."""
+    return [
+        Record(f"{n}", f"A w{n}x{k} by a v{n}x{k}.") for n in range(images) for k in range(each)
+    ]
+
+
+@pytest.fixture(scope="module")
+def pairs(scenes, tables):
+    return make_pairs(records_of(scenes(600)), Recipe(), tables).pairs
+
+
+@pytest.mark.parametrize("kind", CRAFTED_KINDS)
+def test_edits_bring_each_word_in_as_often_as_they_take_it_out(pairs, kind):
+    edits = [pair.edits[-1] for pair in pairs if pair.kind == kind and pair.origin.split == "train"]
+    flow = Counter(edit.new.lower() for edit in edits)
+    flow.subtract(edit.old.lower() for edit in edits)
+    assert len(edits) >= 40
+    assert max(map(abs, flow.values())) <= 3 + 0.1 * len(edits)
+
+
+def test_weights_cancel_the_wording_that_gets_more_negatives(pairs):
+    for word in ("shirt", "kites", "barn"):
+        mass = Counter()
+        for pair, weight in zip(pairs, weights(pairs), strict=True):
+            mass[pair.kind == "positive"] += weight * (word in pair.caption)
+        assert mass[True] == pytest.approx(mass[False], rel=0.02)
+
+
+def test_splits_have_exact_shares_and_lend_each_other_nothing(tables):
+    pairs = make_pairs(distinct(100), Recipe(splits=(6, 3, 1)), tables).pairs
+    split_of = {pair.caption: pair.origin.split for pair in pairs if pair.kind == "positive"}
+    assert Counter(split_of.values()) == {"train": 120, "validation": 60, "test": 20}
+    borrowed = [pair for pair in pairs if pair.kind == "random"]
+    assert len(borrowed) == 200
+    assert all(split_of[pair.caption] == pair.origin.split for pair in borrowed)
+
+
+def test_an_image_that_the_corpus_puts_in_two_splits_is_held_out(tables):
+    records = [Record("a", "A gate.", "train"), Record("a", "A pump.", "test")]
+    assert {pair.origin.split for pair in make_pairs(records, Recipe(), tables).pairs} == {"test"}
+
+
+def test_a_caption_that_is_probably_true_is_never_drawn(tables):
+    likely = ["Sky.", "Anywhere on the left.", "A heron wading in reeds.", "Herons wade in reeds."]
+    records = [Record(f"{n}", likely[n % 4]) for n in range(20)] + distinct(20, 1)
+    pairing = make_pairs(records, Recipe(suite="simple"), tables)
+    drawn = [(int(p.origin.image) % 4, p.caption) for p in pairing.pairs if p.kind == "random"]
+    assert len(drawn) == 40
+    assert not [text for _, text in drawn if text in likely[:2]]
+    assert not [text for own, text in drawn if own >= 2 and text in likely]
+    assert pairing.avoided >= 10
+
+
+def test_captions_beyond_the_positives_still_count_as_evidence(tables):
+    rows = [(f"{n}", f"A {pet} on a crate.") for n in range(40) for pet in ("cat", "dog")]
+    pairs = make_pairs(records_of(rows), Recipe(positives=1, kinds=("object",)), tables).pairs
+    assert Counter(pair.kind for pair in pairs) == {"positive": 40}
+
+
+@pytest.mark.parametrize("caption", ["A {} jug without a lid.", "No {} jug here."])
+def test_a_negated_caption_is_not_edited(tables, caption):
+    rows = [(f"{n}", caption.format(["red", "blue"][n % 2])) for n in range(40)]
+    assert not make_pairs(records_of(rows), Recipe(), tables).editable.total()
+
+
+def test_irrelevant_gives_a_tenth_of_the_images_fifty_negatives(tables):
+    pairs = make_pairs(distinct(40), Recipe(suite="irrelevant"), tables).pairs
+    assert list(Counter(pair.origin.image for pair in pairs).values()) == [50] * 4
+    assert len({(pair.origin.image, pair.caption) for pair in pairs}) == 200
+    assert not any(f"w{pair.origin.image}x" in pair.caption for pair in pairs)
+
+
+def test_concatenated_has_all_four_orders(tables):
+    pairs = make_pairs(distinct(10), Recipe(suite="concatenated"), tables).pairs
+    halves = Counter(
+        (pair.kind, *(f"w{pair.origin.image}x" in half for half in pair.caption.split(" and a ")))
+        for pair in pairs
+    )
+    assert halves == {
+        ("positive", True, True): 10,
+        ("true_false", True, False): 10,
+        ("false_true", False, True): 10,
+        ("false_false", False, False): 10,
+    }
+
+
+def test_object_class_names_as_many_absent_classes_as_present(tables):
+    known = Annotations({"0": ["cat", "cat", "cup"]}, ["cat", "cup", "dog", "kite"])
+    pairs = make_pairs(
+        distinct(2), Recipe(suite="object-class", instances="x"), tables, known
+    ).pairs
+    assert {pair.caption: pair.kind for pair in pairs} == {
+        "cat": "positive",
+        "cup": "positive",
+        "dog": "absent_class",
+        "kite": "absent_class",
+    }
+
+
+def test_an_empty_block_has_no_rows(tables):
+    assert make_pairs([], Recipe(), tables).pairs == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"kinds": ("colour",)}, "--kinds is 'colour'. Give some of random,object,color"),
+        ({"kinds": ()}, "--kinds is ''"),
+        ({"suite": "hard"}, "Give one of simple, irrelevant"),
+        ({"suite": "simple", "kinds": ("color",)}, "not both"),
+        ({"suite": "object-class"}, "Add --instances"),
+        ({"positives": 0}, "--positives is 0"),
+        ({"splits": (80, 20)}, "--splits is 80:20"),
+        ({"splits": (0, 0, 0)}, "--splits is 0:0:0"),
+        ({"splits": (1, float("nan"), 1)}, "--splits is 1:nan:1"),
+        ({"splits": (1, 1, 1), "split_lists": ("a", "b", "c")}, "Give one of them"),
+    ],
+)
+def test_a_faulty_recipe_is_explained(settings, message):
+    with pytest.raises(InputError, match=message):
+        Recipe(**settings)
