@@ -39,7 +39,7 @@ log = logging.getLogger("capvet")
 
 #: A block has at most about so many captions and characters. A larger one balances better and
 #: takes more memory.
-BLOCK_CAPTIONS, _BLOCK_CHARACTERS = 30_000, 1_800_000
+BLOCK_CAPTIONS, _BLOCK_CHARACTERS = 26_000, 1_600_000
 #: How much longer a block takes to build than its captions take to score.
 _BUILDING_COST = 6
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from capvet.negatives import judges
-from capvet.negatives.hashing import Floats, Ints
+from capvet.negatives.hashing import Floats
 from capvet.negatives.judges import credit
 from capvet.negatives.normalize import normalize
-from capvet.negatives.tallies import Tallies, hashed, image_keys
+from capvet.negatives.tallies import Hashes, Tallies, hashed, image_keys
 from capvet.negatives.texts import Texts
 from capvet.schemas.evaluation import Estimate
 from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, Audit, KindAudit
@@ -41,8 +41,8 @@ def audit_rows(batches: Callable[[], Iterable[pa.Table]], characters: int = FULL
     trial = _Trial(pd.concat(frames, ignore_index=True))
     kinds = sorted(tallies.rows, key=lambda k: (KINDS.index(k) if k in KINDS else len(KINDS), k))
     lines = {kind: [kind] for kind in kinds}
-    pooled = [kind for kind in kinds if kind in CRAFTED_KINDS]
-    if len(pooled := pooled or [kind for kind in kinds if kind != RANDOM]) > 1:
+    crafted = [kind for kind in kinds if kind in CRAFTED_KINDS]
+    if len(pooled := crafted or [kind for kind in kinds if kind != RANDOM]) > 1:
         lines[OVERALL] = pooled
     return Audit(
         kinds=tuple(_line(name, members, tallies, trial) for name, members in lines.items()),
@@ -153,7 +153,7 @@ class _Trial:
         return _estimate(earned[tested], self._images[tested], self._weights[tested])
 
 
-def _estimate(credits: Floats, images: Ints, weights: Floats | None = None) -> Estimate:
+def _estimate(credits: Floats, images: Hashes, weights: Floats | None = None) -> Estimate:
     """Wilson's interval, for as many independent rows as these, which share images, are worth."""
     weights = np.ones(len(credits)) if weights is None else weights
     mean = float(np.average(credits, weights=weights))

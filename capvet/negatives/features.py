@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from capvet.negatives.hashing import Floats, Ints, combined
+from capvet.negatives.hashing import Ints, combined
 from capvet.negatives.sentence import Sentence
 from capvet.negatives.slots import Candidate
 from capvet.negatives.texts import Texts
@@ -18,6 +18,8 @@ _REACH = 20
 #: swap reads less fluently than its caption. In any other feature it costs 1.
 _WORD_WORTH, _ANCHOR_WORTH, _FLUENCY_WORTH = 6.0, 2.0, 0.08
 _COLUMNS = 1 << 22
+#: Making the features of so many candidates at a time bounds the memory that it takes.
+_CHUNK = 10_000
 
 
 class Wording:
@@ -41,6 +43,11 @@ class Wording:
 
         There are far too many to write out, so only the features of the changed words are made.
         """
+        chunks = [slice(start, start + _CHUNK) for start in range(0, len(owners), _CHUNK)]
+        parts = [self._changed(owners[chunk], candidates[chunk]) for chunk in chunks]
+        return _without_singletons(sparse.vstack(parts, format="csr"))
+
+    def _changed(self, owners: Ints, candidates: Sequence[Candidate]) -> sparse.csr_array:
         row, index, new, anchor = np.array(
             [
                 (number, change.at, self._id(change.new), self._id(candidate.anchor))
@@ -69,7 +76,7 @@ class Wording:
             for words, sign in ((self._words[at], 1), (new, -1))
         ]
         rows, columns, values = map(np.concatenate, zip(*cells, strict=True))
-        return _without_singletons(rows, columns, values, len(candidates))
+        return sparse.csr_array((values, (rows, columns)), shape=(len(candidates), _COLUMNS))
 
     def of_swaps(self, owners: Ints, candidates: Sequence[Candidate]) -> sparse.csr_array:
         """The same for swaps, which are few, and change how many pairs of words are ordered."""
@@ -83,16 +90,11 @@ class Wording:
         _, fluency = texts.likelihoods(own, held_out=True)
         gap = (fluency[owners] - fluency[swapped]) * texts.length[owners]
         both = texts.features(np.concatenate([owners, swapped]))
-        cells = (both[: len(edited)] - both[len(edited) :]).tocoo()
-        words = _without_singletons(cells.row, cells.col, cells.data, len(edited))
+        words = _without_singletons(both[: len(edited)] - both[len(edited) :])
         fluent = (_FLUENCY_WORTH * np.tanh(gap)).astype(np.float32)
         return sparse.hstack([words, fluent[:, None]], format="csr")
 
 
-def _without_singletons(rows: Ints, columns: Ints, values: Floats, height: int) -> sparse.csr_array:
+def _without_singletons(features: sparse.csr_array) -> sparse.csr_array:
     """Nothing can balance a feature that occurs once, and no judge can learn from it."""
-    shared = np.bincount(columns, minlength=1) > 1
-    kept = shared[columns]
-    renumbered = (np.cumsum(shared, dtype=np.int32) - 1)[columns[kept]]
-    shape = height, max(int(shared.sum()), 1)
-    return sparse.csr_array((values[kept], (rows[kept], renumbered)), shape=shape)
+    return features[:, np.flatnonzero(np.bincount(features.indices) > 1)]

@@ -1,4 +1,4 @@
-"""Finds the words of a caption that can be replaced, and every replacement that is false.
+"""Finds the words of a caption that another word of their group can replace.
 
 Each kind has one function. It is given a word of one of the kind's groups and returns a ``Slot``
 if the word is used in the group's sense, and can be replaced without harm to the grammar.

@@ -34,6 +34,9 @@ _APART = frozenset(
     ["next to", "beside", "near", "by", "alongside", "outside", "past", *_ONE_WAY]
 ) - {"on top of"}
 
+#: Their pairs would make the work on a long description quadratic.
+_MOST_ATTRIBUTES = 16
+
 _Indices = tuple[int, int]
 
 
@@ -61,10 +64,10 @@ def swaps(sentence: Sentence, scene: Scene, tables: Tables) -> Iterator[Candidat
         _word_swaps(sentence, _actor_pairs(sentence, tables)),
         _phrase_swaps(sentence, tables),
     )
-    for changes in {(one.at, other.at): (one, other) for one, other in found}.values():
+    for changes in {(pair[0].at, pair[1].at): pair for pair in found}.values():
         moved = (at for change in changes for at in range(change.at - change.lead, change.at + 1))
-        keys = (tables.key(words[change.at]) for change in changes)
-        if _are_distinct(*keys, tables) and not any(map(sentence.is_literal, moved)):
+        one, other = (tables.key(words[change.at]) for change in changes)
+        if _are_distinct(one, other, tables) and not any(map(sentence.is_literal, moved)):
             yield Candidate("swap", changes, "")
 
 
@@ -87,9 +90,8 @@ def _are_distinct(one: str, other: str, tables: Tables) -> bool:
 
 
 def _attributes(sentence: Sentence, tables: Tables) -> Iterator[_Attribute]:
-    for at, word in enumerate(sentence.words):
-        if word not in tables.attributes:
-            continue
+    known = ((at, word) for at, word in enumerate(sentence.words) if word in tables.attributes)
+    for at, word in itertools.islice(known, _MOST_ATTRIBUTES):
         groups = [
             group
             for group in tables.groups[word]
@@ -165,8 +167,9 @@ def _actor_pairs(sentence: Sentence, tables: Tables) -> Iterator[_Indices]:
         if both <= tables.people and both & tables.anyone:
             continue
         between = set(words[first + 1 : second])
-        described = between & _OWN_DESCRIPTION or between & tables.colors
-        described = described or (words[first + 1] in ("in", "on") and "and" in between)
+        described = not between.isdisjoint(_OWN_DESCRIPTION | tables.colors) or (
+            words[first + 1] in ("in", "on") and "and" in between
+        )
         if (words[first] in tables.plural_of) == (words[second] in tables.plural_of) and (
             described or (between.isdisjoint(tables.mutual) and "," not in between)
         ):

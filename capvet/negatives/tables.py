@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
@@ -112,7 +112,7 @@ class Tables:
                 "": {w: w for w in words if w in fixed},
             }
         elif kind == "action":
-            endings = {"base": str, "s": with_s, "ing": with_ing}
+            endings: dict[str, Callable[[str], str]] = {"base": str, "s": with_s, "ing": with_ing}
             forms = {form: {w: ending(w) for w in words} for form, ending in endings.items()}
         before, after = frozenset(entry.get("before", ())), frozenset(entry.get("after", ()))
         for form, inflected in forms.items():

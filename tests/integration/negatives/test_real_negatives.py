@@ -39,7 +39,7 @@ def test_new_objects_are_absent_by_cocos_boxes(coco, data):
 def test_workers_change_no_row(data, capvet_command, tmp_path):
     """Long captions fill two blocks quickly. Each process hashes strings its own way."""
     long = pd.read_json(data / "web/long_descriptions.jsonl", lines=True)["IIW"]
-    filler = pd.Series([f"Gate {n}: " + "plain filler " * 700 for n in range(200)])
+    filler = pd.Series([f"Gate {n}: " + "plain filler " * 700 for n in range(180)])
     pd.concat([long[:60], filler]).rename("caption").to_csv(tmp_path / "in.csv", index=False)
     for workers in ("1", "2"):
         command = ["build", tmp_path / "in.csv", "--out", tmp_path / workers, "--workers", workers]

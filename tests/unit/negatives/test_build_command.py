@@ -6,6 +6,7 @@ import pytest
 
 import capvet
 from capvet.beam_jobs.building import blocks, job, spools
+from capvet.ncam import Scorer
 from capvet.schemas.errors import JobError
 from capvet.schemas.pairs import PAIR_COLUMNS
 from tests.support import manifest_of, rows_of, shard_times
@@ -57,15 +58,15 @@ def test_an_interrupted_build_resumes_to_the_same_rows(corpus, tmp_path, monkeyp
     monkeypatch.setattr(job, "BLOCK_CAPTIONS", 90)
     recipe = capvet.Recipe(kinds=("random", "color"))
     capvet.build(corpus, tmp_path / "whole", recipe=recipe)
-    write = blocks.write_shard
+    writer = blocks.shard_writer
 
-    def fill_the_disk(shard, table):
+    def fill_the_disk(shard, schema):
         if shard.name == "test-00001.parquet":
             raise OSError("No space left on device")
-        write(shard, table)
+        return writer(shard, schema)
 
     with monkeypatch.context() as patch, pytest.raises(JobError, match="No space left"):
-        patch.setattr(blocks, "write_shard", fill_the_disk)
+        patch.setattr(blocks, "shard_writer", fill_the_disk)
         capvet.build(corpus, tmp_path / "cut", recipe=recipe)
     kept = shard_times(tmp_path / "cut")["train-00000.parquet"]
     capvet.build(corpus, tmp_path / "cut", recipe=recipe)
@@ -102,6 +103,25 @@ def test_what_cannot_be_used_is_set_aside_with_its_reason(cli, examples, write_c
         ["A gate.", "ok"]
     ]
     assert [shard.name for shard in out.glob("*.parquet")] == ["train-00000.parquet"]
+
+
+def test_a_caption_that_crashes_the_scorer_costs_only_its_own_rows(
+    write_csv, tmp_path, monkeypatch
+):
+    score = Scorer.score
+
+    def fragile(self, captions, contexts=None):
+        if "A well." in captions.to_pylist():
+            raise ZeroDivisionError("bad luck")
+        return score(self, captions, contexts)
+
+    monkeypatch.setattr(Scorer, "score", fragile)
+    file = write_csv(tmp_path / "in.csv", [("a", "A gate."), ("b", "A well."), ("c", "A pump.")])
+    result = capvet.build(file, tmp_path / "out", recipe=capvet.Recipe(suite="simple"))
+    [reject] = pd.read_parquet(tmp_path / "out" / "_rejects").itertuples()
+    assert (reject.source, reject.line, reject.raw) == ("in.csv", 3, "A well.")
+    assert "ZeroDivisionError: bad luck" in reject.reason
+    assert (result.read, result.rejected, result.written) == (3, 1, 4)
 
 
 def test_a_corpus_without_images_builds_with_a_warning(cli, scenes, tmp_path):
