@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.corpora import OWN_DATA, Labelled, corpus, labelled, parser_for, read_csv
 from capvet.ncam.holdout import is_held_out
-from capvet.ncam.learned.fit import count_usage, fit_weights
+from capvet.ncam.learned.fit import count_pairs, count_usage, fit_weights
 from capvet.ncam.learned.model import Weights
 from capvet.ncam.text.usage import USAGE_FILE
 from capvet.schemas.guidelines import GUIDELINES
@@ -30,20 +30,25 @@ def write_usage(data: Path) -> None:
     """Counts words outside the labelled captions, whose words must look as new as any others."""
     known = {caption.strip() for caption in labelled(data, ("tuning", "held-out")).captions}
 
-    def levels(*names: str) -> np.ndarray:
+    def unlabelled(*names: str) -> list[str]:
         captions = {caption.strip() for name in names for caption in corpus(data, name)} - known
-        return count_usage(caption for caption in captions if not is_held_out(caption))
+        return [caption for caption in captions if not is_held_out(caption)]
 
-    descriptions, web = levels("coco", "flickr8k", "long"), levels("conceptual", "web_10k")
-    np.savez_compressed(USAGE_FILE, descriptions=descriptions, web=web)
+    descriptions, edited = unlabelled("coco", "flickr8k", "long"), unlabelled("conceptual")
+    np.savez_compressed(
+        USAGE_FILE,
+        descriptions=count_usage(descriptions),
+        web=count_usage(edited + unlabelled("web_10k")),
+        pairs=count_pairs(descriptions + edited),
+    )
 
 
 def fit(data: Path, parts: Sequence[str]) -> Weights:
     """The weights for ``parts`` of the labelled captions, together with the extra ones."""
-    main_set, extra = labelled(data, parts), extra_labels(data)
-    captions = main_set.captions + extra.captions
-    is_extra = np.arange(len(captions)) >= len(main_set.captions)
-    return fit_weights(captions, np.hstack([main_set.violations, extra.violations]), is_extra)
+    sets = (labelled(data, parts), extra := extra_labels(data))
+    captions = [caption for each in sets for caption in each.captions]
+    is_extra = np.arange(len(captions)) >= len(captions) - len(extra.captions)
+    return fit_weights(captions, np.hstack([each.violations for each in sets]), is_extra)
 
 
 def main() -> None:

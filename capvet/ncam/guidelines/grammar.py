@@ -12,31 +12,38 @@ from capvet.ncam.text.spans import Spans
 _UNKNOWN = Step("ALPHA&!KNOWN")
 _SHOUTED = Step("UPPER&KNOWN&ALPHA&!QUOTED")
 _TYPOS = match(
-    "TYPO&LOWER",
-    "TYPO&FIRST&!TITLE|NAME|UPPER",
-    "@misspellings&!NAME&!TITLE",
+    "TYPO&LOWER|FIRST|TITLE&!NAME|CAMEL",
+    "@misspellings&!NAME",
     unless=[
-        "GLUED&!FIRST -|_|SYMBOL",
+        "[ GLUED&!FIRST ] -|_|SYMBOL",
         "_ EXTENSION",
         "@abbreviations|@foreign_words|@jargon",
         "CAPITAL&!VISUAL [ LATIN ]",
         "LATIN LATIN",
+        "mens|womens|childrens&TITLE",
     ],
 )
 
 
 def _misspelled(text: Text) -> Spans:
+    """Among brands and foreign words, as in a product's title, only a plain slip counts."""
     typos = _TYPOS(text)
-    meant = (spelling.correction(tokens.fold(text.source(at, at))) for at in typos.first.tolist())
-    hints = [f'Check the spelling. Is it "{word}"?' if word else "" for word in meant]
-    return Spans(typos.first, typos.last, hints=np.array(hints, object))
+    words = [tokens.fold(text.source(at, at)) for at in typos.first.tolist()]
+    among_names = text.is_title | (_UNKNOWN.count(text) > 2)
+    in_prose = ~among_names[text.row[typos.first]]
+    hints = [
+        f'Check the spelling. Is it "{meant}"?' if meant else ""
+        for meant in map(spelling.correction, words)
+    ]
+    is_slip = np.fromiter(map(spelling.is_plain_slip, words), bool, len(words))
+    return Spans(typos.first, typos.last, hints=np.array(hints, object))[in_prose | is_slip]
 
 
 def _shouting(text: Text) -> Spans:
     """From the first to the last dictionary word in capitals, where there are enough of them."""
     at = _SHOUTED.find(text)
     count = text.count(at[text.field("length", at) > 2])
-    at = at[((count >= 3) | (count == 2) & (text.word_count <= 6))[text.row[at]]]
+    at = at[((count >= 2) & (count * np.where(count > 2, 7, 3) >= text.word_count))[text.row[at]]]
     rows = text.row[at]
     return Spans(at[np.diff(rows, prepend=-1) != 0], at[np.diff(rows, append=-1) != 0])
 
@@ -215,8 +222,8 @@ LANGUAGETOOL_RULES = {
             "punctuation",
             "punctuation",
             0.9,
-            "A well known actor waves.",
-            "A well-known actor waves.",
+            "An old fashioned clock.",
+            "An old-fashioned clock.",
         ),
     )
 }

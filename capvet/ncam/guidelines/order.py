@@ -54,6 +54,10 @@ _CLAUSE_FIRST = match(
     "NOUN&!@scenes|shot|view|perspective|day|light ] , DT|CD|VBZ",
     f"EDGE [ IN|VBN|VBG&{_PROSE} {_NO_VERB} {_NO_VERB} {_NO_VERB} {_NO_VERB}+ {_NO_VERB}* NOUN|, ] "
     "is|are|sits|stands|lies|hangs|rests|leans|rises a|an",
+    f"EDGE [ IN|RB|PRP$|VBG|VBN|NNS&{_PROSE} {_NO_VERB}|@scenes {_NO_VERB}|@scenes+ , {_NO_VERB}+ {_NO_VERB}* ] "
+    ", a|an|the JJ* NN? NOUN VBZ|VBP",
+    f"EDGE [ PRP$|VBG|VBN&{_PROSE} {_NO_VERB}+ VBG|VBN|and {_NO_VERB}+ {_NO_VERB}* ] "
+    ", a|an|the JJ* NN? NOUN VBZ|VBP",
     f"EDGE [ IN&!TITLE DT {_WORD}+ , IN|VBG|VBN {_REST} , IN|VBG|VBN ]",
 )
 _LIST_FIRST = match(
@@ -64,7 +68,9 @@ _LIST_FIRST = match(
 _KNOTS = match(
     "NOUN that|which|who|whom DT JJ? NOUN that|which|who|whom DT",
     "NOUN DT JJ? NOUN DT JJ? NOUN VBZ|VBD|VBN VBZ|VBD|VBN",
-    "not un|unlike|without",
+    "NOUN DT JJ? NOUN DT JJ? NOUN @actions @actions|THIRD",
+    "VBZ|VBP VBG VBZ|VBP VBG VBZ|VBP",
+    "not unlike|without",
     "the former !^* !^* the latter",
 )
 
@@ -91,14 +97,19 @@ def _detail_first(text: Text) -> Spans:
     details = _DETAIL(text)
     rows = text.row[details.first]
     has_scene = (
-        (_SCENE.count(text) > 0) & (_COMMA.count(text) > 1) & ~text.has(Trait.UNCASED, text.opens)
+        (_SCENE.count(text) > 0) & (_COMMA.count(text) > 0) & ~text.has(Trait.UNCASED, text.opens)
     )
     goes_on = (
         (has_scene | ~text.has(Trait.OPENING, text.closes))
         & (text.word_count < _LONG)
         & ~text.is_title
     )
-    return details[(details.first - text.opens[rows] <= 3) & goes_on[rows]].one_per_caption(text)
+    early = text.has(Trait.OPENING, details.first) & (
+        text.running(_ANCHOR.flags(text))[details.first] == 0
+    )
+    return details[early & (details.first - text.opens[rows] <= 6) & goes_on[rows]].one_per_caption(
+        text
+    )
 
 
 def _scene_last(text: Text) -> Spans:

@@ -6,6 +6,7 @@ from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Step, match
 from capvet.ncam.text.spans import Spans
 from capvet.ncam.text.traits import Trait
+from capvet.ncam.text.usage import go_together
 
 _ONE = "a|an|one|another"
 _ADJECTIVES = "MODIFIER|@colors&!few|many|couple|dozen|hundred|thousand|good|great|@nounlike*"
@@ -20,15 +21,15 @@ _SENTENCE = "EDGE a|an|the&CAPITAL&!TITLE !^* !^* !^*"
 _IN_TITLE = "TITLE&!UPPER"
 
 _MAY_DOUBLE = Step("@doubled_on_purpose|NAME|LETTER|LATIN&!a")
+_NOT_NOUN, _VISIBLE = Step("LOWER&!TITLE|NN|NNS|or|so|too"), Step("VISUAL&CONTENT")
+_ODD_NOUN = Step("NN|NNS&LOWER&!TITLE|VISUAL")
 _OPENING, _CLOSING = Step("(|["), Step(")|]")
 
 
 def _doubled(text: Text) -> Spans:
     hashes = text.field("hash")
     at = np.flatnonzero(hashes[1:] == hashes[:-1])
-    at = at[
-        text.has(Trait.ALPHA, at) & ~text.has(Trait.TITLE, at) & ~_MAY_DOUBLE.test(text, at + 1)
-    ]
+    at = at[text.has(Trait.ALPHA, at) & ~_MAY_DOUBLE.test(text, at + 1)]
     return Spans(at, at + 1)
 
 
@@ -37,6 +38,20 @@ def _unbalanced(text: Text) -> Spans:
     brackets = np.sort(np.append(opening, closing))
     odd = text.count(opening) != text.count(closing)
     return Spans.at(brackets[odd[text.row[brackets]]]).one_per_caption(text)
+
+
+def _look_alikes(text: Text) -> Spans:
+    """A real word that fits neither neighbour, where a near twin fits both: "sands on a rock"."""
+    at = np.union1d(_NOT_NOUN.find(text), _ODD_NOUN.find(text))
+    at = at[text.field("look_alike", at) != 0]
+    before, word, after = (text.field("hash", at + step) for step in (-1, 0, 1))
+    twin = text.field("look_alike", at)
+    fits = go_together(before, word) | go_together(word, after)
+    twin_fits = go_together(before, twin) & go_together(twin, after)
+    # Only in the plain wording that the counts know well, and beside a word that says something.
+    plain = (text.content_count - _VISIBLE.count(text) <= 1)[text.row[at]]
+    telling = text.has(Trait.CONTENT, at - 1) | text.has(Trait.CONTENT, at + 1)
+    return Spans.at(at[twin_fits & ~fits & plain & telling])
 
 
 ARTICLE = match(
@@ -48,16 +63,17 @@ ARTICLE = match(
 NUMBER = match(
     f"[ a|an&LOWER|FIRST {_ADJECTIVES} {_PLURAL}&!@plural_modifiers|NAME ] {_AFTER_NOUN}|VBN|,",
     f"[ a|an {_ADJECTIVES} @irregular_plurals ] !POS",
+    f"[ a|an {_ADJECTIVES} NN? @plural_beings ] VBZ|VBP|VBG|IN|THIRD&!@things|@belongings",
     f"[ a|an {_ADJECTIVES} @only_plural ] {_AFTER_NOUN}|and",
-    f"[ a|an {_ADJECTIVES} NN NNS&!THIRD|@either_number|@plural_modifiers|NAME ] IN|^|VBG",
+    f"[ a|an {_ADJECTIVES} NN&!@beings|@things NNS&KNOWN&!THIRD|@either_number|@plural_modifiers|NAME ] IN|^|VBG",
     f"[ a|an|many|several {_ADJECTIVES} @mass_nouns ] IN|^|VBZ",
-    f"[ @counts {_ADJECTIVES} @beings&!@either_number|adult|baby ] {_AFTER_NOUN}|VBN|VB",
+    f"[ @counts {_ADJECTIVES} @beings&!adult|baby ] {_AFTER_NOUN}|VBN|VB",
     f"[ @counts&!few|both {_ADJECTIVES} NN|VBG? @count_nouns&!@measures ] are|in|on|with|at|^",
     f"[ @groups of {_ADJECTIVES} @beings|@count_nouns&!@either_number|@also_mass ] {_AFTER_NOUN}",
     f"[ one|each of the|his|her|their {_ADJECTIVES} @beings|@count_nouns ] {_AFTER_NOUN}",
     f"[ this|each|every&!TITLE {_ADJECTIVES} {_PLURAL}&!THIRD ] IN|^|VBZ|VBP",
     unless=[
-        "number|no|at|age|size|-|a [ @counts ] !@beings",
+        "number|no|at|age|size|-|a [ @counts ]",
         "thumbs up",
         "a couple|dozen|few",
         _IN_TITLE,
@@ -104,13 +120,17 @@ VERB_FORM = match(
 
 WRONG_WORD = match(
     "@wrong_phrases",
+    _look_alikes,
+    "@actions&!pass~ [ passed ] DT",
+    "EDGE [ there ] so|many|two|some|several",
+    "NOUN [ in ] pictured|shown|seen|parked|filled|being|displayed IN",
     "@prepositions&!from|in|over [ there ] JJ? NN|NNS",
     "VBG|VBZ|VBP [ next ] a|an|the|his|her",
     "for|of|to|with [ you ] design|project|business|home|text|own",
     "a|the [ while|may|buy|mean ] VBG|with|in",
     "sitting|standing|lying|laying|riding|walking [ is|a ] a|the|an",
     "@beings [ in ] woman|girl",
-    "[ to ] small|little|young|large @plural_beings VBG|VBP",
+    "with|EDGE [ to ] JJ? @plural_beings",
     "a|an [ very|really ] NN&!@nounlike|@colors IN|^",
     unless=[_IN_TITLE, "NAME"],
 )
@@ -120,7 +140,8 @@ APOSTROPHE = match(
     "[ its ] a|an|the|not|been",
     "@counts|fresh|some JJ? [ NN 's ] and|IN|are|^|VB|VBP|VBG",
     "@counts JJ? [ @beings 's ]",
-    "of|with|their JJ* [ NN&LOWER&!@beings 's ] ^|are",
+    "of|with|their JJ* [ NN&LOWER&!@beings 's ] ^|are|IN",
+    "of [ @count_nouns 's ] VBG IN",
     f"a|an|the|his|her|their|your {_ADJECTIVES} NN? [ NNS&!@plural_modifiers|NAME ] @belongings&NN",
     "@prepositions a|an JJ? [ NNS&!@plural_modifiers|NAME|@either_number ] NN",
     "todays|everyones|someones|anothers|ladys|babys|familys|citys",
@@ -142,7 +163,10 @@ MISSING_WORD = match(
     "[ a|an|the&LOWER|FIRST&!TITLE of|with|and|is|are|at|in|on|to|from|by|for|,&!CAPITAL ] !-",
     "[ a|an @only_adjectives ] in|with|is|are|and&LOWER DT|VBG|PRP$",
     "[ in|by|at|with the? @only_adjectives|renowned&LOWER ] ^",
-    "[ for|from|by|with ] ...",
+    "[ for|from|by|with|of|the|a|and|to|in ] ... EDGE",
+    "NOUN [ with|from|for|and|of|the&TITLE&!UPPER ] )? EDGE",
+    "[ after|is|are|while being ] ^",
+    "[ NOUN as part ] ^",
     "NOUN [ held|located|situated|called|named|based|featuring|including|wearing|holding ] ^",
     "IN [ located|directed|held|made|designed ] by|in",
     "EDGE [ is|was|has|were&!TITLE ] VBN|VBG|been|IN",
@@ -161,6 +185,8 @@ MISSING_ARTICLE = match(
     unless=[
         "kind|type|sort|piece|slice|style|form|half|part of [ JJ* _ ]",
         "in [ hand|bed|flight ]",
+        "fenced|turned|lived in|on [ _ ]",
+        "hot dog",
     ],
 )
 
@@ -169,6 +195,7 @@ RUN_ON = match(
     "VBZ !^|,|CC|WDT|WP|WRB|as|while|that|like* NN|NNS [ he|she|they|it&LOWER VBZ|VBP ] DT|PRP$|JJ",
     "EDGE a|an JJ* NN? NN&!@either_number [ a|an|some ] JJ* NN? NN|NNS and|a|an|some",
     "with a|an JJ* NN? NN [ a|an ] JJ* NN? NN and|a|an",
+    "with [ NNS&LOWER&!@plural_modifiers NN|NNS&LOWER&!THIRD ] and NOUN",
     "EDGE a|an|the? JJ* NN? NN&LOWER&!THIRD|ING [ a|an ] JJ* NN? NN ^|for|of|with",
     unless=[_IN_TITLE],
 )
@@ -179,9 +206,11 @@ PUNCTUATION = match(
     "ALPHA&LOWER [ . ,|. ] WORD",
     "[ ,|; ] EDGE",
     "EDGE [ ,|.|;|: ]",
-    "ALPHA [ ,&GLUED ] ALPHA&GLUED",
+    "ALPHA|. [ ,&GLUED ] ALPHA&GLUED",
     "ALPHA&LOWER&!LETTER [ .&GLUED ] CAPITAL&GLUED&KNOWN&!UPPER",
     f"EDGE a|an|the? {_ADJECTIVES} NN? NN|NNS&!TITLE [ , ] VBZ|VBD|is|are|also&LOWER",
+    f"EDGE a|an|the {_ADJECTIVES} NN? NN with|in|on|wearing !^|,|PRESENT+ "
+    "[ , ] @actions&VBZ|NNS&!@things DT|IN",
     'WORD [ ""&GLUED ]',
     _unbalanced,
 )

@@ -84,8 +84,8 @@ RULES = (
         good="A tourist takes a picture of a windmill.",
         find=match(
             "^ this|here|it|there? is|'s? DT? JJ|NN|RB|RP|-&!@telling_kinds|@persons* "
-            "[ @picture_words of ]",
-            "^ DT? JJ&!@telling_kinds? [ @picture_words @showing ]",
+            "[ @picture_words&OPENING of ]",
+            "^ DT? JJ&!@telling_kinds? [ @picture_words&OPENING is? @showing|of ]",
             unless=["@telling_kinds|VBG|VBZ [ @picture_words ]"],
         ),
     ),

@@ -62,9 +62,10 @@ class _Request(NamedTuple):
 
 def _requests(text: Text, rows: Ints) -> Iterator[_Request]:
     """The captions as paragraphs, without the spaces that a tokenised corpus adds."""
-    at = np.arange(len(text))
     tight = (
-        text.has(Trait.GLUED) | _NO_SPACE_BEFORE.test(text, at) | _NO_SPACE_AFTER.test(text, at - 1)
+        text.has(Trait.GLUED)
+        | _NO_SPACE_BEFORE.flags(text)
+        | np.roll(_NO_SPACE_AFTER.flags(text), 1)
     )
     body = ""
     tokens: list[int] = []
@@ -124,7 +125,7 @@ class Checker:
     def check(self, text: Text, rows: Ints) -> Findings:
         """What LanguageTool finds in the given captions."""
         quoted = text.has(Trait.QUOTED)
-        suspect = _MAY_BE_MISSPELLED.test(text, np.arange(len(text)))
+        suspect = _MAY_BE_MISSPELLED.flags(text)
         found: dict[str, list[tuple[int, int, str]]] = {kind: [] for kind in LANGUAGETOOL_RULES}
         for request in _requests(text, rows):
             for match in self._ask(request.body):

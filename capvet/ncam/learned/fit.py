@@ -12,8 +12,9 @@ from capvet.ncam.judge import apply_rules
 from capvet.ncam.learned.inputs import CUE_SLOTS, GRAIN, STYLES, inputs_of
 from capvet.ncam.learned.model import TAUGHT, Weights
 from capvet.ncam.text.arrays import Bools, Floats, Ints
+from capvet.ncam.text.batch import Text
 from capvet.ncam.text.tagger import analyse
-from capvet.ncam.text.usage import USAGE_SLOTS, slot_of
+from capvet.ncam.text.usage import PAIR_SLOTS, USAGE_SLOTS, pair_slots, slot_of
 
 #: Scaling an input down makes the regression trust it less. Each figure enters twice: once for
 #: all styles, and once, more weakly, for the caption's own.
@@ -31,6 +32,14 @@ def count_usage(captions: Iterable[str]) -> Ints:
         levels, list(map(slot_of, counts)), np.log2(list(counts.values())).astype(np.uint8)
     )
     return levels
+
+
+def count_pairs(captions: Sequence[str]) -> Ints:
+    """One bit for each slot: whether its pair of tokens occurs more than once."""
+    text = Text(captions)
+    hashes = text.field("hash")
+    counts = np.bincount(pair_slots(hashes[:-1], hashes[1:]), minlength=PAIR_SLOTS)
+    return np.packbits(counts > 1)
 
 
 def fit_weights(captions: Sequence[str], violations: Floats, is_extra: Bools) -> Weights:

@@ -8,6 +8,7 @@ from capvet.ncam.text.arrays import Floats, Ints, Numbers, mix
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Step
 from capvet.ncam.text.traits import Trait
+from capvet.ncam.text.usage import go_together
 
 CUE_SLOTS = 1 << 17
 #: Sentence case, title case and no capitals. A figure means something else in each.
@@ -28,6 +29,11 @@ _COUNTED = [
         "ALPHA&!KNOWN",
         "NUMBER|CODE|MEASURE&!YEAR",
         "UPPER",
+        "RARE&KNOWN&LOWER",
+        "FIRST&!OPENING",
+        "FIRST&OPENING&IN|RB|VBG|VBN&!TITLE",
+        "WDT|WP|WP$|@subordinators",
+        ",",
         "PUNCT|SYM&!EDGE|STOP",
     )
 ]
@@ -66,6 +72,15 @@ def _cues(text: Text, style: Ints) -> list[Ints]:
     return [each.view(np.int64) & (CUE_SLOTS - 1) for each in hashes]
 
 
+def _odd_pairs(text: Text) -> tuple[Ints, Ints]:
+    """Neighbours never seen together: all such pairs, and those of two common tokens."""
+    hashes = text.field("hash")
+    odd = ~go_together(hashes[:-1], hashes[1:])
+    common = ~text.has(Trait.WORD) | (np.maximum(text.field("visual"), text.field("web")) >= 6)
+    odd[text.closes[:-1]] = False
+    return text.count(odd.nonzero()[0]), text.count((odd & common[:-1] & common[1:]).nonzero()[0])
+
+
 def _figures(text: Text, faults: Ints) -> Ints:
     content = text.content
     visible = text.count(content[text.has(Trait.VISUAL, content)])
@@ -79,7 +94,7 @@ def _figures(text: Text, faults: Ints) -> Ints:
     visual = text.field("visual", content)
     figures = (
         np.ones(text.rows),
-        *np.log1p([*counts, *(step.count(text) for step in _COUNTED)]),
+        *np.log1p([*counts, *_odd_pairs(text), *(step.count(text) for step in _COUNTED)]),
         text.share(text.words[~is_open[text.words]]),
         visible / np.maximum(text.content_count, 1),
         mean(visual) / 4,

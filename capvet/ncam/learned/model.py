@@ -21,7 +21,7 @@ WEIGHTS_FILE = DATA / "weights.npz"
 TAUGHT = [(index, each, each.learned) for index, each in enumerate(ALL) if each.learned]
 
 #: The chance of a violation from which one is reported. F1 peaks where this is about half of F1.
-_REPORT_FROM = 0.36
+_REPORT_FROM = 0.38
 #: The score at that chance. It falls to the rule's own score as the chance reaches 1.
 _MILDEST = 0.7
 #: The model has seen few longer captions, and is not asked about them.

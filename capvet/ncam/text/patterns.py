@@ -86,9 +86,13 @@ class Step:
             passed = passed and passed & choice.bits(text)
         return passed
 
+    def flags(self, text: Text) -> Bools:
+        """For each token, whether it passes."""
+        return unpack(self.bits(text), len(text))
+
     def test(self, text: Text, at: Ints) -> Bools:
         """Which of the given tokens pass. Positions beyond the batch count as edges."""
-        return unpack(self.bits(text), len(text)).take(at, mode="clip")
+        return self.flags(text).take(at, mode="clip")
 
     def find(self, text: Text) -> Ints:
         """The tokens that pass, in order."""

@@ -2,12 +2,18 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from functools import cache, lru_cache
 
 from capvet.ncam.text import lexicons, wordlists
+from capvet.ncam.text.morphology import stem
+from capvet.ncam.text.usage import usage
 
 #: In pyspellchecker's counts. A slip of a rarer word is more likely to be a name.
 _COMMON = 600
+
+#: In base-2 logarithms of the counts in descriptions.
+_EVERYDAY, _FAR_MORE = 6, 5
 
 _BRITISH = (
     *(("our", "or"), ("ise", "ize"), ("isi", "izi"), ("isa", "iza"), ("yse", "yze")),
@@ -37,6 +43,9 @@ def is_known(word: str) -> bool:
         old in word and _listed(word.replace(old, new)) for old, new in _BRITISH
     ):
         return True
+    # pyspellchecker lacks some regular forms, such as "attaches".
+    if word.endswith("s") and lexicons.pronunciations().get(word) and lexicons.tags().get(word):
+        return _listed(word[:-1]) or _listed(word.removesuffix("es"))
     built = _AFFIXED.fullmatch(word)
     return built is not None and _listed(built[1] or built[2])
 
@@ -82,6 +91,54 @@ def correction(word: str) -> str | None:
         near.add(swapped)
     return max(
         sorted(near - {word}),
-        key=lambda meant: (set(meant) == set(word), counts.get(meant, 0)),
+        key=lambda meant: (max(usage(meant)) > 0, set(meant) == set(word), counts.get(meant, 0)),
         default=None,
     )
+
+
+def is_slip(word: str) -> bool:
+    """Whether ``word`` is near one that captions use. If not, it is more likely rare than wrong."""
+    meant = correction(word)
+    return meant is not None and max(usage(meant)) > 0
+
+
+def is_plain_slip(word: str) -> bool:
+    """Whether ``word`` is long, is no known name, and begins and ends as a word common in captions."""
+    meant = correction(word)
+    if meant is None or len(word) < 6 or lexicons.pronunciations().get(word):
+        return False
+    return meant[-2:] == word[-2:] and abs(len(meant) - len(word)) <= 1 and max(usage(meant)) >= 2
+
+
+@cache
+def _everyday_index() -> dict[str, list[str]]:
+    index = defaultdict(list)
+    lists = (
+        "things",
+        "actions",
+        "count_nouns",
+        "beings",
+        "prepositions",
+        "english_words",
+        "colors",
+    )
+    for word in sorted({word for name in lists for word in wordlists.words(name)}):
+        if usage(word)[0] >= _EVERYDAY:
+            for form in (word, *_shortened(word)):
+                index[form].append(word)
+    return dict(index)
+
+
+def look_alike(word: str) -> str | None:
+    """A word that captions use far more, and that one slip would turn into the real ``word``."""
+    index = _everyday_index()
+    near = {meant for form in (word, *_shortened(word)) for meant in index.get(form, ())}
+    near = {meant for meant in near if stem(meant) != stem(word) and _one_slip(word, meant)}
+    meant = max(sorted(near), key=usage, default=None)
+    return meant if meant and usage(meant)[0] >= usage(word)[0] + _FAR_MORE else None
+
+
+def _one_slip(word: str, meant: str) -> bool:
+    """Given that the two share a shortened form: a letter added, dropped, changed or moved."""
+    changed = sum(ours != theirs for ours, theirs in zip(word, meant, strict=False))
+    return len(word) != len(meant) or changed == 1 or sorted(word) == sorted(meant)

@@ -1,4 +1,4 @@
-"""How often words are used in descriptions of pictures, and in web text.
+"""How often words are used in descriptions, and in web text, and which go together.
 
 The counts are kept by hash and on a log scale. ``python -m bench.fit`` writes them.
 """
@@ -8,10 +8,12 @@ from functools import cache
 
 import numpy as np
 
+from capvet.ncam.text.arrays import Bools, Ints, mix
 from capvet.ncam.text.wordlists import DATA
 
 USAGE_FILE = DATA / "usage.npz"
 USAGE_SLOTS = 1 << 20
+PAIR_SLOTS = 1 << 22
 
 
 def slot_of(word: str) -> int:
@@ -30,3 +32,20 @@ def usage(word: str) -> tuple[int, int]:
     descriptions, web = _levels()
     slot = slot_of(word)
     return descriptions[slot], web[slot]
+
+
+def pair_slots(first: Ints, second: Ints) -> Ints:
+    """Where each pair of tokens, given by their hashes, is kept."""
+    return mix(first, second).view(np.int64) & (PAIR_SLOTS - 1)
+
+
+@cache
+def _pairs() -> Ints:
+    with np.load(USAGE_FILE) as stored:
+        return stored["pairs"]
+
+
+def go_together(first: Ints, second: Ints) -> Bools:
+    """Whether captions have been seen to put the second token after the first."""
+    slots = pair_slots(first, second)
+    return _pairs().take(slots >> 3) << (slots & 7) & 128 != 0

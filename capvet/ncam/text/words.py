@@ -25,6 +25,7 @@ class Word(NamedTuple):
     frequency: int = 0  # log2 of its count in general English
     visual: int = 0  # in descriptions of pictures
     web: int = 0  # in web text
+    look_alike: int = 0  # the hash of a far commoner word, one slip away
 
 
 _UNITS = "|".join(sorted(wordlists.words("units")))
@@ -113,7 +114,7 @@ def _familiarity(word: str, frequency: int, visual: int, web: int) -> int:
         return Trait.TYPO
     elif word in wordlists.words("names") or web >= 3:
         traits |= Trait.PROPER
-    elif not traits & Trait.PROPER and spelling.correction(word):
+    elif not traits & Trait.PROPER and spelling.is_slip(word):
         traits |= Trait.TYPO
     everyday = traits & (Trait.PROPER | Trait.VISUAL) or word in wordlists.words("extra_words")
     if not everyday and frequency < 9 and visual < 2 and web < 3 and len(word) > 3:
@@ -169,11 +170,12 @@ def _describe_word(word: str) -> Word:
         traits |= Trait.DIFFICULT
     if word.endswith(("ation", "ations")):
         traits |= Trait.NOMINAL
+    meant = traits & Trait.KNOWN and len(word) > 1 and spelling.look_alike(word)
     letters = sum(map(_LETTER_BITS.__getitem__, _LETTER_BITS.keys() & word))
     return Word(
         *(traits, len(word), wordlists.KEYS.get(word, 0), TAG_CODES[tag], hashed),
         *(hashed if stem == word else hash_of(stem), letters, syllables, _valence(word, traits)),
-        *(frequency, visual, web),
+        *(frequency, visual, web, hash_of(meant) if meant else 0),
     )
 
 

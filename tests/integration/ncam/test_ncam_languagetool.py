@@ -77,9 +77,9 @@ def test_offsets_are_code_points_in_each_caption_across_requests(local, monkeypa
 
 
 def test_a_fault_that_both_checkers_see_counts_once(remote):
-    (row,) = remote.score(["A girl carries an umbrela across a bridge."]).to_pylist()
-    assert (row["ncam_grammar"], row["f_grammar_spelling"]) == (pytest.approx(0.6), 1)
-    assert 'Try "umbrella"' in row["findings"][0]["hint"]
+    (row,) = remote.score(["A girl carries a umbrella across a bridge."]).to_pylist()
+    assert (row["ncam_grammar"], row["f_grammar_errors"]) == (pytest.approx(0.6), 1)
+    assert 'Try "an"' in row["findings"][0]["hint"]
 
 
 def test_what_the_guideline_allows_is_not_reported(remote):
