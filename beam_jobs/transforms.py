@@ -11,7 +11,7 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Scoring
 
 
-@dataclass
+@dataclass(eq=False)
 class ScoreCaptions(beam.PTransform):
     """Adds the score and feature columns to each element, and gives a dict.
 
@@ -21,7 +21,7 @@ class ScoreCaptions(beam.PTransform):
 
     caption_column: str = "caption"
     context_column: str | None = None
-    scoring: Scoring = field(default_factory=Scoring, kw_only=True)
+    scoring: Scoring = field(default=Scoring(), kw_only=True)
 
     def __post_init__(self) -> None:
         super().__init__()

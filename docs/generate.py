@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import capvet
+from capvet.beam_jobs.runners.quiet import import_beam
 from capvet.cli.main import COMMANDS, make_parser
 from capvet.schemas import columns, labels, pairs
 from capvet.schemas.features import FEATURES
@@ -40,6 +41,8 @@ def columns_page() -> Iterator[str]:
     yield "## Labels"
     yield "A row for each item and annotator. The features follow."
     yield listed(*labels.LABEL_COLUMNS)
+    yield "`_consensus/` has a row for each item, and the features too."
+    yield listed(*labels.CONSENSUS_COLUMNS)
     yield "## Rejects"
     yield listed(*columns.REJECT_COLUMNS)
     yield "## Features"
@@ -92,6 +95,7 @@ def _leaves(parser: argparse.ArgumentParser) -> Iterator[argparse.ArgumentParser
 def _flags(actions: Iterable[argparse.Action]) -> str:
     def spelt(action: argparse.Action) -> str:
         value = action.metavar or "|".join(action.choices or [action.dest.upper()])
+        value = " ".join(value) if isinstance(value, tuple) else value
         value = "" if action.nargs == 0 else f"{value}{'...' * (action.nargs in ('+', '*'))}"
         return f"{', '.join(action.option_strings)} {value}".strip()
 
@@ -102,6 +106,7 @@ def _flags(actions: Iterable[argparse.Action]) -> str:
 
 
 def api_page() -> Iterator[str]:
+    import_beam()
     from capvet.beam_jobs import ScoreCaptions
 
     yield "# Python API"
@@ -126,7 +131,10 @@ def api_page() -> Iterator[str]:
 
 def _entry(module: str, item: type) -> Iterator[str]:
     yield f"### {item.__name__}"
-    yield f"```python\n{module}.{item.__name__}(\n{''.join(_parameters(item))})\n```"
+    name, lines = f"{module}.{item.__name__}", "".join(_parameters(item))
+    short = f"{name}({' '.join(lines.split()).rstrip(',')})"
+    signature = short if len(short) <= 100 and "#" not in lines else f"{name}(\n{lines})"
+    yield f"```python\n{signature}\n```"
     yield _prose(item)
 
 

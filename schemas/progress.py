@@ -51,5 +51,6 @@ def progress(title: str, items: str, done_before: float = 0.0) -> Iterator[Updat
         TextColumn("{task.fields[state]}", markup=False),
     )
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=1, completed=done_before, state="starting")
+        task = bar.add_task(title, total=1, state="starting")
+        bar.update(task, completed=done_before)
         yield lambda done, count: bar.update(task, completed=done, state=describe(done, count))

@@ -17,6 +17,8 @@ _BEAM_RUNNERS = ("dataflow", "flink", "portable", "prism", "spark")
 
 def runner_name(running: Running) -> str:
     """``local``, ``dask``, or a name or class path that Beam knows."""
+    if any(arg.partition("=")[0] == "--runner" for arg in running.beam_args):
+        raise InputError("--runner is among Beam's options. Move it before the `--`.")
     name = running.runner.rpartition(".")[2].lower().removesuffix("runner")
     name = _ALIASES.get(name, name)
     if name == "dask":

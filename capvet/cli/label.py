@@ -34,7 +34,9 @@ def run(args: Namespace) -> int:
 
 def _add_serve(parser: ArgumentParser) -> None:
     parser.add_argument("--images", metavar="DIR", help="the one folder that the server may read")
-    parser.add_argument("--port", type=int, default=8080, metavar="N", help="(default: 8080)")
+    parser.add_argument(
+        "--port", type=int, default=8080, metavar="N", help="the port to listen on (default: 8080)"
+    )
 
 
 def _serve(args: Namespace) -> None:
@@ -50,7 +52,7 @@ def _serve(args: Namespace) -> None:
 def _add_push(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a scores, pairs or labels folder")
     parser.add_argument(
-        "--project", default=DEFAULT_PROJECT, metavar="NAME", help="(default: %(default)s)"
+        "--project", default=DEFAULT_PROJECT, metavar="NAME", help="its name (default: %(default)s)"
     )
     parser.add_argument(
         "--images", metavar="DIR", help="the pictures (default: the folder's own, or the server's)"
@@ -71,7 +73,7 @@ def _add_push(parser: ArgumentParser) -> None:
         metavar="N",
         help="add N copies of captions, each edited to hold a violation",
     )
-    what.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    what.add_argument("--seed", type=int, default=0, metavar="N", help="for the draw (default: 0)")
     who = parser.add_argument_group("who labels")
     who.add_argument(
         "--annotators",
@@ -145,7 +147,7 @@ def _add_import(parser: ArgumentParser) -> None:
         help="a table of percentages, a Label Studio export, or a labels folder",
     )
     _add_out(parser, "labels")
-    options.add_reading(parser)
+    options.add_reading(parser, keep_columns=False)
 
 
 def _import(args: Namespace) -> None:

@@ -11,7 +11,7 @@ def comma_list(text: str) -> tuple[str, ...]:
     return tuple(item.strip() for item in text.split(",") if item.strip())
 
 
-def add_reading(parser: ArgumentParser) -> None:
+def add_reading(parser: ArgumentParser, *, keep_columns: bool = True) -> None:
     group = parser.add_argument_group("reading", "Each is detected unless you give it.")
     group.add_argument("--format", help="such as csv, tsv, jsonl, parquet, text, coco, flickr8k")
     for role, holds in (
@@ -26,12 +26,14 @@ def add_reading(parser: ArgumentParser) -> None:
     group.add_argument(
         "--header", action=BooleanOptionalAction, help="whether the first row names the columns"
     )
-    group.add_argument(
-        "--keep-columns",
-        type=comma_list,
-        metavar="A,B",
-        help="the source's columns to pass through (default: all but image bytes)",
-    )
+    parser.set_defaults(keep_columns=None)
+    if keep_columns:
+        group.add_argument(
+            "--keep-columns",
+            type=comma_list,
+            metavar="A,B",
+            help="the source's columns to pass through (default: all but image bytes)",
+        )
 
 
 def reading(args: Namespace) -> Reading:

@@ -184,3 +184,5 @@ def test_runner_names():
     assert runner_name(Running(runner="my.own.Engine")) == "my.own.Engine"
     with pytest.raises(InputError, match=r"--runner is 'dusk'\. Give local, dask"):
         runner_name(Running(runner="dusk"))
+    with pytest.raises(InputError, match="Move it before"):
+        runner_name(Running(beam_args=("--runner=FlinkRunner",)))
