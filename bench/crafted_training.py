@@ -19,12 +19,12 @@ from capvet.models.validators import Validator, load_validator
 from capvet.schemas.pairs import CRAFTED_KINDS, RANDOM
 from capvet.schemas.storage import Location
 
-#: Each run's architecture, and the pairs that it learns from.
+#: Each run's settings, and the pairs that it learns from.
 RUNS = {
-    "random": ("siglip", "random"),
-    "crafted": ("siglip", "crafted"),
-    "paper": ("paper", "crafted"),
-    "ibowimg": ("ibowimg", "crafted"),
+    "random": (capvet.ValidatorTraining(epochs=8), "random"),
+    "crafted": (capvet.ValidatorTraining(epochs=8), "crafted"),
+    "paper": (capvet.ValidatorTraining(arch="paper", epochs=3), "crafted"),
+    "ibowimg": (capvet.ValidatorTraining(arch="ibowimg", epochs=8), "crafted"),
 }
 
 
@@ -75,8 +75,7 @@ def main() -> None:
         build_pairs(args.data, splits, work)
         validators = {"raw SigLIP": RawSiglip(), "default": load_validator()}
         for run in args.runs:
-            arch, pairs = RUNS[run]
-            out, training = work / f"{run}-model", capvet.ValidatorTraining(arch=arch)
+            (training, pairs), out = RUNS[run], work / f"{run}-model"
             summary = capvet.train_validator(
                 work / pairs, out, images=coco.folder, training=training
             )

@@ -24,7 +24,7 @@ from capvet.schemas.training_summary import ComplianceSummary, GuidelineTraining
 #: With fewer labels than these, a guideline keeps the built-in scorer.
 MIN_TRAINING_LABELS = 50
 MIN_VALIDATION_LABELS = 10
-MIN_INFORMATIVE_LABELS = 5
+MIN_FAULTY_LABELS = 5
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,8 @@ def _shortage(task: Task) -> str | None:
     faulty = labels < 1
     if task.preset.corrects:  # full marks where the built-in scorer gives less teach something too
         faulty |= task.train.features[:, 0] < 1
-    if faulty.sum() < MIN_INFORMATIVE_LABELS:
-        return f"too few labels below 100 ({faulty.sum()} to train on, {MIN_INFORMATIVE_LABELS} needed)"
+    if faulty.sum() < MIN_FAULTY_LABELS:
+        return f"too few labels below 100 ({faulty.sum()} to train on, {MIN_FAULTY_LABELS} needed)"
     return None
 
 

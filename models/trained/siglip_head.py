@@ -18,14 +18,18 @@ Tensor: TypeAlias = keras.KerasTensor
 _RANK = 64
 _DROPOUT = 0.3
 
+#: Harder negatives mostly move the threshold. Its two weights learn this much faster than the
+#: rest, which would otherwise stand in for them and add noise to the captions' order.
+_HASTE = 100
+
 
 class SiglipHead(Architecture[ImageFeatures]):
     """Looks again at a caption's weakest claim, as a whole and word by word.
 
-    Its last layer starts at zero, so that before training it is the default validator.
+    Its last layers start at zero, so that before training it is the default validator.
     """
 
-    learning_rate = 1e-3
+    learning_rate = 3e-4
     starts_trained = True
 
     def __init__(self, blueprint: Blueprint) -> None:
@@ -76,9 +80,9 @@ class SiglipHead(Architecture[ImageFeatures]):
         by_word = _ground(given["tokens"], given["patches"], project)
         evidence = keras.layers.Concatenate()([whole, by_word])
         evidence = keras.layers.Dropout(_DROPOUT, seed=int(seeds.next()[0]))(evidence)
-        evidence = keras.layers.Concatenate()([evidence, given["logit"]])
         correction = keras.layers.Dense(1, kernel_initializer="zeros")(evidence)
-        return keras.Model(given, given["logit"] + correction)
+        recalibration = keras.layers.Dense(1, kernel_initializer="zeros")(given["logit"] / 10)
+        return keras.Model(given, given["logit"] + _HASTE * recalibration + correction)
 
 
 def _ground(tokens: Tensor, patches: Tensor, project: Callable[[Tensor], Tensor]) -> Tensor:
