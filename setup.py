@@ -20,5 +20,6 @@ mapped = [f"capvet.{name}" for name in find_packages(include=with_children(*MAPP
 setup(
     packages=own + mapped,
     package_dir={"capvet": "capvet"} | {f"capvet.{name}": name for name in MAPPED},
+    include_package_data=False,
     package_data={"": ["py.typed", "*.pyi", "data/*", "data/*/*", "templates/*"]},
 )
