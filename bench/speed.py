@@ -2,7 +2,7 @@
 
 The plain script calls TextBlob, textstat, VADER, webcolors and pyspellchecker for each caption.
 Each is run in a fresh process on distinct real captions, and timed in CPU-seconds once it has
-scored a few, so that loading its lexicons is left out and meeting new words is not.
+scored 130 others, so that loading its lexicons is left out and meeting new words is not.
 """
 
 import random
@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from string import ascii_lowercase
 
 from bench.corpora import corpus, parser_for
 from capvet.cli.terminal import print_table
@@ -21,9 +22,11 @@ MIXES = {
     "all four corpora": ("coco", "flickr8k", "conceptual", "web_10k"),
     "raw web text": ("web_10k",),
 }
-WARM_UP = ["A dog runs acros a feild.", "Zxqvornik 4000 — a red kite 🪁"]
+#: Made-up words with every initial, which make both sides load all that they load lazily.
+WARM_UP = [f"A {a}{b}orble runs acros a red field 🪁" for a in ascii_lowercase for b in "aeiou"]
 #: The plain script's rate settles long before this many captions.
 PLAIN_SAMPLE = 10_000
+LENGTHS = (2_000, 4_000, 8_000)
 
 
 def plain_script() -> Work:
@@ -73,6 +76,25 @@ def rate(load: Callable[[], Work], captions: list[str]) -> float:
         return pool.submit(_rate, load, captions).result()
 
 
+def long_captions() -> list[tuple[str, ...]]:
+    """Milliseconds for one caption of each length, drawn at random from each set of characters."""
+    score, draw = capvet(), random.Random(0)
+    score(WARM_UP)
+
+    def cost(characters: str, length: int) -> str:
+        captions = ["".join(draw.choices(characters, k=length)) for _ in range(20)]
+        start = time.process_time()
+        score(captions)
+        return f"{(time.process_time() - start) / len(captions) * 1000:.0f}"
+
+    kinds = {
+        "letters": ascii_lowercase + "     ",
+        "emoji": "😀😡🎉🐙🌲 ",
+        "punctuation": "'\"(-.,! ",
+    }
+    return [(name, *(cost(each, n) for n in LENGTHS)) for name, each in kinds.items()]
+
+
 def main() -> None:
     data = parser_for(__doc__).parse_args().data
     rows = []
@@ -84,6 +106,8 @@ def main() -> None:
             (title, f"{len(captions):,}", f"{plain:,.0f}", f"{ours:,.0f}", f"{ours / plain:.1f}")
         )
     print_table(("captions", "distinct", "plain script /s", "capvet /s", "ratio"), rows)
+    print()
+    print_table(("ms a caption", *(f"{n:,} characters" for n in LENGTHS)), long_captions())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What is let pass: the rules and words in a project's config, and terms that the context uses."""
 
 import difflib
+import itertools
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,6 +14,7 @@ from capvet.ncam.text import morphology, wordlists
 from capvet.ncam.text.arrays import Bools
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Phrases, Step
+from capvet.ncam.text.spans import Spans
 from capvet.ncam.text.traits import Trait
 from capvet.schemas.config import Config
 from capvet.schemas.errors import InputError
@@ -72,32 +74,26 @@ class Allowances:
         excused = self._disabled[found.rule]
         about_terms = _ABOUT_TERMS[found.rule]
         if self._words is not None:
-            excused |= _covered(text, found, self._tokens(text, self._words))
+            excused |= _covered(text, found, _inside(text, self._words))
         if self._terms is not None or contexts is not None:
-            familiar = self._tokens(text, self._terms)
+            familiar = _inside(text, self._terms)
             if contexts is not None:
                 familiar |= _used_in(contexts, text, found.take(about_terms))
             excused |= about_terms & _covered(text, found, familiar)
         return found.take(~excused)
 
-    @staticmethod
-    def _tokens(text: Text, phrases: Phrases | None) -> Bools:
-        flags = np.zeros(len(text), bool)
-        if phrases is not None:
-            flags[phrases(text).tokens()] = True
-        return flags
+
+def _inside(text: Text, phrases: Phrases | None) -> Bools:
+    return text.flags() if phrases is None else text.flags(phrases(text).tokens())
 
 
 def _used_in(contexts: Sequence[str | None], text: Text, found: Findings) -> Bools:
     """Which words of the findings occur, in any inflection, in their caption's context."""
+    at = Spans(found.first, found.last).tokens()
+    at = at[text.has(Trait.CONTENT | Trait.CODE | Trait.NUMBER, at)]
     used = np.zeros(len(text), bool)
-    row, stems = -1, set[str]()
-    for first, last in zip(found.first.tolist(), found.last.tolist(), strict=True):
-        if text.row[first] != row:
-            row = text.row[first]
-            stems = _stems(contexts[row] or "")
-        for at in range(first, last + 1):
-            used[at] = text.has(Trait.CONTENT | Trait.CODE | Trait.NUMBER, np.array(at)) and (
-                _stems(text.source(at, at)) <= stems
-            )
+    for row, tokens in itertools.groupby(at.tolist(), text.row.item):
+        stems = _stems(contexts[row] or "")
+        for token in tokens:
+            used[token] = _stems(text.source(token, token)) <= stems
     return used

@@ -70,7 +70,7 @@ class Findings(NamedTuple):
 
     def take(self, which: Bools | Ints) -> Findings:
         """Some of the findings."""
-        return Findings(*(column[which] for column in self))
+        return Findings._make(column[which] for column in self)
 
     def cells(self, text: Text) -> Ints:
         """Each finding's place in a flattened table of guidelines by captions."""

@@ -1,6 +1,7 @@
 """Scores captions in batches. A caption's row never depends on the others, or on earlier calls."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -33,7 +34,7 @@ _BATCH_CHARACTERS = 500_000
 
 _STATUSES = ("ok", "empty", "too_long", "not_english")
 
-Strings = pa.Array | pa.ChunkedArray | Sequence[str | None]
+Strings: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str | None]
 
 
 def _as_list(values: Strings) -> Sequence[str | None]:
@@ -90,7 +91,7 @@ class Scorer:
         text = analyse([c if len(c) <= MAX_CAPTION_LENGTH else "" for c in captions], self._tagger)
         status = np.select([too_long, text.closes == text.opens + 1, is_foreign(text)], [2, 1, 3])
         hashes = _hashes(text)
-        hashes[too_long] = [hash_of(captions[row]) for row in np.flatnonzero(too_long)]
+        hashes[too_long] = [hash_of(captions[row]) for row in np.flatnonzero(too_long).tolist()]
 
         by_rules = judge.apply_rules(text)
         suspected = suspect(text, by_rules.faults(text), Weights.shipped())
@@ -104,7 +105,11 @@ class Scorer:
         scores = np.minimum(rule_scores, learned_scores)
         values = judge.measure(text) | judge.tally(text, by_rules, rule_scores, learned_scores)
         values |= {f"ncam_{name}": row for name, row in zip(GUIDELINES, scores, strict=True)}
-        values |= {"ncam_mean": sum(scores) / len(scores), "ncam_min": scores.min(axis=0)}
+        # A running sum adds in one order whatever the batch's size, which `mean` does not.
+        values |= {
+            "ncam_mean": scores.cumsum(axis=0)[-1] / len(scores),
+            "ncam_min": scores.min(axis=0),
+        }
 
         ok = status == 0
         arrays = {

@@ -44,13 +44,15 @@ def _tell_apart(text: Text, colors: Spans) -> Bools:
     for _ in range(4):
         noun += _JOINS_COLORS.test(text, noun)
     later, earlier = text.echoes
-    twins = np.isin(later, noun) & np.isin(earlier, noun)
+    is_colored = text.flags(noun)
+    twins = is_colored[later] & is_colored[earlier]
     hashes = text.field("hash")
     twins &= (hashes[later - 1] != hashes[earlier - 1]) | (hashes[later - 3] != hashes[earlier - 3])
+    told_apart = text.flags(later[twins], earlier[twins])
     # So do the colours in "a player in red tackles a player in blue".
-    wearers = np.append(later, earlier)
-    is_worn = _IN.test(text, colors.first - 1) & np.isin(colors.first - 2, wearers)
-    return is_worn | np.isin(noun, np.append(later[twins], earlier[twins]))
+    repeated = text.flags(later, earlier)
+    is_worn = _IN.test(text, colors.first - 1) & repeated.take(colors.first - 2, mode="clip")
+    return is_worn | told_apart[noun]
 
 
 def _incidental(text: Text) -> Spans:

@@ -54,8 +54,8 @@ _CLAUSE_FIRST = match(
     "NOUN&!@scenes|shot|view|perspective|day|light ] , DT|CD|VBZ",
     f"EDGE [ IN|VBN|VBG&{_PROSE} {_NO_VERB} {_NO_VERB} {_NO_VERB} {_NO_VERB}+ {_NO_VERB}* NOUN|, ] "
     "is|are|sits|stands|lies|hangs|rests|leans|rises a|an",
-    f"EDGE [ IN|RB|PRP$|VBG|VBN|NNS&{_PROSE} {_NO_VERB}|@scenes {_NO_VERB}|@scenes+ , {_NO_VERB}+ {_NO_VERB}* ] "
-    ", a|an|the JJ* NN? NOUN VBZ|VBP",
+    f"EDGE [ IN|RB|PRP$|VBG|VBN|NNS&{_PROSE} {_NO_VERB}|@scenes {_NO_VERB}|@scenes+ , "
+    f"{_NO_VERB}+ {_NO_VERB}* ] , a|an|the JJ* NN? NOUN VBZ|VBP",
     f"EDGE [ PRP$|VBG|VBN&{_PROSE} {_NO_VERB}+ VBG|VBN|and {_NO_VERB}+ {_NO_VERB}* ] "
     ", a|an|the JJ* NN? NOUN VBZ|VBP",
     f"EDGE [ IN&!TITLE DT {_WORD}+ , IN|VBG|VBN {_REST} , IN|VBG|VBN ]",

@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from capvet.ncam.text.arrays import Bools, Ints
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Step, match
 from capvet.ncam.text.spans import Spans
+from capvet.ncam.text.spelling import look_alike
 from capvet.ncam.text.traits import Trait
 from capvet.ncam.text.usage import go_together
+from capvet.ncam.text.words import hash_of
 
 _ONE = "a|an|one|another"
 _ADJECTIVES = "MODIFIER|@colors&!few|many|couple|dozen|hundred|thousand|good|great|@nounlike*"
@@ -21,8 +24,8 @@ _SENTENCE = "EDGE a|an|the&CAPITAL&!TITLE !^* !^* !^*"
 _IN_TITLE = "TITLE&!UPPER"
 
 _MAY_DOUBLE = Step("@doubled_on_purpose|NAME|LETTER|LATIN&!a")
-_NOT_NOUN, _VISIBLE = Step("LOWER&!TITLE|NN|NNS|or|so|too"), Step("VISUAL&CONTENT")
-_ODD_NOUN = Step("NN|NNS&LOWER&!TITLE|VISUAL")
+_NOT_NOUN, _VISIBLE = Step("LOWER&KNOWN&!LETTER|TITLE|NN|NNS|or|so|too"), Step("VISUAL&CONTENT")
+_ODD_NOUN = Step("NN|NNS&LOWER&KNOWN&!LETTER|TITLE|VISUAL")
 _OPENING, _CLOSING = Step("(|["), Step(")|]")
 
 
@@ -42,16 +45,19 @@ def _unbalanced(text: Text) -> Spans:
 
 def _look_alikes(text: Text) -> Spans:
     """A real word that fits neither neighbour, where a near twin fits both: "sands on a rock"."""
-    at = np.union1d(_NOT_NOUN.find(text), _ODD_NOUN.find(text))
-    at = at[text.field("look_alike", at) != 0]
-    before, word, after = (text.field("hash", at + step) for step in (-1, 0, 1))
-    twin = text.field("look_alike", at)
-    fits = go_together(before, word) | go_together(word, after)
-    twin_fits = go_together(before, twin) & go_together(twin, after)
     # Only in the plain wording that the counts know well, and beside a word that says something.
-    plain = (text.content_count - _VISIBLE.count(text) <= 1)[text.row[at]]
-    telling = text.has(Trait.CONTENT, at - 1) | text.has(Trait.CONTENT, at + 1)
-    return Spans.at(at[twin_fits & ~fits & plain & telling])
+    plain = text.content_count - _VISIBLE.count(text) <= 1
+    at = np.flatnonzero((_NOT_NOUN.flags(text) | _ODD_NOUN.flags(text)) & plain[text.row])
+    at = at[text.has(Trait.CONTENT, at - 1) | text.has(Trait.CONTENT, at + 1)]
+
+    def fits(at: Ints, word: Ints) -> tuple[Bools, Bools]:
+        before, after = text.field("hash", at - 1), text.field("hash", at + 1)
+        return go_together(before, word), go_together(word, after)
+
+    at = at[~np.logical_or(*fits(at, text.field("hash", at)))]
+    twins = (look_alike(text.source(token, token)) for token in at.tolist())
+    hashes = np.array([hash_of(twin) if twin else 0 for twin in twins], np.int64)
+    return Spans.at(at[(hashes != 0) & np.logical_and(*fits(at, hashes))])
 
 
 ARTICLE = match(
@@ -65,7 +71,8 @@ NUMBER = match(
     f"[ a|an {_ADJECTIVES} @irregular_plurals ] !POS",
     f"[ a|an {_ADJECTIVES} NN? @plural_beings ] VBZ|VBP|VBG|IN|THIRD&!@things|@belongings",
     f"[ a|an {_ADJECTIVES} @only_plural ] {_AFTER_NOUN}|and",
-    f"[ a|an {_ADJECTIVES} NN&!@beings|@things NNS&KNOWN&!THIRD|@either_number|@plural_modifiers|NAME ] IN|^|VBG",
+    f"[ a|an {_ADJECTIVES} NN&!@beings|@things "
+    "NNS&KNOWN&!THIRD|@either_number|@plural_modifiers|NAME ] IN|^|VBG",
     f"[ a|an|many|several {_ADJECTIVES} @mass_nouns ] IN|^|VBZ",
     f"[ @counts {_ADJECTIVES} @beings&!adult|baby ] {_AFTER_NOUN}|VBN|VB",
     f"[ @counts&!few|both {_ADJECTIVES} NN|VBG? @count_nouns&!@measures ] are|in|on|with|at|^",
@@ -120,6 +127,10 @@ VERB_FORM = match(
 
 WRONG_WORD = match(
     "@wrong_phrases",
+    "against|with|of|at|from|into|wearing|holding|catch [ and ] JJ? NN&LOWER",
+    "@prepositions [ LETTER&LOWER&!a|i|x|v|e|t|u|w|o|n|c|b ] JJ|NN&LOWER",
+    "@beings|wetsuit|dress [ with|in ] holding|wearing|going|carrying|looking|surfing DT|IN|RP",
+    "is|are [ dress|crowd|cover|fill|park|surround|stop|seat|place|top ] in|with|by|on|at|^",
     _look_alikes,
     "@actions&!pass~ [ passed ] DT",
     "EDGE [ there ] so|many|two|some|several",
@@ -152,6 +163,8 @@ DOUBLED_WORD = match(
     _doubled,
     "a|an|the&!NAME a|an|the|their|its&LOWER",
     "his|their|its|my a|an|the&LOWER",
+    "a|an&LOWER|FIRST both|various|some|several|each|another|any !-",
+    "is|are VBG is|are VBG",
     "at|of|with|into|from at|of|with&LOWER",
     "at|of|with|into on|in&LOWER a|an|the",
     f"a|an|the {_ADJECTIVES} @colors|young|little|small|large|big a|an|the&LOWER",
@@ -169,15 +182,19 @@ MISSING_WORD = match(
     "[ NOUN as part ] ^",
     "NOUN [ held|located|situated|called|named|based|featuring|including|wearing|holding ] ^",
     "IN [ located|directed|held|made|designed ] by|in",
-    "EDGE [ is|was|has|were&!TITLE ] VBN|VBG|been|IN",
+    "EDGE [ is|was|has|were&!TITLE ] VBN|VBG|been|in|on|at",
     "EDGE [ this|there a|an ]",
     "[ sitting|standing|lying|looking&LOWER a|an ] JJ? @count_nouns",
     "[ couple|group|bunch|pair|lot ] people|men|women",
+    "WORD IN [ the top|bottom|side|edge|middle|front|end a|an ]",
+    "[ NN|NNS&LOWER the background|foreground|distance ] ^|IN",
+    "[ NN its|his|her mouth|hand|hands ] ^",
+    "staring|gazing|listening|smiling a|an JJ* NN",
     unless=["letter|vitamin|grade|plan|type|sides|side|- [ a ]"],
 )
 
 MISSING_ARTICLE = match(
-    f"{_SENTENCE} @prepositions|holding|carrying|VBZ&!is|by|to|for|during|at|in "
+    f"{_SENTENCE} @prepositions|holding|carrying|wearing|riding|VBZ&!is|by|to|for|during|at|in "
     f"[ {_ADJECTIVES} @count_nouns&LOWER&!@also_mass ] IN|^&!of",
     f"{_SENTENCE} in [ @scenes&@count_nouns&LOWER ] IN|^",
     "the middle|side|top|front|edge|end|back|roof|view|center|centre|corner of "
@@ -194,7 +211,9 @@ RUN_ON = match(
     "IN DT JJ? NN|NNS&AFTER_VERB [ it|there&LOWER is|are|can|looks|has ] !VBN|VBG",
     "VBZ !^|,|CC|WDT|WP|WRB|as|while|that|like* NN|NNS [ he|she|they|it&LOWER VBZ|VBP ] DT|PRP$|JJ",
     "EDGE a|an JJ* NN? NN&!@either_number [ a|an|some ] JJ* NN? NN|NNS and|a|an|some",
-    "with a|an JJ* NN? NN [ a|an ] JJ* NN? NN and|a|an",
+    "!^ with|by|near|and a|an? JJ* NN? @things|@count_nouns&!@beings|THIRD [ a|an|some ] JJ* NN? NOUN "
+    "and|a|an|^",
+    "EDGE a|an|some JJ* NN? @things|@count_nouns&!@beings|THIRD [ a|an|some ] JJ* NOUN",
     "with [ NNS&LOWER&!@plural_modifiers NN|NNS&LOWER&!THIRD ] and NOUN",
     "EDGE a|an|the? JJ* NN? NN&LOWER&!THIRD|ING [ a|an ] JJ* NN? NN ^|for|of|with",
     unless=[_IN_TITLE],

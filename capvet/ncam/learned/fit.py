@@ -50,10 +50,9 @@ def fit_weights(captions: Sequence[str], violations: Floats, is_extra: Bools) ->
     """
     text = analyse(captions)
     inputs = inputs_of(text, apply_rules(text).faults(text))
-    cues = sum(
-        sparse.csc_array((inputs.scale[text.row], (text.row, slots)), shape=(text.rows, CUE_SLOTS))
-        for slots in inputs.cues
-    )
+    rows = np.tile(text.row, len(inputs.cues))
+    cells = (inputs.scale[rows], (rows, np.concatenate(inputs.cues)))
+    cues = sparse.csc_array(cells, shape=(text.rows, CUE_SLOTS))
     recurring = np.flatnonzero(np.diff(cues.indptr) >= 3)
     figures = inputs.figures / GRAIN
     by_style = [figures * (inputs.style == style)[:, None] * _BY_STYLE for style in range(STYLES)]

@@ -29,7 +29,7 @@ class Text:
         self.traits = self.field("traits")
         self.all_bits: Bits = (1 << len(self)) - 1
         #: Every token but the edge before each caption.
-        self.inner_bits = self.all_bits ^ self._bits_at(self.opens)
+        self.inner_bits = self.all_bits ^ pack(self.flags(self.opens))
         self._word_bits: dict[wordlists.WordSet, Bits] = {}
         self._tag_bits: dict[int, Bits] = {}
         self._trait_bits: dict[Trait, Bits] = {}
@@ -50,6 +50,13 @@ class Text:
     def where(self, traits: int) -> Ints:
         """The tokens that have any of ``traits``."""
         return np.flatnonzero(self.has(traits))
+
+    def flags(self, *ats: Ints) -> Bools:
+        """For each token, whether it is among the given ones."""
+        flags = np.zeros(len(self), bool)
+        for at in ats:
+            flags[at] = True
+        return flags
 
     def mark(self, trait: Trait, which: Ints | Bools) -> None:
         """Give tokens a trait that depends on where they stand."""
@@ -144,8 +151,8 @@ class Text:
         if words not in self._word_bits:
             order, starts, counts = self._by_key
             keys = words.keys[counts.take(words.keys) > 0]
-            self._word_bits[words] = len(keys) and self._bits_at(
-                order.take(ranges(starts[keys], counts[keys]))
+            self._word_bits[words] = len(keys) and pack(
+                self.flags(order.take(ranges(starts[keys], counts[keys])))
             )
         return self._word_bits[words]
 
@@ -160,8 +167,3 @@ class Text:
         if trait not in self._trait_bits:
             self._trait_bits[trait] = pack(self.has(trait))
         return self._trait_bits[trait]
-
-    def _bits_at(self, at: Ints) -> Bits:
-        flags = np.zeros(len(self), bool)
-        flags[at] = True
-        return pack(flags)

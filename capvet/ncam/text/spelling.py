@@ -103,7 +103,7 @@ def is_slip(word: str) -> bool:
 
 
 def is_plain_slip(word: str) -> bool:
-    """Whether ``word`` is long, is no known name, and begins and ends as a word common in captions."""
+    """Whether ``word`` is long, is no known name, and ends as the caption word that it is near."""
     meant = correction(word)
     if meant is None or len(word) < 6 or lexicons.pronunciations().get(word):
         return False
@@ -129,6 +129,7 @@ def _everyday_index() -> dict[str, list[str]]:
     return dict(index)
 
 
+@lru_cache(maxsize=1 << 14)
 def look_alike(word: str) -> str | None:
     """A word that captions use far more, and that one slip would turn into the real ``word``."""
     index = _everyday_index()

@@ -25,7 +25,6 @@ class Word(NamedTuple):
     frequency: int = 0  # log2 of its count in general English
     visual: int = 0  # in descriptions of pictures
     web: int = 0  # in web text
-    look_alike: int = 0  # the hash of a far commoner word, one slip away
 
 
 _UNITS = "|".join(sorted(wordlists.words("units")))
@@ -170,12 +169,11 @@ def _describe_word(word: str) -> Word:
         traits |= Trait.DIFFICULT
     if word.endswith(("ation", "ations")):
         traits |= Trait.NOMINAL
-    meant = traits & Trait.KNOWN and len(word) > 1 and spelling.look_alike(word)
     letters = sum(map(_LETTER_BITS.__getitem__, _LETTER_BITS.keys() & word))
     return Word(
         *(traits, len(word), wordlists.KEYS.get(word, 0), TAG_CODES[tag], hashed),
         *(hashed if stem == word else hash_of(stem), letters, syllables, _valence(word, traits)),
-        *(frequency, visual, web, hash_of(meant) if meant else 0),
+        *(frequency, visual, web),
     )
 
 
