@@ -199,7 +199,7 @@ PARTS = {"blind": blind, "sugarcrepe": sugarcrepe, "boxes": boxes, "referit": re
 if __name__ == "__main__":
     parser = parser_for(__doc__)
     parser.add_argument("--only", choices=PARTS, help="run one part")
-    parser.add_argument("--seed", type=int, default=7, help="the settings were chosen on others")
+    parser.add_argument("--seed", type=int, default=8, help="the settings were chosen on others")
     parser.add_argument("--work", type=Path, help="keep the datasets here, for the next run")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

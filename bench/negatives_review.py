@@ -52,7 +52,7 @@ def sheet(rows: pd.DataFrame) -> Image.Image:
 if __name__ == "__main__":
     parser = parser_for(__doc__)
     parser.add_argument("work", type=Path, help="the folder for the datasets and the sheets")
-    parser.add_argument("--seed", type=int, default=7, help="for the datasets and the sample")
+    parser.add_argument("--seed", type=int, default=8, help="for the datasets and the sample")
     args = parser.parse_args()
     pool = with_pictures(args.data, args.work, args.seed)
     for kind in CRAFTED_KINDS:

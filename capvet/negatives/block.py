@@ -80,7 +80,7 @@ def grouped(positives: Iterable[Positive], field: str) -> list[list[Positive]]:
 
 
 def _assign_splits(records: Sequence[Record], recipe: Recipe) -> dict[str, str]:
-    """Deal the images out in exact shares. One with several splits of its own takes the last."""
+    """Deal the images out in exact shares. One with several splits of its own is held out."""
     splits: dict[str, str] = {}
     for image, _, split, _ in records:
         if split is not None:

@@ -24,7 +24,7 @@ _STRICTNESS = {
     "context": Strictness(0.95),
     "material": Strictness(0.45, refit=0.4),
     "action": Strictness(0.7),
-    "swap": Strictness(0.6, refit=0),
+    "swap": Strictness(0.52, refit=0),
 }
 #: No kind has more negatives than this per positive, nor any two words this share of them.
 _MOST_PER_POSITIVE, _MOST_PER_EXCHANGE = 0.3, 0.2

@@ -16,7 +16,7 @@ _WINDOWS = ((-1,), (1,), (-2,), (2,), (-2, -1), (-1, 1), (1, 2))
 _REACH = 20
 #: How much an imbalance costs in the word alone, in the word with its anchor, and in whether a
 #: swap reads less fluently than its caption. In any other feature it costs 1.
-_WORD_WORTH, _ANCHOR_WORTH, _FLUENCY_WORTH = 6.0, 2.0, 0.08
+_WORD_WORTH, _ANCHOR_WORTH, _FLUENCY_WORTH = 6.0, 2.0, 0.06
 _COLUMNS = 1 << 22
 #: Making the features of so many candidates at a time bounds the memory that it takes.
 _CHUNK = 10_000

@@ -20,6 +20,7 @@ from capvet.negatives.syntax import (
 from capvet.negatives.tables import Group, Tables
 
 _BEFORE_A_VERB = frozenset(["is", "are", "and", "while", "whilst", "who", "that", ",", "they"])
+DEPTH = ("in front of", "behind")
 #: The plain prepositions that say the same of a landmark as these do.
 _SAME_PLACE = {
     **dict.fromkeys(["on", "in", "on top of", "inside", "inside of"], ("on", "in", "on top of")),
@@ -158,10 +159,13 @@ def _position(site: _Site) -> Slot | None:
     if site.word(-1) in tables.determiners or site.word(-1) in tables.prepositions:
         return None
     if site.word(1) in tables.determiners and (landmark := site.head()):
-        return Slot(
-            tables.key(landmark),
-            lambda new: None if site.scene.relates(_SAME_PLACE.get(new, [new]), landmark) else [],
-        )
+        unclear = DEPTH if tables.key(landmark) in tables.faced else ()
+
+        def adapt(new: str) -> list[Change] | None:
+            is_said = site.scene.relates(_SAME_PLACE.get(new, [new]), landmark)
+            return None if is_said or new in unclear else []
+
+        return Slot(tables.key(landmark), adapt)
     if site.word(1) in ("him", "her", "them", "it") and site.word(2) in (".", ","):
         return Slot("them")
     is_adverb = site.word().endswith(("ground", "left", "right", "hill"))
@@ -195,7 +199,8 @@ def _context(site: _Site) -> Slot | None:
 
 def _material(site: _Site) -> Slot | None:
     if site.group.before:
-        compound = site.word(-1) in site.tables.groups and site.word(-1) not in site.tables.colors
+        previous = site.word(-2) if site.word(-1) == "and" else site.word(-1)
+        compound = previous in site.tables.groups and previous not in site.tables.colors
         return Slot(site.word(1)) if site.word(1) in site.group.before and not compound else None
     preposition = site.word(-2) if site.word(-1) == "the" else site.word(-1)
     if preposition not in ("in", "on", "through", "across") or not site.is_head():
@@ -219,7 +224,9 @@ def _action(site: _Site) -> Slot | None:
         plural = site.sentence.words[subject] in tables.singular_of
         if plural != (site.group.form == "base") or following in (".", ","):
             return None
-    return Slot("a" if following in tables.determiners else following)
+    if following in tables.determiners:
+        return Slot("a", lambda new: [] if tables.key(new) in tables.transitive else None)
+    return Slot(following)
 
 
 _FINDERS: dict[str, Callable[[_Site], Slot | None]] = {

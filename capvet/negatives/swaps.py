@@ -7,7 +7,7 @@ from typing import NamedTuple
 from capvet.negatives.counting import NUMBERS
 from capvet.negatives.inflect import article
 from capvet.negatives.sentence import Change, Scene, Sentence
-from capvet.negatives.slots import Candidate
+from capvet.negatives.slots import DEPTH, Candidate
 from capvet.negatives.syntax import (
     ends_phrase,
     head_after,
@@ -191,8 +191,12 @@ def _phrase_swaps(sentence: Sentence, tables: Tables) -> Iterator[tuple[Change, 
         return
     for one, other in itertools.pairwise(_phrases(sentence, tables)):
         span = sentence.words[one.first : other.noun + 1]
-        repeats = any(span.count(sentence.words[each.noun]) > 1 for each in (one, other))
-        if not repeats and _are_opposed(sentence, one, other):
+        nouns = [sentence.words[each.noun] for each in (one, other)]
+        repeats = any(span.count(noun) > 1 for noun in nouns)
+        faces = nouns[0] in tables.animate and tables.key(nouns[1]) in tables.faced
+        if not (repeats or (faces and other.role in DEPTH and one.first == 0)) and _are_opposed(
+            sentence, one, other
+        ):
             yield _moved(sentence, one, other), _moved(sentence, other, one)
 
 

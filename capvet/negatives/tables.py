@@ -42,6 +42,8 @@ class Tables:
         self.determiners = listed("determiners")
         self.negations = listed("negations")
         self.pronouns = listed("pronouns")
+        self.faced = frozenset(map(stem, entries["faced"]))
+        self.transitive = frozenset(map(stem, entries["transitive"]))
         self.anyone = listed("anyone")
         self.mutual = listed("mutual")
         self.ubiquitous = frozenset(map(stem, entries["ubiquitous"]))
