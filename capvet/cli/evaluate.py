@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--out", metavar="DIR", help="keep each row's match, and a report")
     group.add_argument("--overwrite", action="store_true", help="replace an evaluation in --out")
     options.add_scoring(parser)
-    options.add_reading(parser)
+    options.add_reading(parser, keep_columns=False)
 
 
 def run(args: Namespace) -> int:

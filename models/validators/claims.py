@@ -14,6 +14,8 @@ _FEWEST_WORDS, _MANY_WORDS = 3, 7
 _SENTENCE_END = re.compile(r"[.!?;。…]+")
 _ABBREVIATIONS = frozenset({"mr", "mrs", "ms", "dr", "st", "mt", "jr", "sr", "vs", "no", "approx"})
 _PAIRING = frozenset({"between", "both"})
+# A verb that is not part of a noun phrase, as in "a flying kite", or a plural after a singular.
+_VERB = re.compile(r"(?<!ONE)(?<!DT)(?<!JJ) VB|^ONE (JJ )*(NN )+NNS")
 _EDGES = " \t\r\n.,;:!?"
 _PAUSES = (re.compile(r"[,:—–，、]\s*"), re.compile(r"\s+"), re.compile(""))
 
@@ -94,12 +96,16 @@ def _opens_with_noun(before: Token, after: Token) -> bool:
 
 def _describes(tokens: Tokens) -> bool:
     """Whether the words say something about a thing, beyond naming it."""
-    has_verb = any(
-        token.tag.startswith("VB") and before.tag not in ("DT", "JJ")  # not "a flying kite"
-        for before, token in itertools.pairwise(tokens)
-    )
     has_place = any(token.tag in ("IN", "TO") for token in tokens)
-    return _words(tokens) >= (_FEWEST_WORDS if has_verb else 5 if has_place else _MANY_WORDS)
+    return _words(tokens) >= (
+        _FEWEST_WORDS if _has_verb(tokens) else 5 if has_place else _MANY_WORDS
+    )
+
+
+def _has_verb(tokens: Tokens) -> bool:
+    """The tagger takes some verbs for plural nouns, but "a chef slices" can be no noun phrase."""
+    tags = " ".join("ONE" if t.text.lower() in ("a", "an", "one") else t.tag for t in tokens)
+    return bool(_VERB.search(tags))
 
 
 def _describes_at_length(tokens: Tokens) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import functools
 import io
 import math
@@ -22,6 +23,7 @@ from capvet.sources.images import decode
 QUESTION = 'Caption: "{caption}"\nIs this caption true of the image? Answer yes or no.'
 
 _LONGEST_SIDE = 1024
+_DAY_SECONDS = 86_400
 _BUSY = (408, 429, 500, 502, 503, 504)
 
 T = TypeVar("T")
@@ -68,6 +70,15 @@ class Patience:
     #: The pause before a retry doubles from twice this, unless the server names one.
     backoff_seconds: float = 0.5
 
+    @classmethod
+    def from_environment(cls) -> Patience:
+        """``CAPVET_VQA_TIMEOUT`` is for a server that is slow to answer, as one on a CPU is."""
+        given = os.environ.get("CAPVET_VQA_TIMEOUT") or str(cls.answer_seconds)
+        with contextlib.suppress(ValueError):
+            if 0 < float(given) <= _DAY_SECONDS:
+                return cls(answer_seconds=float(given))
+        raise InputError(f"CAPVET_VQA_TIMEOUT is {given!r}. Give a number of seconds, such as 600.")
+
 
 @dataclass(frozen=True)
 class _Api:
@@ -96,10 +107,7 @@ class _Api:
                 ),
             )
         except urllib3.exceptions.HTTPError as error:
-            cause = type(getattr(error, "reason", error)).__name__
-            raise ServiceError(
-                f"{url} did not answer ({cause}). Check that the server is running there."
-            ) from error
+            raise ServiceError(self._silence(url, getattr(error, "reason", error))) from error
         if response.status != 200:
             remedy = "CAPVET_VQA_KEY" if response.status in (401, 403) else "the URL and its log"
             said = response.data.decode(errors="replace")
@@ -112,6 +120,14 @@ class _Api:
                 f"{url} is not an OpenAI-compatible API ({error}). Check the URL."
             ) from error
 
+    def _silence(self, url: str, cause: Exception) -> str:
+        if isinstance(cause, urllib3.exceptions.ReadTimeoutError):
+            return (
+                f"{url} did not answer within {self.patience.answer_seconds:g} s. "
+                "If the server is only slow, set CAPVET_VQA_TIMEOUT to more seconds."
+            )
+        return f"{url} did not answer ({type(cause).__name__}). Check that the server is running."
+
 
 class EndpointValidator:
     """``match`` is the probability of "yes" against "no" as the first token of the answer."""
@@ -123,7 +139,7 @@ class EndpointValidator:
     def connect(cls, url: str, patience: Patience | None = None) -> EndpointValidator:
         """From the API's address. A server with several models needs ``#name`` after it."""
         base, model = _parse(url)
-        api = _Api(base, patience or Patience())
+        api = _Api(base, patience or Patience.from_environment())
         if not model:
             served = [item.id for item in api.call("models", _Models).data]
             if len(served) != 1:

@@ -13,6 +13,7 @@ def claims_of(caption, limit=300):
     "claims",
     [
         ["A goat stands on a wall", " and ", "a girl rings a bell"],
+        ["A goat stands on a wall", " and ", "a chef slices onions"],
         ["A goat sleeps", ", and ", "two hens peck"],
         ["A goat on a stone wall", " and ", "there is a bell in the yard"],
         ["A goat stands on a wall", ". ", "The sky is grey", "; ", "a bell hangs nearby"],

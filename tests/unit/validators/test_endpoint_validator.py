@@ -71,10 +71,9 @@ def test_a_busy_server_is_tried_again(endpoint, ask):
 def test_a_silent_server_is_given_up_on(endpoint, ask):
     over = threading.Event()
     endpoint.script.append(lambda: over.wait(60) and None)
-    validator_patience = Patience(answer_seconds=0.5, retries=0)
     endpoint.url += "#tiny-vlm"
-    with pytest.raises(ServiceError, match=r"did not answer \(ReadTimeoutError\)"):
-        ask(patience=validator_patience)
+    with pytest.raises(ServiceError, match=r"within 0\.5 s\. .* CAPVET_VQA_TIMEOUT"):
+        ask(patience=Patience(answer_seconds=0.5, retries=0))
     over.set()
 
 
@@ -92,6 +91,14 @@ def test_a_refusal_names_its_cause(endpoint, ask, replies, message):
     with pytest.raises(ServiceError, match=message):
         ask()
     assert len(endpoint.questions) == len(replies)
+
+
+def test_the_environment_sets_the_time_out(monkeypatch):
+    monkeypatch.setenv("CAPVET_VQA_TIMEOUT", "600")
+    assert Patience.from_environment().answer_seconds == 600
+    monkeypatch.setenv("CAPVET_VQA_TIMEOUT", "10m")
+    with pytest.raises(InputError, match="Give a number of seconds"):
+        Patience.from_environment()
 
 
 def test_no_server():

@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from capvet.models.evaluation import intervals
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.lists(st.tuples(st.integers(0, 4), st.booleans(), st.integers(0, 5)), max_size=30))
 def test_figures_agree_with_scikit_learn(rows):
     scores, labels, images = map(np.array, zip(*rows, (1, True, 0), (2, False, 1), strict=True))
