@@ -148,6 +148,7 @@ WRONG_WORD = match(
 
 APOSTROPHE = match(
     "@prepositions|VBG|VBZ&!that [ it 's ] JJ? NN|NNS|own|young",
+    "CC|SYMBOL [ it 's ] @beings|@belongings|owner|mother|calf",
     "[ its ] a|an|the|not|been",
     "@counts|fresh|some JJ? [ NN 's ] and|IN|are|^|VB|VBP|VBG",
     "@counts JJ? [ @beings 's ]",
@@ -194,8 +195,8 @@ MISSING_WORD = match(
 )
 
 MISSING_ARTICLE = match(
-    f"{_SENTENCE} @prepositions|holding|carrying|wearing|riding|VBZ&!is|by|to|for|during|at|in "
-    f"[ {_ADJECTIVES} @count_nouns&LOWER&!@also_mass ] IN|^&!of",
+    f"{_SENTENCE} @prepositions|holding|carrying|wearing|riding|VBZ"
+    f"&!is|by|to|for|during|at|in [ {_ADJECTIVES} @count_nouns&LOWER&!@also_mass ] IN|^&!of",
     f"{_SENTENCE} in [ @scenes&@count_nouns&LOWER ] IN|^",
     "the middle|side|top|front|edge|end|back|roof|view|center|centre|corner of "
     "[ @count_nouns&LOWER&!@also_mass ] IN|^|,",
@@ -211,8 +212,8 @@ RUN_ON = match(
     "IN DT JJ? NN|NNS&AFTER_VERB [ it|there&LOWER is|are|can|looks|has ] !VBN|VBG",
     "VBZ !^|,|CC|WDT|WP|WRB|as|while|that|like* NN|NNS [ he|she|they|it&LOWER VBZ|VBP ] DT|PRP$|JJ",
     "EDGE a|an JJ* NN? NN&!@either_number [ a|an|some ] JJ* NN? NN|NNS and|a|an|some",
-    "!^ with|by|near|and a|an? JJ* NN? @things|@count_nouns&!@beings|THIRD [ a|an|some ] JJ* NN? NOUN "
-    "and|a|an|^",
+    "!^ with|by|near|and a|an? JJ* NN? @things|@count_nouns&!@beings|THIRD [ a|an|some ] "
+    "JJ* NN? NOUN and|a|an|^",
     "EDGE a|an|some JJ* NN? @things|@count_nouns&!@beings|THIRD [ a|an|some ] JJ* NOUN",
     "with [ NNS&LOWER&!@plural_modifiers NN|NNS&LOWER&!THIRD ] and NOUN",
     "EDGE a|an|the? JJ* NN? NN&LOWER&!THIRD|ING [ a|an ] JJ* NN? NN ^|for|of|with",
