@@ -6,7 +6,6 @@ short captions and forgives colours: what training is for.
 """
 
 import csv
-import functools
 import random
 import tempfile
 import time
@@ -14,11 +13,12 @@ from pathlib import Path
 
 import capvet
 from bench.corpora import corpus, parser_for, read_csv
-from bench.speed import Work, rate
 from capvet.cli.label_figures import print_label_evaluation
+from capvet.models.compliance.rescore import rescore
 from capvet.models.scorer import load_scorer
 
 HOUSE_WORDS = 15
+SPEED_SAMPLE = 20_000
 
 
 def write_house_style(files: list[Path], out: Path) -> Path:
@@ -34,8 +34,14 @@ def write_house_style(files: list[Path], out: Path) -> Path:
     return out
 
 
-def scorer(model: Path | None) -> Work:
-    return load_scorer(capvet.Scoring(model=model)).score
+def speed(model: Path, captions: list[str]) -> float:
+    """The model's speed as a share of the built-in scorer's, which it runs after."""
+    scorer = load_scorer(capvet.Scoring(model=model))
+    start = time.process_time()
+    scored = scorer.builtin.score(captions)
+    builtin = time.process_time()
+    rescore(scored, captions, scorer.networks)
+    return (builtin - start) / (time.process_time() - start)
 
 
 def main() -> None:
@@ -64,8 +70,7 @@ def main() -> None:
             used = [name for name, each in summary.guidelines.items() if not each.fallback]
             print(f"\n{run}: {seconds:.0f} CPU-s. Networks in use: {', '.join(used) or 'none'}\n")
             print_label_evaluation(summary.test)
-            builtin, ours = (rate(functools.partial(scorer, m), captions) for m in (None, model))
-            print(f"{ours:,.0f} captions per CPU-s, {ours / builtin:.2f} of the built-in speed")
+            print(f"{speed(model, captions[:SPEED_SAMPLE]):.2f} of the built-in speed")
 
 
 if __name__ == "__main__":

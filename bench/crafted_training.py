@@ -63,7 +63,7 @@ def print_wins(
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--images", type=int, default=250, help="how many to train and validate on")
-    parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
+    parser.add_argument("--runs", nargs="+", choices=RUNS, default=["random", "crafted", "ibowimg"])
     parser.add_argument("--work", type=Path, help="keep the pairs and the models here")
     args = parser.parse_args()
     coco = Coco.read(args.data)
