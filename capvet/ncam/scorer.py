@@ -26,7 +26,7 @@ from capvet.schemas.guidelines import GUIDELINES
 #: Changes whenever a caption's row might: with a rule, a word list or the learned part.
 SCORER_VERSION = "1"
 
-#: A longer caption gets the status ``too_long``. Expert descriptions reach about 3,000.
+#: A longer caption gets the status ``too_long``. Expert descriptions reach about 2,500.
 MAX_CAPTION_LENGTH = 10_000
 
 #: Characters scored at once: enough to spread each pattern's fixed cost, and to bound memory.

@@ -9,8 +9,9 @@ from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Step, match
 from capvet.ncam.text.spans import Spans
 
-#: The score by the number of incidental colours.
-_SCORES = np.array([1, 0.9, 0.8, 0.6, 0.4, 0.35, 0.3])
+#: The score by the number of incidental colours. It stops falling, so that a full description
+#: with many does not sink below a bare name.
+_SCORES = np.array([1, 0.9, 0.8, 0.6, 0.4])
 
 _ANY = "@colors|@color_or_thing"
 _CSS_NAME = Step("|".join(webcolors.names("css3")))
