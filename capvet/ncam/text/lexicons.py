@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pyphen import Pyphen
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 #: No dictionary word is longer. Longer tokens skip the look-ups whose cost grows with length.
@@ -76,10 +75,31 @@ def easy_words() -> frozenset[str]:
 
 
 @cache
-def _hyphenator() -> "Pyphen":
+def _hyphenation() -> dict[str, list[tuple[int, int]]]:
+    """Pyphen's patterns, each with its offsets and levels, and every start of one with none."""
     from pyphen import Pyphen
 
-    return Pyphen(lang="en_US")
+    patterns = Pyphen(lang="en_US").hd.patterns
+    table: dict[str, list[tuple[int, int]]] = {
+        pattern[:end]: [] for pattern in patterns for end in range(1, len(pattern))
+    }
+    for pattern, (offset, levels) in patterns.items():
+        table[pattern] = [(at, level) for at, level in enumerate(levels, offset) if level]
+    return table
+
+
+def _hyphens(word: str) -> int:
+    """Pyphen's count. It tries every substring, where this stops once no pattern starts so."""
+    dotted, table = f".{word}.", _hyphenation()
+    levels = [0] * (len(dotted) + 1)
+    for start in range(len(dotted) - 1):
+        for end in range(start + 1, len(dotted) + 1):
+            if (marks := table.get(dotted[start:end])) is None:
+                break
+            for offset, level in marks:
+                if level > levels[start + offset]:
+                    levels[start + offset] = level
+    return sum(level % 2 for level in levels[3 : len(word)])  # two letters stay at each end
 
 
 def syllables(word: str) -> int:
@@ -88,10 +108,7 @@ def syllables(word: str) -> int:
         return sounds.count("0") + sounds.count("1") + sounds.count("2")
     if len(word) > LONGEST_WORD or not (word.isascii() and word.isalpha()):
         return 1
-    hyphenator = _hyphenator()
-    count = len(hyphenator.positions(word)) + 1
-    hyphenator.hd.cache.clear()  # it would keep every word that it has seen
-    return count
+    return _hyphens(word) + 1
 
 
 @cache
