@@ -10,6 +10,7 @@ from capvet.models.framework import keras
 from capvet.models.siglip.encoder import GRID, ImageFeatures
 from capvet.models.trained.architecture import Architecture, Inputs, frozen_encoder
 from capvet.models.trained.blueprint import Blueprint
+from capvet.models.training.arrays import Arrays
 from capvet.models.validators.base import warn_once
 from capvet.models.validators.calibrated import CalibratedValidator
 
@@ -51,7 +52,7 @@ class SiglipHead(Architecture[ImageFeatures]):
         tokens = np.zeros((len(words), max(map(len, words)), words[0].shape[1]), np.float16)
         for padded, each in zip(tokens, words, strict=True):
             padded[: len(each)] = each
-        arrays = {
+        arrays: Arrays = {
             "logit": np.array([[claim.logit] for claim in claims], np.float32),
             "image": np.stack([image.vector for image in images]),
             "patches": np.stack([image.patches.reshape(GRID**2, -1) for image in images]),
