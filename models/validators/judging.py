@@ -6,6 +6,7 @@ from pathlib import Path
 
 from capvet.models.validators.base import Pair, Validator, Verdict
 from capvet.ncam import MAX_CAPTION_LENGTH
+from capvet.schemas.errors import InputError
 from capvet.schemas.progress import Update
 from capvet.schemas.storage import Location, StrPath
 from capvet.sources.images import ImageStore, decode
@@ -15,13 +16,19 @@ _BATCH_IMAGE_BYTES = 64_000_000
 
 
 def judge_one(caption: str, image: StrPath, validator: Validator) -> Verdict:
-    """The verdict on one caption and one image file."""
+    """The verdict on one caption and one image file. With no job to go on, a bad file raises."""
     file = Location.of(image)
     if file.is_local:  # the user named this very file, so a link to it is followed
         file = Location.of(Path(file.uri).resolve())
-    if not file.parent.exists():
-        return Verdict(None, "missing")
-    return judge_stored(validator, ImageStore(file.parent), [file.name], [caption])[0]
+    if not file.exists():
+        raise InputError(f"{image} does not exist. Give a picture's file as --image.")
+    [verdict] = judge_stored(validator, ImageStore(file.parent), [file.name], [caption])
+    if verdict.image_status != "ok":
+        raise InputError(
+            f"{image} cannot be used ({verdict.image_status}). "
+            "Give a whole picture in a common format, such as JPEG or PNG."
+        )
+    return verdict
 
 
 def judge_stored(

@@ -131,3 +131,12 @@ def test_a_password_in_the_url_is_refused_and_not_repeated(endpoint):
         validator_identity(endpoint.url.replace("//", "//me:sesame@"))
     assert "sesame" not in str(raised.value)
     assert endpoint.requests == []
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("gone.png", "does not exist"), ("cut.png", "(unreadable)")]
+)
+def test_check_says_when_its_image_cannot_be_used(cli, endpoint, pictures, name, message):
+    run = cli("check", "A red box.", "--image", pictures / name, "--validator", endpoint.url)
+    assert run.returncode == 2
+    assert message in run.stderr
