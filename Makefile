@@ -12,7 +12,7 @@ test: $(VENV)/ready
 
 # Real corpora, servers, models and a browser. A test that lacks its part skips, and says why.
 test-integration: $(FULL)/ready
-	$(FULL)/bin/pytest --durations=15 tests/integration
+	$(FULL)/bin/pytest -n 2 --dist loadgroup --durations=15 tests/integration
 
 lint: $(FULL)/ready
 	$(FULL)/bin/ruff check .

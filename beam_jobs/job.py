@@ -14,7 +14,7 @@ from capvet.beam_jobs.stage import Receipt, Stage, Task, stopped_by
 from capvet.beam_jobs.supervise import Tally, supervise, weight
 from capvet.schemas.errors import InputError
 from capvet.schemas.lock import locked
-from capvet.schemas.manifest import MANIFEST, Manifest
+from capvet.schemas.manifest import MANIFEST, STATE, Manifest
 from capvet.schemas.progress import progress
 from capvet.schemas.settings import Running
 from capvet.schemas.shards import list_shards
@@ -42,7 +42,7 @@ class Job:
         runner_name(running)
         self.out = out
         #: For files that later runs on this folder need.
-        self.state = out / resume.STATE
+        self.state = out / STATE
         #: For files between stages. It is deleted when the job finishes.
         self.scratch = self.state / "scratch"
         #: Set if the folder holds this very job already, finished.

@@ -3,12 +3,10 @@
 import json
 
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import MANIFEST, REJECTS, REPORT, SUMMARY, Manifest
+from capvet.schemas.manifest import MANIFEST, REJECTS, REPORT, STATE, SUMMARY, Manifest
 from capvet.schemas.shards import list_shards
 from capvet.schemas.storage import PARTIAL_PREFIX, Location
 
-#: The folder of receipts and scratch files.
-STATE = "_state"
 #: In ``STATE``: the manifest of the job that last started here, without its counts.
 PLAN = "plan"
 

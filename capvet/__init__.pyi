@@ -24,6 +24,7 @@ from .schemas.errors import InputError as InputError
 from .schemas.errors import JobError as JobError
 from .schemas.errors import MissingExtraError as MissingExtraError
 from .schemas.errors import ServiceError as ServiceError
+from .schemas.evaluation import Evaluation as Evaluation
 from .schemas.finding import Finding as Finding
 from .schemas.label_settings import Picking as Picking
 from .schemas.label_settings import Assigning as Assigning
@@ -34,4 +35,5 @@ from .schemas.settings import Running as Running
 from .schemas.settings import Scoring as Scoring
 from .schemas.training_settings import ComplianceTraining as ComplianceTraining
 from .schemas.training_settings import ValidatorTraining as ValidatorTraining
+from .schemas.training_summary import LabelEvaluation as LabelEvaluation
 from .schemas.version import __version__ as __version__

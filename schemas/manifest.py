@@ -16,6 +16,8 @@ MANIFEST = "_manifest.json"
 SUMMARY = "_summary.json"
 REPORT = "_report.html"
 REJECTS = "_rejects"
+#: A job's receipts and scratch files. It also marks a folder that capvet has begun to write.
+STATE = "_state"
 
 Kind = Literal["scores", "pairs", "labels", "compliance", "validator", "evaluation", "export"]
 

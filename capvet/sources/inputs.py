@@ -15,7 +15,7 @@ from pathlib import Path
 from pyarrow import fs
 
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import MANIFEST, Fingerprint, Manifest
+from capvet.schemas.manifest import MANIFEST, STATE, Fingerprint, Manifest
 from capvet.schemas.storage import Location, StrPath
 from capvet.sources.bundles import CAPTION_SUFFIXES, Sidecar
 from capvet.sources.names import is_image
@@ -25,7 +25,7 @@ log = logging.getLogger("capvet")
 #: A larger object in a store is known by its size, its time and some blocks of it.
 _MAX_REMOTE_BYTES = 2**28
 #: What marks a folder that capvet has written, or is writing.
-_OUR_FILES = {MANIFEST, "_state"}
+_OUR_FILES = {MANIFEST, STATE}
 _SIDE_FILE = re.compile(
     r"(readme|licen[sc]e|copying|changelog|notice|requirements)(\.\w+)?|thumbs\.db|~\$.*"
     r"|.*_stats\.json|dataset_(infos?|dict)\.json|state\.json"

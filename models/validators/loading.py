@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from capvet.models.validators.base import Identity, Validator
 from capvet.schemas.errors import InputError, require_extra
-from capvet.schemas.manifest import MANIFEST
+from capvet.schemas.manifest import MANIFEST, STATE
 from capvet.schemas.storage import Location, StrPath
 
 #: As a validator: check the image files, and judge nothing.
@@ -54,4 +54,4 @@ def _find(spec: StrPath | None) -> _Found:
 
 def _is_capvets(folder: Location) -> bool:
     """Whether capvet wrote the folder, or began to. The folder's own loader then checks it."""
-    return (folder / MANIFEST).exists() or (folder / "_state").exists()
+    return (folder / MANIFEST).exists() or (folder / STATE).exists()

@@ -12,7 +12,7 @@ from capvet.api.exporting.formats import WRITERS
 from capvet.beam_jobs import resume
 from capvet.schemas.errors import InputError
 from capvet.schemas.lock import locked
-from capvet.schemas.manifest import MANIFEST, Manifest
+from capvet.schemas.manifest import MANIFEST, STATE, Manifest
 from capvet.schemas.shards import open_shard, shard_name
 from capvet.schemas.storage import Location
 
@@ -68,7 +68,7 @@ class Destination:
                 counts = {(name := self._name(0)): self._write_file(self.out / name, schema, ())}
             written = sum(counts.values())
             dataclasses.replace(plan, written=written, shards=tuple(counts)).write(self.out)
-            (self.out / resume.STATE).delete()
+            (self.out / STATE).delete()
         return written, tuple(self.out / name for name in counts)
 
     def _write_file(self, file: Location, schema: pa.Schema, tables: Iterable[pa.Table]) -> int:
