@@ -17,12 +17,19 @@ from capvet.schemas.guidelines import GUIDELINES
 
 
 def extra_labels(data: Path) -> Labelled:
-    """More web captions, model-labelled on the learned guidelines. None of them is held out."""
+    """More model-labelled captions. None of them is held out.
+
+    A row was judged on one guideline, or on ``all`` that have a learned part.
+    """
+
+    def label(row: dict[str, str], name: str) -> float:
+        return name in row["violates"].split() if row["judged"] in ("all", name) else np.nan
+
     rows = read_csv(OWN_DATA / "extra_labels.csv")
     corpora = {name: corpus(data, name) for name in {row["corpus"] for row in rows}}
     return Labelled(
         [corpora[row["corpus"]][int(row["record"]) - 1] for row in rows],
-        np.array([[name in row["violates"].split() for row in rows] for name in GUIDELINES], float),
+        np.array([[label(row, name) for row in rows] for name in GUIDELINES], float),
     )
 
 

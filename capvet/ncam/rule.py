@@ -46,6 +46,8 @@ class Guideline:
     measure: Callable[[Text], Measures]
     #: The rule under which the learned part reports what the others miss.
     learned: Rule | None = None
+    #: The chance of a violation from which it reports. F1 peaks where this is about half of F1.
+    report_from: float = 0.38
     #: Where that report points, in the chosen captions, and with the given scores.
     locate: Callable[[Text, Bools, Floats], Spans] = field(default=Spans.whole, repr=False)
     #: Whether faults add up. If not, the worst one decides.

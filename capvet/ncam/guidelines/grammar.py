@@ -1,15 +1,20 @@
 """Guideline 6: get spelling, grammar and punctuation right."""
 
+from itertools import compress
+
 import numpy as np
 
 from capvet.ncam.guidelines import syntax
 from capvet.ncam.rule import Guideline, Measures, Rule
 from capvet.ncam.text import spelling, tokens
+from capvet.ncam.text.arrays import Ints
 from capvet.ncam.text.batch import Text
 from capvet.ncam.text.patterns import Step, match
 from capvet.ncam.text.spans import Spans
 
 _UNKNOWN = Step("ALPHA&!KNOWN")
+_STRANGER = Step("ALPHA&LOWER&!KNOWN|PROPER|TYPO|TECHNICAL|@abbreviations|@foreign_words|@jargon")
+_VISIBLE = Step("VISUAL&CONTENT")
 _SHOUTED = Step("UPPER&KNOWN&ALPHA&!QUOTED")
 _TYPOS = match(
     "TYPO&LOWER|FIRST|TITLE&!NAME|CAMEL",
@@ -25,18 +30,29 @@ _TYPOS = match(
 )
 
 
-def _misspelled(text: Text) -> Spans:
+def _slips(text: Text) -> tuple[Ints, list[str | None]]:
     """Among brands and foreign words, as in a product's title, only a plain slip counts."""
-    typos = _TYPOS(text)
-    words = [tokens.fold(text.source(at, at)) for at in typos.first.tolist()]
+    at = _TYPOS(text).first
+    words = [tokens.fold(text.source(token, token)) for token in at.tolist()]
     among_names = text.is_title | (_UNKNOWN.count(text) > 2)
-    in_prose = ~among_names[text.row[typos.first]]
-    hints = [
-        f'Check the spelling. Is it "{meant}"?' if meant else ""
-        for meant in map(spelling.correction, words)
-    ]
-    is_slip = np.fromiter(map(spelling.is_plain_slip, words), bool, len(words))
-    return Spans(typos.first, typos.last, hints=np.array(hints, object))[in_prose | is_slip]
+    is_slip = ~among_names[text.row[at]] | np.fromiter(map(spelling.is_plain_slip, words), bool)
+    return at[is_slip], list(map(spelling.correction, compress(words, is_slip)))
+
+
+def _rare_slips(text: Text) -> tuple[Ints, list[str | None]]:
+    """Where all else is everyday wording, the one unknown word is worth a slower search."""
+    plain = (_UNKNOWN.count(text) == 1) & (2 * _VISIBLE.count(text) > text.content_count)
+    at = _STRANGER.find(text)
+    at = at[plain[text.row[at]]]
+    meant = [spelling.wider_correction(text.source(token, token)) for token in at.tolist()]
+    return at[np.fromiter(map(bool, meant), bool)], list(filter(None, meant))
+
+
+def _misspelled(text: Text) -> Spans:
+    (common, meant), (rare, also_meant) = _slips(text), _rare_slips(text)
+    at = np.append(common, rare)
+    hints = [f'Check the spelling. Is it "{word}"?' if word else "" for word in meant + also_meant]
+    return Spans(at, at, hints=np.array(hints, object))[np.argsort(at)]
 
 
 def _shouting(text: Text) -> Spans:
@@ -240,4 +256,5 @@ GUIDELINE = Guideline(
         bad="person , the winner of award as the team with day of season .",
         good="A cyclist crosses a city square.",
     ),
+    report_from=0.28,
 )

@@ -22,6 +22,8 @@ _ADJUNCT = f"in|with|on|wearing DT|PRP$? {_ADJECTIVES} NN?"
 _SENTENCE = "EDGE a|an|the&CAPITAL&!TITLE !^* !^* !^*"
 #: Titles and product names follow no grammar.
 _IN_TITLE = "TITLE&!UPPER"
+#: A noun that could be an item in a list, and neither a verb nor someone who is given something.
+_ITEM = "NN|NNS&LOWER&VISUAL&!@actions|@beings|ING|@nounlike|@colors|half|whilst|photograph"
 
 _MAY_DOUBLE = Step("@doubled_on_purpose|NAME|LETTER|LATIN&!a")
 _NOT_NOUN, _VISIBLE = Step("LOWER&KNOWN&!LETTER|TITLE|NN|NNS|or|so|too"), Step("VISUAL&CONTENT")
@@ -67,13 +69,17 @@ ARTICLE = match(
 )
 
 NUMBER = match(
-    f"[ a|an&LOWER|FIRST {_ADJECTIVES} {_PLURAL}&!@plural_modifiers|NAME ] {_AFTER_NOUN}|VBN|,",
+    f"[ a|an&LOWER|FIRST {_ADJECTIVES} {_PLURAL}&!@plural_modifiers|NAME ] {_AFTER_NOUN}|VBN|,|and",
     f"[ a|an {_ADJECTIVES} @irregular_plurals ] !POS",
     f"[ a|an {_ADJECTIVES} NN? @plural_beings ] VBZ|VBP|VBG|IN|THIRD&!@things|@belongings",
     f"[ a|an {_ADJECTIVES} @only_plural ] {_AFTER_NOUN}|and",
     f"[ a|an {_ADJECTIVES} NN&!@beings|@things "
     "NNS&KNOWN&!THIRD|@either_number|@plural_modifiers|NAME ] IN|^|VBG",
     f"[ a|an|many|several {_ADJECTIVES} @mass_nouns ] IN|^|VBZ",
+    "[ a|an MODIFIER|@colors&!little* @uncounted&LOWER ] IN|^",
+    f"[ some {_ADJECTIVES} @count_nouns&!@also_mass|@beings ] IN|VBG|^",
+    f"^ a|an|one {_ADJECTIVES} @beings and [ women|men ]",
+    f"[ @counts {_ADJECTIVES} @beings&!adult|baby ] and a|an|one|@counts",
     f"[ @counts {_ADJECTIVES} @beings&!adult|baby ] {_AFTER_NOUN}|VBN|VB",
     f"[ @counts&!few|both {_ADJECTIVES} NN|VBG? @count_nouns&!@measures ] are|in|on|with|at|^",
     f"[ @groups of {_ADJECTIVES} @beings|@count_nouns&!@either_number|@also_mass ] {_AFTER_NOUN}",
@@ -82,6 +88,7 @@ NUMBER = match(
     unless=[
         "number|no|at|age|size|-|a [ @counts ]",
         "thumbs up",
+        "stars and stripes",
         "a couple|dozen|few",
         _IN_TITLE,
     ],
@@ -99,6 +106,9 @@ AGREEMENT = match(
     f"^ {_ONE}|the? {_ADJECTIVES} NN? @beings|@plural_beings and {_ONE}|his|her|the? "
     f"{_ADJECTIVES} NN? [ @beings|@plural_beings VBZ&!'s ]",
     "[ @plural_beings that|who VBZ&!'s ]",
+    "^ DT? JJ* [ NNS&!@either_number that|which VBZ&!'s ]",
+    "^ the|some? JJ* [ people is|was|has ]",
+    f"^ DT? {_ADJECTIVES} NN? [ @beings NN|VB|VBP&BASE&!@things|@count_nouns ] DT|PRP$",
     f"^ {_ONE} {_ADJECTIVES} NN? [ {_SINGULAR} that|who are|have ]",
     f"he|she {_PLAIN_VERB}",
     "he|she are|have|do|were",
@@ -115,6 +125,8 @@ VERB_FORM = match(
     f"is|are [ {_PLAIN_VERB}&!open|cut|put|hit|read|spread|set|fly|pet|close ] IN|DT|PRP$|TO",
     "is|to|can [ @actions&THIRD&!@things ] DT|PRP$",
     "is [ VBZ ]",
+    "is|are being [ BASE&!PAST|JJ|@nounlike ] with|by|on|in",
+    "is|are|been [ place|locate|attach|decorate|line|pack|load|couple ] in|with|by|on|at|to",
     "is|are VBG !^|and|to|VBZ|VBP* and [ VB|VBP&@actions&!@things ] DT|PRP$|RP|IN",
     "VBG DT? JJ* NOUN? and [ VB&@actions&!@things ] DT|PRP$|RP|up",
     "while|after|before|by [ VBZ|VB&@actions&!@things ] DT|PRP$|IN",
@@ -141,6 +153,9 @@ WRONG_WORD = match(
     "a|the [ while|may|buy|mean ] VBG|with|in",
     "sitting|standing|lying|laying|riding|walking [ is|a ] a|the|an",
     "@beings [ in ] woman|girl",
+    "lying|sitting|standing|lies|sits|stands [ of|besides ] DT|PRP$",
+    "@beings|@plural_beings [ seating|sting|waling ] in|on|at|next",
+    "NOUN|VBZ [ with|in ] standing|sitting|wearing|holding|looking DT|IN",
     "with|EDGE [ to ] JJ? @plural_beings",
     "a|an [ very|really ] NN&!@nounlike|@colors IN|^",
     unless=[_IN_TITLE, "NAME"],
@@ -156,6 +171,7 @@ APOSTROPHE = match(
     "of [ @count_nouns 's ] VBG IN",
     f"a|an|the|his|her|their|your {_ADJECTIVES} NN? [ NNS&!@plural_modifiers|NAME ] @belongings&NN",
     "@prepositions a|an JJ? [ NNS&!@plural_modifiers|NAME|@either_number ] NN",
+    f"a|an {_ADJECTIVES} [ @plural_beings|persons ] legs|hands|feet|arms|eyes|ears|shoulders",
     "todays|everyones|someones|anothers|ladys|babys|familys|citys",
     unless=[_IN_TITLE, "thumbs up", "farmers market"],
 )
@@ -182,6 +198,10 @@ MISSING_WORD = match(
     "[ after|is|are|while being ] ^",
     "[ NOUN as part ] ^",
     "NOUN [ held|located|situated|called|named|based|featuring|including|wearing|holding ] ^",
+    "NN|NNS [ next|entitled|titled|formerly|leading|overlooking|containing|bordering ] ^",
+    "[ as seen|shown ] ^",
+    "!- [ a|an|the&LOWER - ] @measures|mph|square|acre|yard|ton",
+    "EDGE [ NNS&THIRD&!TITLE ] a|an|the|his|her",
     "IN [ located|directed|held|made|designed ] by|in",
     "EDGE [ is|was|has|were&!TITLE ] VBN|VBG|been|in|on|at",
     "EDGE [ this|there a|an ]",
@@ -215,20 +235,23 @@ RUN_ON = match(
     "!^ with|by|near|and a|an? JJ* NN? @things|@count_nouns&!@beings|THIRD [ a|an|some ] "
     "JJ* NN? NOUN and|a|an|^",
     "EDGE a|an|some JJ* NN? @things|@count_nouns&!@beings|THIRD [ a|an|some ] JJ* NOUN",
+    f"{_ITEM} [ a|an|some ] JJ* NN? NOUN and|a|an|some",
+    f"a|an|some JJ* NN? {_ITEM} [ a|an|some&LOWER ] JJ* NN? NOUN ^|NOUN|,",
     "with [ NNS&LOWER&!@plural_modifiers NN|NNS&LOWER&!THIRD ] and NOUN",
     "EDGE a|an|the? JJ* NN? NN&LOWER&!THIRD|ING [ a|an ] JJ* NN? NN ^|for|of|with",
-    unless=[_IN_TITLE],
+    unless=[_IN_TITLE, "make~|give~|feed~|send~|call~|hand~|offer~ DT? JJ* NOUN [ DT ]"],
 )
 
 PUNCTUATION = match(
     "??|???|!!|!!!|!!!!|,,|,,,|;;|..",
     ",|;|: ,|;|.",
     "ALPHA&LOWER [ . ,|. ] WORD",
-    "[ ,|; ] EDGE",
+    "[ ,|;|-- ] EDGE",
     "EDGE [ ,|.|;|: ]",
     "ALPHA|. [ ,&GLUED ] ALPHA&GLUED",
     "ALPHA&LOWER&!LETTER [ .&GLUED ] CAPITAL&GLUED&KNOWN&!UPPER",
     f"EDGE a|an|the? {_ADJECTIVES} NN? NN|NNS&!TITLE [ , ] VBZ|VBD|is|are|also&LOWER",
+    f"EDGE a|an|the|this? {_ADJECTIVES} NN? NN&!TITLE [ , ] THIRD&LOWER DT|PRP$|to|at|out",
     f"EDGE a|an|the {_ADJECTIVES} NN? NN with|in|on|wearing !^|,|PRESENT+ "
     "[ , ] @actions&VBZ|NNS&!@things DT|IN",
     'WORD [ ""&GLUED ]',

@@ -20,9 +20,7 @@ WEIGHTS_FILE = DATA / "weights.npz"
 #: Each guideline that has a learned part, with its position among the ten.
 TAUGHT = [(index, each, each.learned) for index, each in enumerate(ALL) if each.learned]
 
-#: The chance of a violation from which one is reported. F1 peaks where this is about half of F1.
-_REPORT_FROM = 0.38
-#: The score at that chance. It falls to the rule's own score as the chance reaches 1.
+#: The score at the least chance that is reported. It falls to the rule's own as that reaches 1.
 _MILDEST = 0.7
 #: The model has seen few longer captions, and is not asked about them.
 _MOST_WORDS = 45
@@ -65,7 +63,7 @@ def suspect(text: Text, faults: Ints, weights: Weights) -> Findings:
     credit = 0.25 * text.word_count / (text.word_count + 8)
     parts = []
     for (index, guideline, rule), chance in zip(TAUGHT, chances, strict=True):
-        doubt = (1 - chance) / (1 - _REPORT_FROM)
+        doubt = (1 - chance) / (1 - guideline.report_from)
         lowest = rule.score - 0.1 + credit
         chosen = (doubt <= 1) & (faults[index] == 0) & (text.word_count <= _MOST_WORDS)
         parts.append(

@@ -1,8 +1,10 @@
 """Whether a word is spelled right, in British or American English, and what was meant if not."""
 
 import re
+import string
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from capvet.ncam.text import lexicons, wordlists
@@ -13,7 +15,7 @@ from capvet.ncam.text.usage import usage
 _COMMON = 600
 
 #: In base-2 logarithms of the counts in descriptions.
-_EVERYDAY, _FAR_MORE = 6, 5
+_SEEN, _EVERYDAY, _FAR_MORE = 1, 6, 5
 
 _BRITISH = (
     *(("our", "or"), ("ise", "ize"), ("isi", "izi"), ("isa", "iza"), ("yse", "yze")),
@@ -100,6 +102,38 @@ def is_slip(word: str) -> bool:
     """Whether ``word`` is near one that captions use. If not, it is more likely rare than wrong."""
     meant = correction(word)
     return meant is not None and max(usage(meant)) > 0
+
+
+def _one_edit_from(word: str) -> Iterator[str]:
+    """Every string that is one letter, or one swap, away from ``word``."""
+    for at in range(len(word) + 1):
+        head, tail = word[:at], word[at:]
+        yield head + tail[1:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        for letter in string.ascii_lowercase:
+            yield head + letter + tail
+            yield head + letter + tail[1:]
+
+
+def _run_together(word: str) -> str | None:
+    """The two words in "witha" or "ofthe". Two nouns may be a compound, so one must be small."""
+    small = wordlists.words("prepositions") | {"a", "an", "and", "the"}
+    for at in range(1, len(word)):
+        first, second = word[:at], word[at:]
+        other = second if first in small else first if second in small else ""
+        if other in small or (len(other) > 3 and _listed(other) and usage(other)[0] >= _SEEN):
+            return f"{first} {second}"
+    return None
+
+
+@lru_cache(maxsize=1 << 12)
+def wider_correction(word: str) -> str | None:
+    """Like `correction`, but slower: it tries every word that descriptions use, and pairs too."""
+    if not (3 < len(word) <= lexicons.LONGEST_WORD and word.isascii()):
+        return None
+    near = sorted(lexicons.frequencies().keys() & _one_edit_from(word))
+    seen = [meant for meant in near if usage(meant)[0] >= _SEEN and stem(meant) != stem(word)]
+    return max(seen, key=usage, default=None) or _run_together(word)
 
 
 def is_plain_slip(word: str) -> bool:

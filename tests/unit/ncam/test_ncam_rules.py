@@ -119,6 +119,28 @@ def test_alt_texts_rank_by_how_much_they_describe(scorer):
     assert (scores[0], scores[-1]) == (0, 1)
 
 
-def test_a_misspelling_comes_with_the_likely_word(row_of):
-    (finding,) = row_of("A girl carries an umbrela across a bridge.")["findings"]
-    assert '"umbrella"' in finding["hint"]
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [("umbrela", "umbrella"), ("vasket", "basket"), ("umbrellafor", "umbrella for")],
+)
+def test_a_misspelling_comes_with_the_likely_word(slip, meant, row_of):
+    (finding,) = row_of(f"A girl carries her {slip} across a bridge.")["findings"]
+    assert f'"{meant}"' in finding["hint"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "bad", "good"),
+    [
+        ("number", "A goat stands on a grass.", "A goat stands in a little water."),
+        ("number", "Two man and a goat cross a ford.", "Two men and a goat cross a ford."),
+        ("agreement", "The people was at a gate.", "A line of people is at a gate."),
+        ("verb-form", "A pony is being groom by a girl.", "A pony is being led by a girl."),
+        ("missing-word", "A crane lifts a-ton block.", "A crane lifts a two-ton block."),
+        ("missing-word", "A barn with a tractor next.", "A barn next to a tractor."),
+        ("run-on", "A shed with a door a window and a roof.", "A vet gives a goat a pill."),
+        ("spelling", "A mug on a wooden vench.", "A bowl of gochujang on a wooden bench."),
+    ],
+)
+def test_a_slip_of_grammar_is_told_from_its_near_twin(rule, bad, good, row_of):
+    assert f"grammar.{rule}" in rules_in(row_of(bad))
+    assert row_of(good)["ncam_grammar"] == 1
