@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 
 from capvet.beam_jobs import resume
 from capvet.beam_jobs.runners.choice import runner_name
+from capvet.beam_jobs.runners.launch import Launchers
 from capvet.beam_jobs.stage import Receipt, Stage, Task, stopped_by
 from capvet.beam_jobs.supervise import Tally, supervise, weight
 from capvet.schemas.errors import InputError
@@ -23,6 +24,9 @@ from capvet.schemas.storage import Location
 log = logging.getLogger("capvet")
 
 T = TypeVar("T", bound=Task)
+
+#: In bytes. So much input takes a while to plan, and is sure to need workers.
+_LARGE_INPUT = 20_000_000
 
 #: Writes the report of a folder whose rows and summary are in place.
 Reporter = Callable[[Location, Manifest], object]
@@ -50,12 +54,14 @@ class Job:
         self._plan, self._running, self._incremental = plan, running, incremental
         self._receipts = self.state / "receipts"
         self._stages: list[Location] = []
+        self._launchers = Launchers()
         self._held = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
         resume.check_usable(self.out, self._plan)
         with contextlib.ExitStack() as held:
             held.enter_context(locked(self.out))
+            held.callback(self._launchers.close)
             self._prepare()
             self._held = held.pop_all()
         return self
@@ -85,6 +91,9 @@ class Job:
             if not keep:
                 resume.clear(self.out)
         self._plan.write_to(self.state / resume.PLAN)
+        large = sum(file.size for file in self._plan.inputs) > _LARGE_INPUT
+        if large and self._plan.kind in ("scores", "pairs"):
+            self._launchers.warm_up()
 
     def _can_keep(self, earlier: Manifest) -> bool:
         if reason := resume.conflict(earlier, self._plan):
@@ -129,7 +138,9 @@ class Job:
             total = weight(tasks)
             with progress(title, items, 1 - weight(pending) / total) as update:
                 tally = Tally(stage, pending, total, update)
-                supervise(tally, self._running, workers, self.state / "failure.log")
+                supervise(
+                    tally, self._launchers, self._running, workers, self.state / "failure.log"
+                )
         return (stage.receipt(task.key) for task in tasks)
 
     def _pending(self, stage: Stage, tasks: Sequence[T]) -> list[T]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent import futures
 
 from capvet.beam_jobs.runners.choice import runner_name, worker_count
-from capvet.beam_jobs.runners.launch import Order, PipelineError, WorkerDiedError, launch
+from capvet.beam_jobs.runners.launch import Launchers, Order, PipelineError, WorkerDiedError
 from capvet.beam_jobs.stage import Stage, Task, unwrap
 from capvet.schemas.errors import JobError
 from capvet.schemas.progress import Update
@@ -40,13 +40,16 @@ def weight(tasks: Sequence[Task]) -> int:
     return sum(task.size + 1 for task in tasks)
 
 
-def supervise(tally: Tally, running: Running, workers: int | None, details: Location) -> None:
+def supervise(
+    tally: Tally, launchers: Launchers, running: Running, workers: int | None, details: Location
+) -> None:
     """Run the tally's pending tasks until each has a receipt. A crash is told in ``details``."""
     fruitless = 0
     while tasks := list(tally.pending.values()):
         count = worker_count(running, tasks, workers)
+        order = Order(tally.stage, tasks, runner_name(running), count, running.beam_args)
         try:
-            _run(Order(tally.stage, tasks, runner_name(running), count, running.beam_args), tally)
+            _run(launchers, order, tally)
         except WorkerDiedError:
             fruitless = fruitless + 1 if len(tally.pending) == len(tasks) else 0
             if fruitless == _FRUITLESS_TRIES:
@@ -65,9 +68,9 @@ def supervise(tally: Tally, running: Running, workers: int | None, details: Loca
                 )
 
 
-def _run(order: Order, tally: Tally) -> None:
+def _run(launchers: Launchers, order: Order, tally: Tally) -> None:
     seconds = 0.25 if order.stage.receipts.is_local else 2.0
-    with launch(order) as ended:
+    with launchers.launch(order) as ended:
         while not futures.wait([ended], timeout=seconds).done:
             tally.refresh()
     tally.refresh()

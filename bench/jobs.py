@@ -40,7 +40,8 @@ def measure(*args: object, stderr: IO[str] | None = None) -> Cost:
                 driver = psutil.Process(job.pid)
                 family = [driver, *driver.children(recursive=True)]
                 peak = max(peak, sum(process.memory_info().rss for process in family))
-            time.sleep(0.1)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                job.wait(0.5)  # looking more often takes CPU from the workers
     if job.returncode:
         raise SystemExit(f"capvet {args[0]} exited with status {job.returncode}")
     return Cost(time.monotonic() - started, peak / 1e6)

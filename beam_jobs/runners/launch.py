@@ -37,22 +37,45 @@ class PipelineError(Exception):
     """A pipeline raised. The message is its traceback."""
 
 
-def launch(order: Order) -> contextlib.AbstractContextManager[Future[None]]:
-    """Start the pipeline, and give the future of its end. Leaving the block stops it."""
-    return _in_launcher(order) if order.workers else _in_this_process(order)
+class Launchers:
+    """Starts a job's pipelines, each in a launcher process of its own or in this one."""
+
+    def __init__(self) -> None:
+        self._spare: subprocess.Popen[bytes] | None = None
+
+    def warm_up(self) -> None:
+        """Start the next launcher now, so that it imports Beam while the driver plans."""
+        self._spare = self._spare or _start_launcher()
+
+    def close(self) -> None:
+        """Stop a launcher that was never needed."""
+        if self._spare is not None:
+            with self._spare:
+                self._spare.kill()
+            self._spare = None
+
+    def launch(self, order: Order) -> contextlib.AbstractContextManager[Future[None]]:
+        """Start the pipeline, and give the future of its end. Leaving the block stops it."""
+        if not order.workers:
+            return _in_this_process(order)
+        launcher, self._spare = self._spare or _start_launcher(), None
+        return _in_launcher(launcher, order)
 
 
-@contextlib.contextmanager
-def _in_launcher(order: Order) -> Iterator[Future[None]]:
+def _start_launcher() -> subprocess.Popen[bytes]:
     environment = {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0", **os.environ}
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)
-    launcher = subprocess.Popen(
+    return subprocess.Popen(
         [sys.executable, "-P", "-m", "capvet.beam_jobs.runners.launcher"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=environment,
         start_new_session=True,  # Ctrl-C goes to the driver alone
     )
+
+
+@contextlib.contextmanager
+def _in_launcher(launcher: subprocess.Popen[bytes], order: Order) -> Iterator[Future[None]]:
     assert launcher.stdin is not None and launcher.stdout is not None
     ended: Future[None] = Future()
     threading.Thread(target=_await, args=(launcher, launcher.stdout, ended), daemon=True).start()

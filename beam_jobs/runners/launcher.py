@@ -24,7 +24,11 @@ def main() -> None:
     """Carry out the order on standard input."""
     failure = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace")
     os.dup2(2, 1)  # what workers and job servers print is no result
-    order: Order = pickle.load(sys.stdin.buffer)
+    import_beam()
+    try:
+        order: Order = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):
+        return  # the driver was killed first
     threading.Thread(target=_exit_with_driver, daemon=True).start()
     _quieten_beam(order)
     bind_servers_to_loopback()
@@ -38,7 +42,6 @@ def main() -> None:
 
 
 def _run(order: Order) -> None:
-    import_beam()
     from capvet.beam_jobs.runners import cluster, local
 
     if order.runner == "local":

@@ -2,7 +2,9 @@ import dataclasses
 import errno
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -176,6 +178,17 @@ def test_half_written_files_are_swept_up(out):
 def test_small_stages_stay_in_this_process(workers, sizes, expected):
     chores = [Chore(str(n), size) for n, size in enumerate(sizes)]
     assert worker_count(Running(workers=workers), chores) == expected
+
+
+@pytest.mark.parametrize("workers", [None, 2])
+def test_a_launcher_started_early_is_gone_at_the_end(out, workers):
+    plan = dataclasses.replace(PLAN, inputs=(Fingerprint("large.csv", 10**9, "ff"),))
+    before = set(psutil.Process().children())
+    with Job(Location.of(out), plan, Running(workers=workers)) as job:
+        assert len(set(psutil.Process().children()) - before) == 1
+        tasks = [SimpleNamespace(key=key, size=1) for key in "ab"]
+        assert [receipt["key"] for receipt in job.run("Work", vars, tasks)] == ["a", "b"]
+    assert set(psutil.Process().children()) <= before
 
 
 def test_runner_names():
