@@ -24,7 +24,7 @@ $(VENV)/ready: pyproject.toml setup.py
 	@echo "Setting up $(VENV), which takes a minute or two."
 	@$(PYTHON) -m venv $(VENV)
 	@$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
-	@$(VENV)/bin/python -m pip install --quiet --editable . --group test
+	@PYTHONWARNINGS=ignore $(VENV)/bin/python -m pip install --quiet --editable . --group test
 	@touch $@
 
 $(FULL)/ready: pyproject.toml setup.py

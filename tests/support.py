@@ -63,6 +63,8 @@ def is_listening(port):
 @contextlib.contextmanager
 def background(command, **options):
     """Run a command for the length of the block, then kill it and all that it started."""
+    # A shell that started the tests in the background has them ignore Ctrl-C.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(list(map(str, command)), start_new_session=True, **options) as process:
         try:
             yield process

@@ -24,10 +24,11 @@ def scored(tmp_path_factory):
 
 @pytest.fixture
 def load_dataset(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
     import datasets
 
+    # Not by environment variables, which the hub's client would remember for later tests.
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     return lambda *args, **options: datasets.load_dataset(*args, cache_dir=tmp_path, **options)
 
 
