@@ -19,7 +19,6 @@ def test_violations_are_found_in_held_out_captions(data):
     truth = labelled(data, ["held-out"])
     f1 = {name: each.f1 for name, each in agreement(Scorer().score(truth.captions), truth).items()}
     assert mean(f1.values()) >= 0.7, f1
-    assert f1.pop("grammar") >= 0.45  # a guard against regression: it is short of the 0.5 aimed at
     assert min(f1.values()) >= 0.5, f1
 
 
