@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
 from capvet.schemas.label_settings import Strategy
 from capvet.schemas.pairs import KINDS
+from capvet.schemas.summary import MATCH_THRESHOLD
 
 #: Whether a row with this image may be picked.
 Admits = Callable[[str | None], bool]
@@ -53,7 +54,7 @@ def _lots(batch: pa.Table, seed: int) -> pa.Array:
 def _distance_from_deciding(batch: pa.Table) -> np.ndarray:
     """How far the nearest verdict is from tipping over. A pair without a match comes last."""
     if "match" in batch.column_names:
-        return np.abs(pc.fill_null(batch["match"], 2.0).to_numpy() - 0.5)
+        return np.abs(pc.fill_null(batch["match"], 2.0).to_numpy() - MATCH_THRESHOLD)
     scores = np.array([batch[f"ncam_{name}"].to_numpy() for name in GUIDELINES])
     return np.abs(scores - VIOLATION_SCORE).min(axis=0).round(6)
 

@@ -14,7 +14,7 @@ from capvet.sources.inputs import Input, find_inputs
 
 
 def read_files(
-    paths: Sequence[StrPath], reading: Reading
+    paths: StrPath | Sequence[StrPath], reading: Reading
 ) -> tuple[Harvest, tuple[Fingerprint, ...]]:
     """All the labels in files, folders and globs."""
     inputs = find_inputs(paths)

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import msgspec
-
-from capvet.schemas.manifest import SUMMARY
+from capvet.schemas.manifest import read_summary
 from capvet.schemas.storage import Location
 
 #: The name of the truth question, where it stands beside the guidelines' ids.
@@ -98,4 +96,4 @@ class LabelSummary:
 
     @classmethod
     def load(cls, folder: Location) -> LabelSummary:
-        return msgspec.convert((folder / SUMMARY).read_json(), cls)
+        return read_summary(folder, cls)

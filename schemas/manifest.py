@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -18,6 +18,8 @@ REPORT = "_report.html"
 REJECTS = "_rejects"
 #: A job's receipts and scratch files. It also marks a folder that capvet has begun to write.
 STATE = "_state"
+
+T = TypeVar("T")
 
 Kind = Literal["scores", "pairs", "labels", "compliance", "validator", "evaluation", "export"]
 
@@ -98,3 +100,15 @@ class Manifest:
     def missing_shards(self, folder: Location) -> list[str]:
         """The listed shards that ``folder`` does not hold."""
         return sorted(set(self.shards) - {child.name for child in folder.children()})
+
+
+def read_summary(folder: Location, kind: type[T]) -> T:
+    """The figures that a folder keeps beside its manifest."""
+    file = folder / SUMMARY
+    remedy = "Restore it, or make the folder again with --overwrite."
+    if not file.exists():
+        raise InputError(f"{file} is missing, and the report is made from it. {remedy}")
+    try:
+        return msgspec.convert(file.read_json(), kind)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{file} is damaged ({error}). {remedy}") from error

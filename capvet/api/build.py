@@ -1,14 +1,11 @@
 """Building a dataset of true and false captions."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
-
 from capvet.beam_jobs.building import BuildJob
 from capvet.report import write_report
-from capvet.schemas.manifest import SUMMARY
+from capvet.schemas.manifest import read_summary
 from capvet.schemas.pair_summary import PairSummary
 from capvet.schemas.recipe import Recipe
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
@@ -41,9 +38,9 @@ def build(
     With ``matching``, captions whose image is missing are set aside, and ``match`` is added only
     if it names a validator. The same call resumes an interrupted job.
     """
-    corpus = open_corpus([inputs] if isinstance(inputs, str | os.PathLike) else inputs, reading)
+    corpus = open_corpus(inputs, reading)
     folder = Location.of(out)
     job = BuildJob(corpus, recipe, reading, scoring, matching)
     manifest = job.run(folder, running, write_report)
-    summary = msgspec.convert((folder / SUMMARY).read_json(), PairSummary)
+    summary = read_summary(folder, PairSummary)
     return BuildResult(manifest.read, manifest.written, manifest.rejected, summary)

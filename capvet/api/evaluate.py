@@ -12,7 +12,7 @@ from capvet.models.validators import load_validator, validator_identity
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
-from capvet.schemas.manifest import SUMMARY, Manifest
+from capvet.schemas.manifest import SUMMARY, Manifest, read_summary
 from capvet.schemas.settings import Reading, Running, Scoring
 from capvet.schemas.shards import shard_name, write_shard
 from capvet.schemas.storage import Location, StrPath
@@ -85,7 +85,7 @@ def _evaluate_validator(
         job = Job(Location.of(out), plan, Running(overwrite=overwrite))
     with job or contextlib.nullcontext():
         if job and job.finished:
-            return msgspec.convert((job.out / SUMMARY).read_json(), Evaluation)
+            return read_summary(job.out, Evaluation)
         judged = judge_trials(chosen, load_validator(validator), images)
         result = measure(judged, identity["name"])
         if job:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import os
 from collections.abc import Sequence
 
 from capvet.beam_jobs import resume
@@ -53,9 +52,7 @@ def label_import(
 
     A row with a value out of range is rejected, and kept with its line in ``_rejects``.
     """
-    harvest, fingerprints = read_files(
-        [inputs] if isinstance(inputs, str | os.PathLike) else inputs, reading
-    )
+    harvest, fingerprints = read_files(inputs, reading)
     if not harvest.labels:
         cause = _describe(harvest.rejects[0]) if harvest.rejects else "no row has an answer"
         raise InputError(f"There are no labels to import: {cause}.")

@@ -11,7 +11,7 @@ from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.label_results import Verified
-from capvet.schemas.manifest import SUMMARY, Manifest
+from capvet.schemas.manifest import SUMMARY, Manifest, read_summary
 from capvet.schemas.pair_summary import PairSummary
 from capvet.schemas.shards import list_shards, stream_shards
 from capvet.schemas.storage import Location, StrPath
@@ -49,7 +49,7 @@ def label_verify(
     with renewing(copy, plan, overwrite) as job:
         counts = copy_pairs(source, copy, truths, keep)
         audit = audit_rows(lambda: stream_shards(list_shards(copy), AUDITED), SHORT_SAMPLE)
-        summary = msgspec.convert((source / SUMMARY).read_json(), PairSummary)
+        summary = read_summary(source, PairSummary)
         (copy / SUMMARY).write_json(msgspec.to_builtins(summary_of_copy(summary, copy, audit)))
         written = sum(counts[verdict] for verdict in keep)
         job.finish(read=counts.total(), written=written, rejected=0, report=write_report)

@@ -1,15 +1,12 @@
 """Scoring a corpus into a folder of Parquet shards."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import msgspec
 
 from capvet.beam_jobs.score import ScoreJob
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import SUMMARY
+from capvet.schemas.manifest import read_summary
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
 from capvet.schemas.storage import Location, StrPath
 from capvet.schemas.summary import ScoreSummary
@@ -48,10 +45,10 @@ def score(
     """
     if sample is not None and sample < 1:
         raise InputError(f"--sample is {sample}. Give 1 or more.")
-    corpus = open_corpus([inputs] if isinstance(inputs, str | os.PathLike) else inputs, reading)
+    corpus = open_corpus(inputs, reading)
     folder = Location.of(out)
     manifest = ScoreJob(corpus, reading, scoring, matching, sample).run(
         folder, running, write_report
     )
-    summary = msgspec.convert((folder / SUMMARY).read_json(), ScoreSummary)
+    summary = read_summary(folder, ScoreSummary)
     return ScoreResult(manifest.read, manifest.written, manifest.rejected, summary)

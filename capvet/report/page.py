@@ -7,7 +7,6 @@ from importlib import resources
 from typing import Any
 
 import jinja2
-import msgspec
 from markupsafe import Markup
 
 from capvet.report import curves, figures, marks, pairs, scores, training
@@ -16,7 +15,7 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_LABEL, VIOLATION_SCORE
 from capvet.schemas.label_summary import TRUTH, LabelSummary
-from capvet.schemas.manifest import SUMMARY, Manifest
+from capvet.schemas.manifest import Manifest, read_summary
 from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, PairSummary
 from capvet.schemas.pairs import CRAFTED_KINDS, SPLITS
 from capvet.schemas.storage import Location
@@ -63,14 +62,7 @@ def _read_summary(folder: Location, manifest: Manifest) -> Any:
             f"{folder} is an {manifest.kind} folder, which has no report. "
             "Give the folder that it was made from."
         )
-    file = folder / SUMMARY
-    remedy = "Restore it, or make the folder again with --overwrite."
-    if not file.exists():
-        raise InputError(f"{file} is missing, and the report is made from it. {remedy}")
-    try:
-        return msgspec.convert(file.read_json(), _SUMMARIES[manifest.kind])
-    except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{file} is damaged ({error}). {remedy}") from error
+    return read_summary(folder, _SUMMARIES[manifest.kind])
 
 
 @functools.cache

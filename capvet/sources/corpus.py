@@ -113,7 +113,7 @@ def _units(
         yield Unit(f"{assembler.tag}-{part.first}", size, assembler.source, assembler, part)
 
 
-def open_corpus(inputs: Sequence[StrPath], reading: Reading) -> Corpus:
+def open_corpus(inputs: StrPath | Sequence[StrPath], reading: Reading) -> Corpus:
     """Find the inputs, and tell each one's format and columns.
 
     Raises ``InputError`` for one that cannot be read. A file in a folder or glob that holds no

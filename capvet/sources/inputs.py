@@ -5,6 +5,7 @@ import fnmatch
 import functools
 import hashlib
 import logging
+import os
 import posixpath
 import re
 import stat
@@ -66,8 +67,9 @@ class Input:
         return Fingerprint(self.name, size, digest.hexdigest())
 
 
-def find_inputs(given: Sequence[StrPath]) -> list[Input]:
+def find_inputs(given: StrPath | Sequence[StrPath]) -> list[Input]:
     """Each input once, in the order given, and by name within a folder or glob."""
+    given = [given] if isinstance(given, str | os.PathLike) else given
     if not given:
         raise InputError("No input was given. Name a file, a folder or a glob.")
     inputs: dict[Location, Input] = {}
