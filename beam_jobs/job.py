@@ -13,13 +13,13 @@ from capvet.beam_jobs.runners.choice import runner_name
 from capvet.beam_jobs.runners.launch import Launchers
 from capvet.beam_jobs.stage import Receipt, Stage, Task, stopped_by
 from capvet.beam_jobs.supervise import Tally, supervise, weight
+from capvet.folders.location import Location
+from capvet.folders.lock import locked
+from capvet.folders.manifest import MANIFEST, STATE, Manifest
+from capvet.folders.shards import list_shards
+from capvet.progress import progress
 from capvet.schemas.errors import InputError
-from capvet.schemas.lock import locked
-from capvet.schemas.manifest import MANIFEST, STATE, Manifest
-from capvet.schemas.progress import progress
 from capvet.schemas.settings import Running
-from capvet.schemas.shards import list_shards
-from capvet.schemas.storage import Location
 
 log = logging.getLogger("capvet")
 

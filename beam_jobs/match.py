@@ -18,14 +18,14 @@ import pyarrow.compute as pc
 
 from capvet.beam_jobs.job import Job
 from capvet.beam_jobs.stage import Receipt
+from capvet.folders.location import Location
+from capvet.folders.shards import open_shard, read_shard, write_shard
 from capvet.models.siglip.usage import usage
 from capvet.models.validators import Identity, judge_stored, load_validator, validator_identity
 from capvet.models.validators.loading import NO_VALIDATOR
+from capvet.progress import log
 from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
-from capvet.schemas.progress import log
 from capvet.schemas.settings import Matching
-from capvet.schemas.shards import open_shard, read_shard, write_shard
-from capvet.schemas.storage import Location
 from capvet.sources.images import ImageStore
 
 _PLACE = [("shard", pa.int32()), ("row", pa.int32())]

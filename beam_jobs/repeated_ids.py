@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
 
 #: Up to this many ids are all compared. Beyond it, those with the lowest hashes stand for them.
 _KEPT = 4_000_000

@@ -2,10 +2,10 @@
 
 import json
 
+from capvet.folders.location import PARTIAL_PREFIX, Location
+from capvet.folders.manifest import MANIFEST, REJECTS, REPORT, STATE, SUMMARY, Manifest
+from capvet.folders.shards import list_shards
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import MANIFEST, REJECTS, REPORT, STATE, SUMMARY, Manifest
-from capvet.schemas.shards import list_shards
-from capvet.schemas.storage import PARTIAL_PREFIX, Location
 
 #: In ``STATE``: the manifest of the job that last started here, without its counts.
 PLAN = "plan"

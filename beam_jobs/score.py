@@ -16,11 +16,11 @@ from capvet.beam_jobs.job import Job, Reporter
 from capvet.beam_jobs.repeated_ids import count_repeated_ids
 from capvet.beam_jobs.score_shard import ShardTask, score_shard, summarise_shard, widen_shard
 from capvet.beam_jobs.stage import Receipt
+from capvet.folders.location import Location
+from capvet.folders.manifest import SUMMARY, Manifest
 from capvet.models.scorer import load_scorer
 from capvet.ncam import SCORER_VERSION
-from capvet.schemas.manifest import SUMMARY, Manifest
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
-from capvet.schemas.storage import Location
 from capvet.schemas.summary import ScoreSummary
 from capvet.sources import Corpus, Unit
 

@@ -8,12 +8,12 @@ import pyarrow as pa
 from capvet.beam_jobs.guarded import GuardedScorer
 from capvet.beam_jobs.repeated_ids import write_id_hashes
 from capvet.beam_jobs.stage import Receipt
+from capvet.folders.location import Location
+from capvet.folders.manifest import REJECTS
+from capvet.folders.shards import read_shard, shard_name, write_shard
 from capvet.models.scorer import load_scorer
 from capvet.schemas.columns import REJECT_SCHEMA
-from capvet.schemas.manifest import REJECTS
 from capvet.schemas.settings import Scoring
-from capvet.schemas.shards import read_shard, shard_name, write_shard
-from capvet.schemas.storage import Location
 from capvet.schemas.summary import ScoreSummary
 from capvet.sources import Unit, read_unit
 

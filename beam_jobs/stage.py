@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import quote, unquote
 
+from capvet.folders.location import PARTIAL_PREFIX, Location
 from capvet.schemas import errors
-from capvet.schemas.storage import PARTIAL_PREFIX, Location
 
 #: A small JSON result. ``rows`` feeds the progress bar. ``files`` names what the task wrote in
 #: the output folder, so that it is done again if one of them is lost.

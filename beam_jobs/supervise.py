@@ -7,10 +7,10 @@ from concurrent import futures
 from capvet.beam_jobs.runners.choice import runner_name, worker_count
 from capvet.beam_jobs.runners.launch import Launchers, Order, PipelineError, WorkerDiedError
 from capvet.beam_jobs.stage import Stage, Task, unwrap
+from capvet.folders.location import Location
+from capvet.progress import Update
 from capvet.schemas.errors import JobError
-from capvet.schemas.progress import Update
 from capvet.schemas.settings import Running
-from capvet.schemas.storage import Location
 
 log = logging.getLogger("capvet")
 

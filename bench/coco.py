@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
 from capvet.sources.sugarcrepe import read_sugarcrepe, sugarcrepe_files
 
 

@@ -14,10 +14,10 @@ from bench.corpora import parser_for
 from bench.raw_siglip import RawSiglip
 from bench.suites import evaluations, sugarcrepe
 from capvet.cli.terminal import print_table
+from capvet.folders.location import Location
 from capvet.models.evaluation import trials
 from capvet.models.validators import Validator, load_validator
 from capvet.schemas.pairs import CRAFTED_KINDS, RANDOM
-from capvet.schemas.storage import Location
 
 #: Each run's settings, and the pairs that it learns from.
 RUNS = {

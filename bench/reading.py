@@ -23,8 +23,8 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from capvet.cli.terminal import print_table
+from capvet.folders.location import Location
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location
 from capvet.sources import open_corpus, read_unit
 
 WORDS = [

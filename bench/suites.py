@@ -20,6 +20,7 @@ from bench.coco import Coco
 from bench.raw_siglip import RawSiglip
 from capvet import Recipe, build
 from capvet.cli.terminal import print_table
+from capvet.folders.location import Location
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
 from capvet.models.siglip.checkpoint import DEFAULT_MODEL
@@ -27,7 +28,6 @@ from capvet.models.siglip.encoder import load_encoder
 from capvet.models.validators import Validator, judge_stored, load_validator
 from capvet.models.validators.calibrated import prompt
 from capvet.schemas.evaluation import Estimate, Evaluation
-from capvet.schemas.storage import Location
 from capvet.sources.images import ImageStore
 from capvet.sources.sugarcrepe import sugarcrepe_files
 

@@ -11,6 +11,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
+from capvet.folders.shards import list_shards, open_shard, stream_shards
 from capvet.labeling.agreement import dispute_size
 from capvet.labeling.choose import Admits, choose
 from capvet.labeling.consensus import Panel, panels_of
@@ -22,9 +25,6 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_settings import Picking
 from capvet.schemas.label_summary import TRUTH, as_given
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.shards import list_shards, open_shard, stream_shards
-from capvet.schemas.storage import Location
 
 log = logging.getLogger("capvet")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from capvet.folders.manifest import Fingerprint
 from capvet.labeling.annotations import read_tasks
 from capvet.labeling.records import Harvest, Label, Reject
 from capvet.labeling.tables import read_table
 from capvet.schemas.labels import LABEL_COLUMNS
-from capvet.schemas.manifest import Fingerprint
+from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import StrPath
 from capvet.sources import Row, open_table
 from capvet.sources.inputs import Input, find_inputs
 

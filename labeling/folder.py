@@ -6,14 +6,14 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import REJECTS, SUMMARY
+from capvet.folders.shards import list_shards, shard_name, stream_shards, write_shard
 from capvet.labeling.agreement import summarize
 from capvet.labeling.consensus import panels_of
 from capvet.labeling.records import Label, Reject
 from capvet.schemas.columns import REJECT_SCHEMA, Column, schema_of
 from capvet.schemas.labels import CONSENSUS, CONSENSUS_COLUMNS, LABEL_COLUMNS
-from capvet.schemas.manifest import REJECTS, SUMMARY
-from capvet.schemas.shards import list_shards, shard_name, stream_shards, write_shard
-from capvet.schemas.storage import Location
 
 
 def write_labels(out: Location, labels: Sequence[Label], rejects: Sequence[Reject]) -> None:

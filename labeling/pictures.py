@@ -5,10 +5,10 @@ import io
 from pathlib import Path
 from urllib.parse import quote
 
+from capvet.folders.location import Location
 from capvet.labeling.client import Studio
 from capvet.labeling.server.home import image_link
 from capvet.labeling.values import LOCAL_FILES
-from capvet.schemas.storage import Location
 from capvet.sources.images import ImageStore, decode
 
 _BROWSERS_SHOW = {".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".avif"}

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 from urllib.parse import quote, unquote
 
+from capvet.folders.manifest import Fingerprint
 from capvet.labeling.client import Studio
 from capvet.schemas.errors import InputError, ServiceError
 from capvet.schemas.label_settings import DEFAULT_PROJECT
-from capvet.schemas.manifest import Fingerprint
 
 #: What a project's page asks.
 Form = Literal["ratings", "truth", "rating rulings", "truth rulings"]

@@ -10,8 +10,8 @@ from capvet.labeling.annotations import Task, read_tasks, submitted
 from capvet.labeling.client import Studio
 from capvet.labeling.projects import Project
 from capvet.labeling.records import Harvest
+from capvet.progress import progress
 from capvet.schemas.label_results import Progress
-from capvet.schemas.progress import progress
 
 log = logging.getLogger("capvet")
 

@@ -19,10 +19,10 @@ from capvet.labeling.projects import (
     list_projects,
 )
 from capvet.labeling.tasks import task_of
+from capvet.progress import progress
 from capvet.schemas.errors import ServiceError
 from capvet.schemas.label_results import Pushed
 from capvet.schemas.label_settings import Assigning
-from capvet.schemas.progress import progress
 
 log = logging.getLogger("capvet")
 

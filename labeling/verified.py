@@ -7,6 +7,8 @@ from typing import Literal
 
 import pyarrow as pa
 
+from capvet.folders.location import Location
+from capvet.folders.shards import list_shards, open_shard, shard_writer, stream_shards
 from capvet.labeling.consensus import panels_of
 from capvet.labeling.folder import read_labels
 from capvet.schemas.errors import InputError
@@ -14,8 +16,6 @@ from capvet.schemas.label_summary import TRUTH
 from capvet.schemas.labels import item_id
 from capvet.schemas.pair_summary import Audit, PairSummary
 from capvet.schemas.pairs import SPLITS
-from capvet.schemas.shards import list_shards, open_shard, shard_writer, stream_shards
-from capvet.schemas.storage import Location
 
 Verdict = Literal["confirmed", "contradicted", "undecided", "unlabelled"]
 

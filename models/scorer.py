@@ -8,14 +8,15 @@ from typing import Any
 
 import pyarrow as pa
 
+from capvet.folders.location import Location
 from capvet.models.compliance.model import ComplianceModel
 from capvet.models.compliance.network import Network
 from capvet.models.compliance.rescore import rescore
 from capvet.ncam import SCORER_VERSION, Scorer
+from capvet.ncam.config import load_config
 from capvet.ncam.scorer import Strings
 from capvet.schemas.config import Config
 from capvet.schemas.settings import Scoring
-from capvet.schemas.storage import Location
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class LoadedScorer:
 
 def load_scorer(scoring: Scoring) -> LoadedScorer:
     """The scorer for ``scoring``, built once per process unless its config or model changes."""
-    config = Config() if scoring.config is None else Config.load(scoring.config)
+    config = Config() if scoring.config is None else load_config(scoring.config)
     model = None if scoring.model is None else ComplianceModel.open(Location.of(scoring.model))
     return _load(config, scoring.tagger, scoring.languagetool, model)
 

@@ -1,1 +1,1 @@
-"""Arrow schemas, settings, the manifest, shard reading and writing, and errors."""
+"""Declarations: columns, features, settings, summaries and errors. Nothing here does I/O."""

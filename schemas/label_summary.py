@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from capvet.schemas.manifest import read_summary
-from capvet.schemas.storage import Location
-
 #: The name of the truth question, where it stands beside the guidelines' ids.
 TRUTH = "is_true"
 
@@ -93,7 +90,3 @@ class LabelSummary:
     annotators: tuple[AnnotatorAgreement, ...]
     disputes: tuple[Dispute, ...]
     kinds: tuple[KindTruth, ...]
-
-    @classmethod
-    def load(cls, folder: Location) -> LabelSummary:
-        return read_summary(folder, cls)

@@ -7,9 +7,6 @@ import pyarrow as pa
 
 from capvet.schemas.columns import CONTEXT_COLUMN, Column
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.shards import read_shard, shard_name
-from capvet.schemas.storage import Location
 
 #: The subfolder with one row per item.
 CONSENSUS = "_consensus"
@@ -66,12 +63,3 @@ CONSENSUS_COLUMNS = (
 def item_id(image: str | None, caption: str) -> str:
     """What makes two labels, or a label and a pair, be about the same thing."""
     return hashlib.blake2b(json.dumps([image or "", caption]).encode(), digest_size=10).hexdigest()
-
-
-def read_consensus(folder: Location) -> pa.Table:
-    """The agreed labels of a finished labels folder: `CONSENSUS_COLUMNS` and the features.
-
-    The features are those of the default scorer, at the manifest's ``scorer_version``.
-    """
-    Manifest.load(folder, "labels")
-    return read_shard(folder / CONSENSUS / shard_name(0))

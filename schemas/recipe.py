@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.pairs import CRAFTED_KINDS, RANDOM, SPLITS, SUITES
-from capvet.schemas.storage import StrPath
+from capvet.schemas.paths import StrPath
 
 _NEGATIVE_KINDS = (RANDOM, *CRAFTED_KINDS)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import StrPath
+from capvet.schemas.paths import StrPath
 
 
 def _check_positive(flag: str, value: int | None) -> None:

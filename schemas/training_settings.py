@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import StrPath
+from capvet.schemas.paths import StrPath
 
 COMPLIANCE_PRESETS = ("default", "paper")
 ARCHITECTURES = ("siglip", "paper", "ibowimg")

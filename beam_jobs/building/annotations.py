@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from capvet.beam_jobs.stage import Receipt
+from capvet.folders.location import Location
+from capvet.folders.shards import stream_shards, write_shard
 from capvet.negatives.pairing import Annotations
-from capvet.schemas.shards import stream_shards, write_shard
-from capvet.schemas.storage import Location
 from capvet.sources.instances import base_name, read_instances
 
 _SCHEMA = pa.schema([("image", pa.string()), ("objects", pa.list_(pa.string()))])

@@ -14,15 +14,15 @@ from capvet.beam_jobs.building.reading import SPLIT, image_key
 from capvet.beam_jobs.building.rows import Rows, Scores
 from capvet.beam_jobs.building.spools import Slice
 from capvet.beam_jobs.stage import Receipt
+from capvet.folders.location import Location
+from capvet.folders.manifest import REJECTS
+from capvet.folders.shards import shard_name, shard_writer, write_shard
 from capvet.negatives.block import Record
 from capvet.negatives.pairing import Annotations, make_pairs
 from capvet.negatives.tables import load_tables
 from capvet.schemas.columns import IMAGE_STATUS_COLUMN, schema_of
-from capvet.schemas.manifest import REJECTS
 from capvet.schemas.recipe import Recipe
 from capvet.schemas.settings import Scoring
-from capvet.schemas.shards import shard_name, shard_writer, write_shard
-from capvet.schemas.storage import Location
 
 
 @contextlib.contextmanager

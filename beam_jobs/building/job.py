@@ -16,6 +16,9 @@ from capvet.beam_jobs.building.outcome import Outcome
 from capvet.beam_jobs.building.reading import OWN_SPLIT, ReadTask, UnitReader
 from capvet.beam_jobs.building.spools import Slice, Spool, cut, regrouped, slices, span_of_first
 from capvet.beam_jobs.job import Job, Reporter
+from capvet.folders.location import Location
+from capvet.folders.manifest import REJECTS, SUMMARY, Manifest
+from capvet.folders.shards import list_shards, stream_shards
 from capvet.models.scorer import load_scorer
 from capvet.ncam import SCORER_VERSION
 from capvet.negatives import NEGATIVES_VERSION
@@ -23,13 +26,11 @@ from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
 from capvet.negatives.hashing import HASH_RANGE
 from capvet.negatives.tables import load_tables
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import REJECTS, SUMMARY, Manifest
 from capvet.schemas.pair_summary import Audit, PairSummary
 from capvet.schemas.pairs import SPLITS
+from capvet.schemas.paths import StrPath
 from capvet.schemas.recipe import Recipe
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
-from capvet.schemas.shards import list_shards, stream_shards
-from capvet.schemas.storage import Location, StrPath
 from capvet.sources import Corpus
 from capvet.sources.inputs import find_inputs
 from capvet.sources.split_lists import SplitLists

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from capvet.beam_jobs.building.spools import PLACE, write_spool
 from capvet.beam_jobs.stage import Receipt
+from capvet.folders.location import Location
+from capvet.folders.manifest import REJECTS
+from capvet.folders.shards import shard_name, write_shard
 from capvet.ncam import MAX_CAPTION_LENGTH
 from capvet.negatives.hashing import stable_hash
 from capvet.negatives.normalize import normalize
 from capvet.schemas.columns import REJECT_SCHEMA
-from capvet.schemas.manifest import REJECTS
-from capvet.schemas.shards import shard_name, write_shard
-from capvet.schemas.storage import Location
 from capvet.sources import Batch, Unit, read_unit
 from capvet.sources.images import ImageStore
 from capvet.sources.split_lists import SplitLists, usual_split

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from capvet.beam_jobs.job import Job
 from capvet.beam_jobs.stage import Receipt
+from capvet.folders.location import Location
+from capvet.folders.shards import open_shard, shard_writer, stream_shards
 from capvet.negatives.hashing import HASH_RANGE
-from capvet.schemas.shards import open_shard, shard_writer, stream_shards
-from capvet.schemas.storage import Location
 
 #: The column that spools are sorted by. It is their first.
 PLACE = "_capvet_place"

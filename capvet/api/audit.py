@@ -2,11 +2,12 @@
 
 import logging
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import MANIFEST, Manifest
+from capvet.folders.shards import list_shards, stream_shards
 from capvet.negatives.audit import AUDITED, audit_rows, contrast_rows
-from capvet.schemas.manifest import MANIFEST, Manifest
 from capvet.schemas.pair_summary import Audit
-from capvet.schemas.shards import list_shards, stream_shards
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 from capvet.sources.contrasts import Contrasts
 
 log = logging.getLogger("capvet")

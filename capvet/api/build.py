@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from capvet.beam_jobs.building import BuildJob
+from capvet.folders.location import Location
+from capvet.folders.manifest import read_summary
 from capvet.report import write_report
-from capvet.schemas.manifest import read_summary
 from capvet.schemas.pair_summary import PairSummary
+from capvet.schemas.paths import StrPath
 from capvet.schemas.recipe import Recipe
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
-from capvet.schemas.storage import Location, StrPath
 from capvet.sources import open_corpus
 
 

@@ -10,8 +10,8 @@ from capvet.models.scorer import load_scorer
 from capvet.schemas.errors import InputError
 from capvet.schemas.finding import Finding
 from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Scoring
-from capvet.schemas.storage import StrPath
 
 
 @dataclass(frozen=True)

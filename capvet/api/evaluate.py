@@ -5,6 +5,9 @@ import contextlib
 import msgspec
 
 from capvet.beam_jobs.job import Job
+from capvet.folders.location import Location
+from capvet.folders.manifest import SUMMARY, Manifest, read_summary
+from capvet.folders.shards import shard_name, write_shard
 from capvet.models.compliance.evaluate import evaluate_labels
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
@@ -12,10 +15,8 @@ from capvet.models.validators import load_validator, validator_identity
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
-from capvet.schemas.manifest import SUMMARY, Manifest, read_summary
+from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading, Running, Scoring
-from capvet.schemas.shards import shard_name, write_shard
-from capvet.schemas.storage import Location, StrPath
 from capvet.schemas.training_summary import LabelEvaluation
 from capvet.sources.images import ImageStore
 from capvet.sources.sugarcrepe import sugarcrepe_files

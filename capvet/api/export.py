@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from capvet.api.exporting.destination import Destination
 from capvet.api.exporting.selection import Thresholds, Unique, first_of_each, marked
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
+from capvet.folders.shards import list_shards, open_shard, stream_shards
+from capvet.progress import progress
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.progress import progress
-from capvet.schemas.shards import list_shards, open_shard, stream_shards
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 
 log = logging.getLogger("capvet")
 

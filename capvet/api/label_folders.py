@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from capvet.beam_jobs import resume
 from capvet.beam_jobs.job import Job
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest, read_summary
 from capvet.labeling.client import connect
 from capvet.labeling.files import read_files
 from capvet.labeling.folder import write_labels
@@ -18,9 +20,8 @@ from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.label_results import LabelResult
 from capvet.schemas.label_summary import LabelSummary
-from capvet.schemas.manifest import Manifest
+from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading, Running
-from capvet.schemas.storage import Location, StrPath
 
 log = logging.getLogger("capvet")
 
@@ -63,7 +64,7 @@ def label_agreement(labels: StrPath) -> LabelSummary:
     """How far the annotators of a labels folder agree, and what they dispute."""
     folder = Location.of(labels)
     Manifest.load(folder, "labels")
-    return LabelSummary.load(folder)
+    return read_summary(folder, LabelSummary)
 
 
 def renewing(out: Location, plan: Manifest, overwrite: bool) -> Job:
@@ -90,7 +91,7 @@ def _store(harvest: Harvest, plan: Manifest, out: Location, overwrite: bool) -> 
         log.info("Passed over %s skipped, unfinished or untouched.", f"{harvest.unanswered:,}")
     for reject in rejects[:_REJECTS_SHOWN]:
         log.warning("Rejected %s.", _describe(reject))
-    return LabelResult(len(labels), len(rejects), LabelSummary.load(out))
+    return LabelResult(len(labels), len(rejects), read_summary(out, LabelSummary))
 
 
 def _describe(reject: Reject) -> str:

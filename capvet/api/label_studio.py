@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
 from capvet.labeling.client import Studio, connect
 from capvet.labeling.projects import select_projects
 from capvet.labeling.pull import progress_of
@@ -12,8 +14,7 @@ from capvet.labeling.server.process import running
 from capvet.schemas.errors import InputError, require_extra
 from capvet.schemas.label_results import LocalServer, Progress, Pushed
 from capvet.schemas.label_settings import DEFAULT_PROJECT, Assigning, Picking
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 
 
 @contextlib.contextmanager

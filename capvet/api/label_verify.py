@@ -6,15 +6,16 @@ from typing import get_args
 import msgspec
 
 from capvet.api.label_folders import renewing
+from capvet.folders.location import Location
+from capvet.folders.manifest import SUMMARY, Manifest, read_summary
+from capvet.folders.shards import list_shards, stream_shards
 from capvet.labeling.verified import Verdict, any_judged, copy_pairs, read_truths, summary_of_copy
 from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.label_results import Verified
-from capvet.schemas.manifest import SUMMARY, Manifest, read_summary
 from capvet.schemas.pair_summary import PairSummary
-from capvet.schemas.shards import list_shards, stream_shards
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 
 
 def label_verify(

@@ -3,10 +3,11 @@
 import dataclasses
 import logging
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import REPORT, Manifest
 from capvet.report import is_replaceable, write_report
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import REPORT, Manifest
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 
 log = logging.getLogger("capvet")
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from capvet.beam_jobs.score import ScoreJob
+from capvet.folders.location import Location
+from capvet.folders.manifest import read_summary
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import read_summary
+from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
-from capvet.schemas.storage import Location, StrPath
 from capvet.schemas.summary import ScoreSummary
 from capvet.sources import open_corpus
 

@@ -8,6 +8,8 @@ import msgspec
 
 from capvet.beam_jobs.job import Job
 from capvet.beam_jobs.resume import conflict
+from capvet.folders.location import Location
+from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest
 from capvet.models.compliance.labelled import Labelled, split_rows
 from capvet.models.compliance.presets import PRESETS
 from capvet.models.scorer import load_scorer
@@ -17,9 +19,8 @@ from capvet.ncam import SCORER_VERSION
 from capvet.report import write_report
 from capvet.schemas.errors import InputError, require_extra
 from capvet.schemas.label_summary import LabelSummary
-from capvet.schemas.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest
+from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Running, Scoring
-from capvet.schemas.storage import Location, StrPath
 from capvet.schemas.training_settings import ComplianceTraining, ValidatorTraining
 from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 from capvet.sources.images import ImageStore

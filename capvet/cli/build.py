@@ -6,11 +6,11 @@ from capvet.api.build import BuildResult, build
 from capvet.cli import options
 from capvet.cli.audit import interval, print_verdict
 from capvet.cli.terminal import print_table
-from capvet.schemas.manifest import REJECTS, REPORT
+from capvet.folders.location import Location
+from capvet.folders.manifest import REJECTS, REPORT
 from capvet.schemas.pair_summary import OVERALL, PairSummary
 from capvet.schemas.pairs import CRAFTED_KINDS, RANDOM, SPLITS, SUITES
 from capvet.schemas.recipe import Recipe
-from capvet.schemas.storage import Location
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,10 +5,10 @@ import textwrap
 from collections.abc import Sequence
 
 from capvet.cli.terminal import print_table, printable
+from capvet.folders.location import Location
+from capvet.folders.manifest import REJECTS, REPORT
 from capvet.schemas.label_results import LabelResult, LocalServer, Progress, Pushed, Verified
 from capvet.schemas.label_summary import Dispute, LabelSummary, as_given
-from capvet.schemas.manifest import REJECTS, REPORT
-from capvet.schemas.storage import Location
 
 _DISPUTES_SHOWN = 10
 

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from capvet.api.report import make_report
-from capvet.schemas.manifest import REPORT
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
+from capvet.folders.manifest import REPORT
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,9 +6,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from capvet.api.score import ScoreResult, score
 from capvet.cli import options
 from capvet.cli.terminal import print_table
+from capvet.folders.location import Location
+from capvet.folders.manifest import REJECTS, REPORT
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.manifest import REJECTS, REPORT
-from capvet.schemas.storage import Location
 from capvet.schemas.summary import ScoreSummary
 
 _RULES_SHOWN = 6

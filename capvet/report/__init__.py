@@ -1,7 +1,7 @@
 """The HTML report: one self-contained page, made from a folder's stored summary alone."""
 
-from capvet.schemas.manifest import REPORT, Manifest
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
+from capvet.folders.manifest import REPORT, Manifest
 
 
 def write_report(folder: Location, manifest: Manifest, out: Location | None = None) -> Location:

@@ -9,16 +9,16 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest, read_summary
 from capvet.report import curves, figures, marks, pairs, scores, training
 from capvet.report.thumbnails import Thumbnails, open_images
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_LABEL, VIOLATION_SCORE
 from capvet.schemas.label_summary import TRUTH, LabelSummary
-from capvet.schemas.manifest import Manifest, read_summary
 from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, PairSummary
 from capvet.schemas.pairs import CRAFTED_KINDS, SPLITS
-from capvet.schemas.storage import Location
 from capvet.schemas.summary import MATCH_THRESHOLD, ScoreSummary
 from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 

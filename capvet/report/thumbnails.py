@@ -5,8 +5,8 @@ import functools
 import io
 import logging
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 from capvet.sources.images import ImageStore, decode
 
 log = logging.getLogger("capvet")

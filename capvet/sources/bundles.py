@@ -8,8 +8,8 @@ import tarfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 from capvet.sources import records as limits
 from capvet.sources.cells import text_of
 from capvet.sources.decoding import decode

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 from capvet.sources.cells import text_of
 from capvet.sources.split_lists import usual_split
 from capvet.sources.sugarcrepe import CONTRAST_SCHEMA, read_sugarcrepe, sugarcrepe_files

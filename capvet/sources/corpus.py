@@ -9,9 +9,10 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from capvet.schemas.manifest import Fingerprint
+from capvet.folders.location import Location
+from capvet.folders.manifest import Fingerprint
+from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location, StrPath
 from capvet.sources.assembly import Assembler, captions_in
 from capvet.sources.bundles import SidecarSource
 from capvet.sources.cells import as_python, listed, text_of

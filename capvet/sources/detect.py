@@ -2,9 +2,9 @@
 
 import re
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location
 from capvet.sources.bundles import TarSource
 from capvet.sources.json.layouts import JSON_FORMATS, is_json, open_json
 from capvet.sources.parquet import ParquetSource

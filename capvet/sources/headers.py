@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location
 from capvet.sources.names import (
     SYNONYMS,
     candidates,

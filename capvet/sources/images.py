@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Literal
 
 from pyarrow import fs
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 from capvet.sources.containers import Entry, find_inside
 from capvet.sources.inputs import list_folder
 

@@ -15,9 +15,10 @@ from pathlib import Path
 
 from pyarrow import fs
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import MANIFEST, STATE, Fingerprint, Manifest
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import MANIFEST, STATE, Fingerprint, Manifest
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 from capvet.sources.bundles import CAPTION_SUFFIXES, Sidecar
 from capvet.sources.names import is_image
 

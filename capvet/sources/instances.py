@@ -7,8 +7,8 @@ from typing import Any
 
 import ijson
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 
 _SECTIONS = ("images.item", "annotations.item", "categories.item")
 _FIELDS = {

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
+from capvet.folders.location import Location
 from capvet.schemas import columns as ours
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.pairs import PAIR_COLUMNS
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location
 from capvet.sources.cells import common_type
 from capvet.sources.names import SYNONYMS, candidates, given_columns, look_up, unused
 from capvet.sources.records import NoCaptionsError, Source

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from capvet.schemas.shards import stream_shards, write_shard
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
+from capvet.folders.shards import stream_shards, write_shard
 from capvet.sources import records as limits
 from capvet.sources.cells import as_array
 from capvet.sources.json.records import KeyTypes

@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from capvet.folders.location import Location
+from capvet.folders.shards import write_shard
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
-from capvet.schemas.shards import write_shard
-from capvet.schemas.storage import Location
 from capvet.sources import records as limits
 from capvet.sources.memory import Rows
 from capvet.sources.names import candidates, look_up, unused

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 
 #: A larger record, or one nested more deeply, is rejected unparsed.
 MAX_RECORD_BYTES = 16 * 2**20

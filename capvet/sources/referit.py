@@ -7,8 +7,8 @@ import pickletools
 import re
 from typing import Any, NoReturn
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 from capvet.sources.json.records import Record
 from capvet.sources.memory import MemorySource
 from capvet.sources.records import NoCaptionsError, Records, Reject, Source

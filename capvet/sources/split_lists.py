@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.schemas.pairs import SPLITS
-from capvet.schemas.storage import Location
 from capvet.sources.instances import base_name
 from capvet.sources.streams import read_text
 

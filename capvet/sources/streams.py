@@ -14,8 +14,8 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 from capvet.sources.decoding import decode
 
 CHUNK_BYTES = 2**18

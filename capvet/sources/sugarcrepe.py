@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 
 #: A true caption and a false one of the same image, a row for each such pair.
 CONTRAST_SCHEMA = pa.schema(

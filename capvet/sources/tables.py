@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
+from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location, StrPath
 from capvet.sources.cells import as_python
 from capvet.sources.detect import check_format, open_source
 from capvet.sources.names import find_column, look_up

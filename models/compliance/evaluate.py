@@ -2,13 +2,13 @@
 
 import logging
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
 from capvet.models.compliance.labelled import Labelled
 from capvet.models.compliance.metrics import compare
 from capvet.models.compliance.rescore import rescore
 from capvet.models.scorer import load_scorer
-from capvet.schemas.manifest import Manifest
 from capvet.schemas.settings import Scoring
-from capvet.schemas.storage import Location
 from capvet.schemas.training_summary import LabelEvaluation
 
 log = logging.getLogger("capvet")

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from capvet.folders.labels import read_consensus
+from capvet.folders.location import Location
+from capvet.folders.manifest import Fingerprint
 from capvet.models.scorer import LoadedScorer
 from capvet.ncam.holdout import is_held_out
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.labels import read_consensus
-from capvet.schemas.manifest import Fingerprint
 from capvet.schemas.pairs import SPLITS
-from capvet.schemas.storage import Location
 
 _LABELS = [f"label_{name}" for name in GUIDELINES]
 

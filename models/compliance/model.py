@@ -7,12 +7,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
 from capvet.models.compliance.network import Network
 from capvet.models.training.arrays import WEIGHTS, damaged, digest_of, read_arrays
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.storage import Location
 
 log = logging.getLogger("capvet")
 

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from capvet.folders.location import Location
 from capvet.models.compliance.fit import Examples, Fitted, Task, fit
 from capvet.models.compliance.metrics import column_values, compare, measure
 from capvet.models.compliance.model import network_file, read_networks
@@ -15,9 +16,8 @@ from capvet.models.compliance.presets import PRESETS
 from capvet.models.compliance.rescore import rescore
 from capvet.models.compliance.tune import search
 from capvet.models.training.arrays import write_arrays
+from capvet.progress import progress
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.progress import progress
-from capvet.schemas.storage import Location
 from capvet.schemas.training_settings import ComplianceTraining
 from capvet.schemas.training_summary import ComplianceSummary, GuidelineTraining, Shape
 

@@ -9,7 +9,7 @@ import msgspec
 import optuna
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
 from capvet.schemas.training_summary import Shape, Trial
 
 #: Trials drawn at random before the sampler starts to model the error.

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from capvet.models.evaluation import intervals
 from capvet.models.evaluation.trials import Trials
 from capvet.models.validators import Validator, judge_stored
+from capvet.progress import progress
 from capvet.schemas.columns import schema_of
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import (
@@ -21,7 +22,6 @@ from capvet.schemas.evaluation import (
     KindFigures,
 )
 from capvet.schemas.pairs import KINDS
-from capvet.schemas.progress import progress
 from capvet.schemas.summary import MATCH_THRESHOLD
 from capvet.sources.images import ImageStore
 

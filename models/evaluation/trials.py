@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Fingerprint
+from capvet.folders.shards import list_shards, stream_shards
 from capvet.schemas.columns import schema_of
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import TRIAL_COLUMNS
-from capvet.schemas.manifest import Fingerprint
 from capvet.schemas.pairs import POSITIVE, SPLITS
 from capvet.schemas.settings import Reading
-from capvet.schemas.shards import list_shards, stream_shards
-from capvet.schemas.storage import Location
 from capvet.sources import Reject, Row, open_table
 from capvet.sources.sugarcrepe import read_sugarcrepe
 

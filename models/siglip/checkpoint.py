@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from capvet.progress import log
 from capvet.schemas.errors import InputError
-from capvet.schemas.progress import log
-from capvet.schemas.storage import StrPath
+from capvet.schemas.paths import StrPath
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 

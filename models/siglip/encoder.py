@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from capvet.models.cache import EmbeddingCache
 from capvet.models.siglip.checkpoint import DEFAULT_MODEL, Checkpoint
 from capvet.models.siglip.inputs import Resizer, Tokenizer
-from capvet.schemas.storage import StrPath
+from capvet.schemas.paths import StrPath
 from capvet.sources.images import decode
 
 if TYPE_CHECKING:

@@ -1,8 +1,8 @@
 """Validators that ``capvet train validator`` makes. Importing this does not load TensorFlow."""
 
+from capvet.folders.location import Location
 from capvet.models.trained.blueprint import WEIGHTS_FILE, Blueprint, trained_identity
 from capvet.models.validators.base import Validator
-from capvet.schemas.storage import Location
 
 __all__ = ["load_trained", "trained_identity"]
 

@@ -7,10 +7,10 @@ from typing import Literal
 
 import msgspec
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
 from capvet.models.training.arrays import WEIGHTS, damaged, digest_of
 from capvet.models.validators.base import Identity
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.storage import Location
 
 BLUEPRINT_FILE = f"{WEIGHTS}/blueprint.json"
 WEIGHTS_FILE = f"{WEIGHTS}/weights.npz"

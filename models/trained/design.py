@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from capvet.folders.location import Location
 from capvet.models.siglip.checkpoint import DEFAULT_MODEL, Checkpoint
 from capvet.models.siglip.encoder import load_encoder
 from capvet.models.trained import words
@@ -20,7 +21,7 @@ from capvet.models.trained.vgg_weights import VggWeights
 from capvet.models.training.arrays import digest_of
 from capvet.models.validators.calibrated import CalibratedValidator
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 from capvet.schemas.training_settings import PAPER_MODELS, ValidatorTraining
 
 log = logging.getLogger("capvet")

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from capvet.folders.location import Location
 from capvet.models.framework import keras
 from capvet.models.trained.blueprint import WEIGHTS_FILE
 from capvet.models.trained.design import Design
@@ -20,10 +21,9 @@ from capvet.models.trained.stream import Split
 from capvet.models.trained.tally import Tally
 from capvet.models.trained.validator import architecture_of
 from capvet.models.training.arrays import read_arrays, write_arrays
+from capvet.progress import progress
 from capvet.schemas.errors import InputError
 from capvet.schemas.pairs import KINDS
-from capvet.schemas.progress import progress
-from capvet.schemas.storage import Location
 from capvet.schemas.training_settings import ValidatorTraining
 from capvet.schemas.training_summary import Curve, KindAccuracy, ValidatorSummary
 from capvet.sources.images import ImageStore

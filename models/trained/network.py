@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from capvet.folders.location import Location
 from capvet.models.framework import keras, tf
 from capvet.models.training.arrays import Arrays, damaged
-from capvet.schemas.storage import Location
 
 Logits = NDArray[np.float64]
 

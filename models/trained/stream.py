@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from capvet.folders.location import Location
+from capvet.folders.shards import list_shards, open_shard, stream_shards
 from capvet.schemas.errors import InputError
-from capvet.schemas.shards import list_shards, open_shard, stream_shards
-from capvet.schemas.storage import Location
 
 _COLUMNS = ("image", "caption", "label", "kind", "weight")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from scipy.special import expit
 
+from capvet.folders.location import Location
 from capvet.models.framework import keras
 from capvet.models.trained.architecture import Architecture
 from capvet.models.trained.blueprint import Blueprint
@@ -16,7 +17,6 @@ from capvet.models.trained.siglip_head import SiglipHead
 from capvet.models.training.arrays import read_arrays
 from capvet.models.validators.base import Pair, Verdict
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 
 _ARCHITECTURES: dict[str, type[Architecture[Any]]] = {
     "siglip": SiglipHead,

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
 from capvet.schemas.training_summary import (
     ComplianceSummary,
     Curve,

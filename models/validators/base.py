@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from capvet.schemas.progress import log
+from capvet.progress import log
 
 #: JSON for a manifest. It changes whenever the answers would. Its ``name`` is for people.
 Identity = dict[str, Any]

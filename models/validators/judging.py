@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from capvet.folders.location import Location
 from capvet.models.validators.base import Pair, Validator, Verdict
 from capvet.ncam import MAX_CAPTION_LENGTH
+from capvet.progress import Update
 from capvet.schemas.errors import InputError
-from capvet.schemas.progress import Update
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 from capvet.sources.images import ImageStore, decode
 
 _BATCH_PAIRS = 128

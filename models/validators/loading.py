@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import MANIFEST, STATE
 from capvet.models.validators.base import Identity, Validator
 from capvet.schemas.errors import InputError, require_extra
-from capvet.schemas.manifest import MANIFEST, STATE
-from capvet.schemas.storage import Location, StrPath
+from capvet.schemas.paths import StrPath
 
 #: As a validator: check the image files, and judge nothing.
 NO_VALIDATOR = "none"

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from capvet.schemas.shards import shard_writer
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
+from capvet.folders.shards import shard_writer
 
 Write = Callable[[pa.Table], object]
 

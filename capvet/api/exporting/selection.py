@@ -11,9 +11,9 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from capvet.folders.location import Location
+from capvet.folders.shards import stream_shards
 from capvet.schemas.errors import InputError
-from capvet.schemas.shards import stream_shards
-from capvet.schemas.storage import Location
 
 Unique = Literal["corpus", "image"]
 Mask = npt.NDArray[np.bool_]

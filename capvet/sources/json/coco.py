@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from capvet.schemas.shards import shard_writer, stream_shards
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
+from capvet.folders.shards import shard_writer, stream_shards
 from capvet.sources.cells import as_array
 from capvet.sources.json.framing import Members
 from capvet.sources.json.records import JsonParser, JsonSource

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
 from capvet.sources import records as limits
 from capvet.sources.decoding import EncodingEvidence, decode
 from capvet.sources.records import MAX_RECORD_BYTES, TOO_LARGE, Part, Records, Reject, Source

@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 from pyarrow import fs
 
+from capvet.folders.location import Location
+from capvet.folders.lock import locked
 from capvet.schemas.errors import InputError
-from capvet.schemas.lock import locked
-from capvet.schemas.storage import Location
 from tests.support import background, free_port, is_listening, rows_of, tool, wait_for
 
 KEY, SECRET = "tester", "a-test-secret"

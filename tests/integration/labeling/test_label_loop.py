@@ -3,9 +3,9 @@ import json
 import pandas as pd
 import pytest
 
+from capvet.folders.labels import read_consensus
+from capvet.folders.location import Location
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.labels import read_consensus
-from capvet.schemas.storage import Location
 
 
 def test_only_submitted_answers_are_labels_and_a_later_pull_has_the_edits(

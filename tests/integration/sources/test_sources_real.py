@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from capvet.folders.location import Location
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location
 from capvet.sources import open_corpus, read_unit
 from capvet.sources.images import ImageStore, decode
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import capvet
+from capvet.folders.location import Location
 from capvet.models.compliance.polynomial import Polynomial
-from capvet.schemas.storage import Location
 from capvet.schemas.training_summary import Shape
 from tests.support import manifest_of
 

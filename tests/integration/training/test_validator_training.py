@@ -10,9 +10,9 @@ import pytest
 from PIL import Image, ImageColor
 
 import capvet
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.shards import shard_name, write_shard
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
+from capvet.folders.shards import shard_name, write_shard
 from tests.support import manifest_of, rows_of
 from tests.tiny_siglip import write_tiny_siglip
 

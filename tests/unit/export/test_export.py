@@ -7,10 +7,10 @@ import pytest
 
 from capvet.api.export import export
 from capvet.api.exporting import selection
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
+from capvet.folders.shards import write_shard
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.shards import write_shard
-from capvet.schemas.storage import Location
 
 FINDING = {"rule": "tense.past", "start": 0, "end": 1}
 

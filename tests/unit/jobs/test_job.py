@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from capvet.beam_jobs.job import Job
 from capvet.beam_jobs.runners.choice import runner_name, worker_count
 from capvet.beam_jobs.stage import Stage, unwrap
+from capvet.folders.location import Location
+from capvet.folders.manifest import Fingerprint, Manifest
 from capvet.schemas.errors import InputError, JobError, ServiceError
-from capvet.schemas.manifest import Fingerprint, Manifest
 from capvet.schemas.settings import Running
-from capvet.schemas.storage import Location
 
 A, B = Fingerprint("a.csv", 1, "aa"), Fingerprint("b.csv", 1, "bb")
 PLAN = Manifest("scores", {"reading": {"format": None}, "kinds": ("x",)}, (A,), "1")

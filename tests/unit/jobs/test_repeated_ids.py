@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capvet.beam_jobs.repeated_ids import count_repeated_ids, write_id_hashes
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
 
 
 @given(st.lists(st.lists(st.text("abcdef", max_size=2)), max_size=4))

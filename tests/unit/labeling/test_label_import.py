@@ -6,8 +6,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from capvet.schemas.labels import LABEL_COLUMNS, read_consensus
-from capvet.schemas.storage import Location
+from capvet.folders.labels import read_consensus
+from capvet.folders.location import Location
+from capvet.schemas.labels import LABEL_COLUMNS
 
 CLEAN = "caption,annotator,tense,color\nA café sign.,ann,100,90\nA dog ran.,ann,50,\n"
 

@@ -9,6 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
 from capvet.labeling import pages
 from capvet.labeling.assign import Assignment, assign
 from capvet.labeling.cards import Card, cards_of
@@ -20,8 +22,6 @@ from capvet.labeling.tasks import task_of
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_settings import Assigning, Picking
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.storage import Location
 
 FORMS = ("ratings", "truth", "rating rulings", "truth rulings")
 

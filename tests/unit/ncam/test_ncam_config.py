@@ -3,6 +3,7 @@
 import pytest
 
 from capvet.ncam import Scorer
+from capvet.ncam.config import load_config
 from capvet.schemas.config import Config
 from capvet.schemas.errors import InputError
 
@@ -15,7 +16,7 @@ def rules(caption, config=None, context=None):
 def test_a_file_is_read_whatever_its_order(tmp_path):
     path = tmp_path / "capvet.toml"
     path.write_text('\ufeffwords = ["b", "a", "b"]\ndisable = ["color"]\n', "utf-8")
-    assert Config.load(path) == Config(disable=("color",), words=("a", "b"))
+    assert load_config(path) == Config(disable=("color",), words=("a", "b"))
 
 
 @pytest.mark.parametrize(
@@ -34,7 +35,7 @@ def test_a_bad_file_is_explained(tmp_path, content, message):
     if content is not None:
         path.write_bytes(content)
     with pytest.raises(InputError, match=message):
-        Config.load(path)
+        load_config(path)
 
 
 def test_an_unknown_rule_is_refused_with_the_nearest():

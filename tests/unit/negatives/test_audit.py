@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import capvet
+from capvet.folders.location import Location
 from capvet.negatives.audit import audit_rows, contrast_rows
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 from capvet.sources.contrasts import Contrasts
 
 COLORS = ("red", "blue", "green", "black")

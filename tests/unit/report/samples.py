@@ -2,12 +2,12 @@
 
 import msgspec
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import SUMMARY, Fingerprint, Manifest
 from capvet.schemas import evaluation, label_summary, pair_summary, training_summary
 from capvet.schemas.examples import Example
 from capvet.schemas.finding import Finding
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.manifest import SUMMARY, Fingerprint, Manifest
-from capvet.schemas.storage import Location
 from capvet.schemas.summary import Distribution, RuleTally, ScoreSummary
 
 #: Text that would end an attribute, a comment or an element, run, or fetch, if it were markup.

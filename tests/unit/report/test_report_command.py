@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from capvet.schemas.manifest import Manifest
-from capvet.schemas.storage import Location
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
 from tests.unit.report import samples
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pytest
 
+from capvet.folders.location import Location
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location
 from capvet.sources import open_corpus, read_unit, records, streams
 
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
 from capvet.schemas.errors import InputError
-from capvet.schemas.manifest import Manifest
 from capvet.schemas.settings import Reading
-from capvet.schemas.storage import Location
 from capvet.sources import open_corpus
 from capvet.sources.detect import FORMATS
 from capvet.sources.names import SYNONYMS

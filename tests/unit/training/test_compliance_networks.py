@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from capvet.folders.location import Location
 from capvet.models.compliance.metrics import measure
 from capvet.models.compliance.network import LEAK, Network
 from capvet.models.compliance.polynomial import MAX_TERMS, Polynomial
 from capvet.models.training.arrays import read_arrays, write_arrays
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 
 
 def counts(rows, columns):

@@ -12,6 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import capvet
+from capvet.folders.location import Location
+from capvet.folders.manifest import Manifest
 from capvet.models.compliance.model import network_file
 from capvet.models.compliance.network import Network
 from capvet.models.compliance.polynomial import Polynomial
@@ -20,9 +22,7 @@ from capvet.models.training.arrays import write_arrays
 from capvet.ncam import SCORER_VERSION
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.manifest import Manifest
 from capvet.schemas.settings import Scoring
-from capvet.schemas.storage import Location
 from tests.support import manifest_of, rows_of, write_corpus
 
 COLOURFUL = "A red kite over a green hill, a blue tent and a café."

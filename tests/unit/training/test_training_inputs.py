@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from capvet.folders.location import Location
+from capvet.folders.shards import shard_name, write_shard
 from capvet.models.compliance.labelled import split_rows
 from capvet.models.trained import stream, words
 from capvet.ncam.holdout import is_held_out
 from capvet.schemas.errors import InputError
-from capvet.schemas.shards import shard_name, write_shard
-from capvet.schemas.storage import Location
 from capvet.schemas.training_settings import ComplianceTraining, ValidatorTraining
 
 FILLER = [(f"A shelf with {number} jars.", None) for number in range(60)]

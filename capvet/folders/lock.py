@@ -11,8 +11,8 @@ from collections.abc import Iterator
 import filelock
 import psutil
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 
 LOCK = "_lock"
 

@@ -18,8 +18,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from capvet.schemas.errors import InputError
-
-StrPath = str | os.PathLike[str]
+from capvet.schemas.paths import StrPath
 
 #: Files that are still being written start with this, so that Parquet readers pass over them.
 PARTIAL_PREFIX = "_partial-"

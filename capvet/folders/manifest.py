@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.schemas.storage import Location
 from capvet.schemas.version import FORMAT_VERSION, VERSION
 
 MANIFEST = "_manifest.json"

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from capvet.folders.location import Location
+from capvet.folders.manifest import Fingerprint, Manifest
 from capvet.schemas.errors import InputError, MissingExtraError, require_extra
-from capvet.schemas.manifest import Fingerprint, Manifest
-from capvet.schemas.storage import Location
 
 
 def test_a_file_appears_whole_or_not_at_all(tmp_path):
