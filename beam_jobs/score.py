@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import functools
 import logging
-import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +19,7 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Manifest
 from capvet.models.scorer import load_scorer
 from capvet.ncam import SCORER_VERSION
+from capvet.report.summarise import combine
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
 from capvet.schemas.summary import ScoreSummary
 from capvet.sources import Corpus, Unit
@@ -84,7 +84,7 @@ class ScoreJob:
         assert self.matching is not None
         add_match(job, [task.shard for task in tasks], self.matching)
         receipts = job.run("Summarising", summarise_shard, tasks)
-        return functools.reduce(operator.add, map(_summary_in, receipts))
+        return functools.reduce(combine, map(_summary_in, receipts))
 
 
 def _shard_tasks(job: Job, units: Sequence[Unit]) -> list[ShardTask]:
@@ -112,7 +112,7 @@ class _Totals:
     def of(cls, receipts: Iterable[Receipt]) -> _Totals:
         totals = cls()
         for receipt in receipts:
-            totals.summary += _summary_in(receipt)
+            totals.summary = combine(totals.summary, _summary_in(receipt))
             totals.rejected += receipt["rejected"]
             totals.crashed += receipt["crashed"]
             totals.layouts.add(receipt["layout"])

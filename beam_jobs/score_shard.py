@@ -12,9 +12,9 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS
 from capvet.folders.shards import read_shard, shard_name, write_shard
 from capvet.models.scorer import load_scorer
+from capvet.report.summarise import summarise
 from capvet.schemas.columns import REJECT_SCHEMA
 from capvet.schemas.settings import Scoring
-from capvet.schemas.summary import ScoreSummary
 from capvet.sources import Unit, read_unit
 
 
@@ -71,7 +71,7 @@ def score_shard(task: ShardTask, scoring: Scoring, records: pa.Schema) -> Receip
         "rejected": len(rejects),
         "crashed": scorer.crashes,
         "layout": str(records),
-        "summary": msgspec.to_builtins(ScoreSummary.of(table)),
+        "summary": msgspec.to_builtins(summarise(table)),
     }
 
 
@@ -94,4 +94,4 @@ def _column_as(table: pa.Table, field: pa.Field) -> pa.ChunkedArray:
 def summarise_shard(task: ShardTask) -> Receipt:
     """Summarise a shard that has gained columns since it was scored."""
     table = read_shard(task.shard)
-    return {"rows": len(table), "summary": msgspec.to_builtins(ScoreSummary.of(table))}
+    return {"rows": len(table), "summary": msgspec.to_builtins(summarise(table))}

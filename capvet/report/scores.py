@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from capvet.ncam import RULES
+from capvet.report.examples import least_likely
 from capvet.report.worst import Annotated, worst_captions
-from capvet.schemas.examples import Example, least_likely
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.summary import BINS, Distribution, ScoreSummary
+from capvet.schemas.summary import BINS, Distribution, Example, ScoreSummary
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from capvet.report.marks import Piece, pieces
-from capvet.schemas.examples import Example
 from capvet.schemas.finding import Finding
 from capvet.schemas.guidelines import VIOLATION_SCORE
+from capvet.schemas.summary import Example
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ import msgspec
 from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Fingerprint, Manifest
 from capvet.schemas import evaluation, label_summary, pair_summary, training_summary
-from capvet.schemas.examples import Example
 from capvet.schemas.finding import Finding
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.summary import Distribution, RuleTally, ScoreSummary
+from capvet.schemas.summary import Distribution, Example, RuleTally, ScoreSummary
 
 #: Text that would end an attribute, a comment or an element, run, or fetch, if it were markup.
 MARKUP = (

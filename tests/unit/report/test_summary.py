@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from capvet.ncam import Scorer
-from capvet.schemas.examples import LEAST_TRUE, least_likely
+from capvet.report.examples import LEAST_TRUE, least_likely
+from capvet.report.summarise import combine, summarise
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.summary import Distribution, ScoreSummary
 
@@ -28,8 +29,8 @@ def table(examples):
 @settings(max_examples=15)
 @given(st.integers(0, 152))
 def test_the_parts_add_up_to_the_whole(table, cut):
-    whole = ScoreSummary.of(table)
-    parts = ScoreSummary.of(table[:cut]) + ScoreSummary.of(table[cut:])
+    whole = summarise(table)
+    parts = combine(summarise(table[:cut]), summarise(table[cut:]))
     assert parts.statuses == whole.statuses
     assert parts.examples == whole.examples
     for name, spread in whole.scores.items():
@@ -41,13 +42,13 @@ def test_the_parts_add_up_to_the_whole(table, cut):
 
 
 def test_the_rules_costs_are_all_the_points_lost(table):
-    summary = ScoreSummary.of(table)
+    summary = summarise(table)
     lost = sum(summary.scores[name].count - summary.scores[name].total for name in GUIDELINES)
     assert sum(tally.cost for tally in summary.rules.values()) == pytest.approx(lost, rel=1e-4)
 
 
 def test_examples_cover_every_rule_and_stay_small(table):
-    summary = ScoreSummary.of(table)
+    summary = summarise(table)
     assert {f.rule for example in summary.examples for f in example.findings} == set(summary.rules)
     assert max(len(example.caption) for example in summary.examples) == 600
     assert len(least_likely(summary.examples)) == LEAST_TRUE

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from capvet.schemas.finding import Finding
 from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.summary import Example
 
 WORST = 40
 PER_RULE = 3
@@ -22,23 +22,6 @@ _FINDINGS = 16
 _IMAGE_NAME = 1024
 
 _SCORES = [f"ncam_{name}" for name in GUIDELINES]
-
-
-@dataclass(frozen=True)
-class Example:
-    """One scored row, cut down to what a page shows."""
-
-    row_id: str
-    id: str
-    image: str | None
-    caption: str
-    #: Whether ``caption`` is only the start of the text.
-    clipped: bool
-    scores: dict[str, float]
-    ncam_min: float
-    ncam_mean: float
-    findings: tuple[Finding, ...]
-    match: float | None = None
 
 
 def pick_examples(table: pa.Table, findings: pa.Table) -> tuple[Example, ...]:
