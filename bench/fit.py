@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from bench.corpora import OWN_DATA, Labelled, corpus, labelled, parser_for, read_csv
+from capvet.language.usage import USAGE_FILE
 from capvet.ncam.holdout import is_held_out
 from capvet.ncam.learned.fit import count_pairs, count_usage, fit_weights
 from capvet.ncam.learned.model import Weights
-from capvet.ncam.text.usage import USAGE_FILE
 from capvet.schemas.guidelines import GUIDELINES
 
 

@@ -8,14 +8,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from capvet.language import morphology, wordlists
+from capvet.language.arrays import Bools
+from capvet.language.batch import Text
+from capvet.language.patterns import Phrases, Step
+from capvet.language.spans import Spans
+from capvet.language.traits import Trait
 from capvet.ncam.findings import Findings
 from capvet.ncam.guidelines import RULES
-from capvet.ncam.text import morphology, wordlists
-from capvet.ncam.text.arrays import Bools
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Phrases, Step
-from capvet.ncam.text.spans import Spans
-from capvet.ncam.text.traits import Trait
 from capvet.schemas.config import Config
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES

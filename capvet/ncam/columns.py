@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from capvet.language.arrays import Bools, Ints, Numbers
+from capvet.language.batch import Text
 from capvet.ncam.findings import GUIDELINE_OF, Findings
 from capvet.ncam.guidelines import ALL, RULES
-from capvet.ncam.text.arrays import Bools, Ints, Numbers
-from capvet.ncam.text.batch import Text
 from capvet.schemas.columns import FINDING
 
 _DTYPES = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float32(): np.float32}

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from capvet.language.arrays import Bools, Floats, Ints, Numbers
+from capvet.language.batch import Text
+from capvet.language.spans import Spans
 from capvet.ncam.guidelines import ALL, RULES
 from capvet.ncam.rule import Rule
-from capvet.ncam.text.arrays import Bools, Floats, Ints, Numbers
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.spans import Spans
 from capvet.schemas.guidelines import VIOLATION_SCORE
 
 #: However many nits a caption has, they do not add up to a violation.

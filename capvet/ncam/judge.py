@@ -1,10 +1,10 @@
 """Runs every rule and takes every measure."""
 
+from capvet.language.arrays import Floats, Numbers
+from capvet.language.batch import Text
+from capvet.language.traits import Trait
 from capvet.ncam.findings import Findings
 from capvet.ncam.guidelines import ALL, RULES
-from capvet.ncam.text.arrays import Floats, Numbers
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.traits import Trait
 
 
 def apply_rules(text: Text) -> Findings:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from capvet.language.arrays import mix
+from capvet.language.batch import Text
+from capvet.language.traits import Trait
 from capvet.ncam.rule import Measures
-from capvet.ncam.text.arrays import mix
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.traits import Trait
 
 
 def readability(text: Text) -> Measures:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from capvet.ncam.text.arrays import Bools, Floats, Numbers
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.spans import Finder, Spans
+from capvet.language.arrays import Bools, Floats, Numbers
+from capvet.language.batch import Text
+from capvet.language.spans import Finder, Spans
 
 #: A guideline's feature columns for a batch, by their keys in ``schemas.features``.
 Measures = Mapping[str, Numbers]

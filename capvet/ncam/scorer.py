@@ -6,17 +6,17 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from capvet.language.arrays import Ints, mix
+from capvet.language.batch import Text
+from capvet.language.tagger import analyse, check_tagger
+from capvet.language.traits import Trait
+from capvet.language.words import hash_of
 from capvet.ncam import columns, judge
 from capvet.ncam.allowances import Allowances
 from capvet.ncam.findings import Findings
-from capvet.ncam.language import is_foreign
+from capvet.ncam.foreign import is_foreign
 from capvet.ncam.languagetool.checker import Checker
 from capvet.ncam.learned.model import Weights, suspect
-from capvet.ncam.text.arrays import Ints, mix
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.tagger import analyse, check_tagger
-from capvet.ncam.text.traits import Trait
-from capvet.ncam.text.words import hash_of
 from capvet.schemas.columns import SCORE_COLUMNS, schema_of
 from capvet.schemas.config import Config
 from capvet.schemas.errors import InputError

@@ -7,10 +7,10 @@ punctuation. VADER's handful of idioms is left out.
 import numpy as np
 from vaderSentiment import vaderSentiment as vader
 
-from capvet.ncam.text.arrays import Floats, Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step
-from capvet.ncam.text.traits import Trait
+from capvet.language.arrays import Floats, Ints
+from capvet.language.batch import Text
+from capvet.language.patterns import Step
+from capvet.language.traits import Trait
 
 
 def _boosters(amount: float) -> Step:

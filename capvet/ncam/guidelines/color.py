@@ -3,11 +3,11 @@
 import numpy as np
 import webcolors
 
+from capvet.language.arrays import Bools
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
+from capvet.language.spans import Spans
 from capvet.ncam.rule import Guideline, Measures, Rule
-from capvet.ncam.text.arrays import Bools
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
-from capvet.ncam.text.spans import Spans
 
 #: The score by the number of incidental colours. It stops falling, so that a full description
 #: with many does not sink below a bare name.

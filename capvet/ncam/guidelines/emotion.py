@@ -1,9 +1,9 @@
 """Guideline 9: describe what people do, and not what they feel or intend."""
 
+from capvet.language.batch import Text
+from capvet.language.patterns import match
 from capvet.ncam.rule import Guideline, Measures, Rule
 from capvet.ncam.sentiment import sentiment
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import match
 
 #: In a name or a title, and after "I" or "you", the word is not put into anyone's head.
 _OTHER_SENSES = ("@not_feelings", "NAME", "TITLE&!UPPER", "i|you|we RB? [ _ ]")

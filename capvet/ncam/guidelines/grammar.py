@@ -4,13 +4,13 @@ from itertools import compress
 
 import numpy as np
 
+from capvet.language import spelling, tokens
+from capvet.language.arrays import Ints
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
+from capvet.language.spans import Spans
 from capvet.ncam.guidelines import syntax
 from capvet.ncam.rule import Guideline, Measures, Rule
-from capvet.ncam.text import spelling, tokens
-from capvet.ncam.text.arrays import Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
-from capvet.ncam.text.spans import Spans
 
 _UNKNOWN = Step("ALPHA&!KNOWN")
 _STRANGER = Step("ALPHA&LOWER&!KNOWN|PROPER|TYPO|TECHNICAL|@abbreviations|@foreign_words|@jargon")

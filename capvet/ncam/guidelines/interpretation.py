@@ -1,8 +1,8 @@
 """Guideline 10: leave opinions, guesses and conclusions to the listener."""
 
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
 from capvet.ncam.rule import Guideline, Measures, Rule
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
 
 _CUE, _MODAL = Step("@opinion_cues"), Step("MD")
 _IDENTITY = Step("@identities|@identity_nouns|@genders")

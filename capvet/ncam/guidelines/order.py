@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from capvet.language.arrays import Ints
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
+from capvet.language.spans import Spans
+from capvet.language.traits import Trait
 from capvet.ncam.readability import readability
 from capvet.ncam.rule import Guideline, Rule
-from capvet.ncam.text.arrays import Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
-from capvet.ncam.text.spans import Spans
-from capvet.ncam.text.traits import Trait
 
 #: A description this long may well end by standing back from its details.
 _LONG = 60

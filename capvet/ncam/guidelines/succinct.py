@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from capvet.language.arrays import Floats
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
+from capvet.language.spans import Spans
 from capvet.ncam.rule import Guideline, Measures, Rule
-from capvet.ncam.text.arrays import Floats
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
-from capvet.ncam.text.spans import Spans
 
 #: Beyond this many words, a description has to come back to its subjects.
 _SHORT = 35

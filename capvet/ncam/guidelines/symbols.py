@@ -1,8 +1,8 @@
 """Guideline 7: write out abbreviations and symbols."""
 
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
 from capvet.ncam.rule import Guideline, Measures, Rule
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
 
 _CURRENCY = "$|€|£|¥|₹|¢|₩|₽|₺|₪|₫|฿|₿"
 _MONEY, _SPECIAL = Step(_CURRENCY), Step(f"SYMBOL|EMOJI&!{_CURRENCY}")

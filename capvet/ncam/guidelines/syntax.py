@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from capvet.ncam.text.arrays import Bools, Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
-from capvet.ncam.text.spans import Spans
-from capvet.ncam.text.spelling import look_alike
-from capvet.ncam.text.traits import Trait
-from capvet.ncam.text.usage import go_together
-from capvet.ncam.text.words import hash_of
+from capvet.language.arrays import Bools, Ints
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
+from capvet.language.spans import Spans
+from capvet.language.spelling import look_alike
+from capvet.language.traits import Trait
+from capvet.language.usage import go_together
+from capvet.language.words import hash_of
 
 _ONE = "a|an|one|another"
 _ADJECTIVES = "MODIFIER|@colors&!few|many|couple|dozen|hundred|thousand|good|great|@nounlike*"

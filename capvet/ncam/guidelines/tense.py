@@ -1,8 +1,8 @@
 """Guideline 5: use the present tense and the active voice."""
 
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
 from capvet.ncam.rule import Guideline, Measures, Rule
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
 
 _PAST, _PARTICIPLE, _PRESENT = Step("VBD"), Step("VBN"), Step("VBZ|VBP")
 _PASSIVE = "is|are|being|gets|get|getting|'re RB? being?"

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from capvet.language.arrays import Bools, Floats
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
+from capvet.language.spans import Spans
+from capvet.language.traits import Trait
 from capvet.ncam.rule import Guideline, Measures, Rule
-from capvet.ncam.text.arrays import Bools, Floats
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
-from capvet.ncam.text.spans import Spans
-from capvet.ncam.text.traits import Trait
 
 _NAMING = Step("@naming_words")
 _QUOTED = Step("QUOTED&WORD")

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from capvet.language.arrays import Ints
+from capvet.language.batch import Text
+from capvet.language.patterns import Step
+from capvet.language.spans import Spans
+from capvet.language.traits import Trait
 from capvet.ncam.findings import Findings
 from capvet.ncam.guidelines.grammar import LANGUAGETOOL_RULES
 from capvet.ncam.languagetool.server import LocalServer, java_command
-from capvet.ncam.text.arrays import Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step
-from capvet.ncam.text.spans import Spans
-from capvet.ncam.text.traits import Trait
 from capvet.schemas.errors import ServiceError, require_extra
 
 #: Characters in a request. Public servers refuse more than 20,000, and a caption may add 10,000.

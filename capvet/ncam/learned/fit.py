@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from capvet.language.arrays import Bools, Floats, Ints
+from capvet.language.batch import Text
+from capvet.language.tagger import analyse
+from capvet.language.usage import PAIR_SLOTS, USAGE_SLOTS, pair_slots, slot_of
 from capvet.ncam.judge import apply_rules
 from capvet.ncam.learned.inputs import CUE_SLOTS, GRAIN, STYLES, inputs_of
 from capvet.ncam.learned.model import TAUGHT, Weights
-from capvet.ncam.text.arrays import Bools, Floats, Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.tagger import analyse
-from capvet.ncam.text.usage import PAIR_SLOTS, USAGE_SLOTS, pair_slots, slot_of
 
 #: Scaling an input down makes the regression trust it less. Each figure enters twice: once for
 #: all styles, and once, more weakly, for the caption's own.

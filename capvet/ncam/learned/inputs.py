@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capvet.ncam.text.arrays import Floats, Ints, Numbers, mix
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step
-from capvet.ncam.text.traits import Trait
-from capvet.ncam.text.usage import go_together
+from capvet.language.arrays import Floats, Ints, Numbers, mix
+from capvet.language.batch import Text
+from capvet.language.patterns import Step
+from capvet.language.traits import Trait
+from capvet.language.usage import go_together
 
 CUE_SLOTS = 1 << 17
 #: Sentence case, title case and no capitals. A figure means something else in each.

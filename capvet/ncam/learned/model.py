@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from capvet.language.arrays import Floats, Ints
+from capvet.language.batch import Text
 from capvet.ncam.findings import Findings
 from capvet.ncam.guidelines import ALL
 from capvet.ncam.learned.inputs import GRAIN, Inputs, inputs_of
-from capvet.ncam.text.arrays import Floats, Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.wordlists import DATA
 
-WEIGHTS_FILE = DATA / "weights.npz"
+WEIGHTS_FILE = Path(__file__).parent.parent / "data" / "weights.npz"
 
 #: Each guideline that has a learned part, with its position among the ten.
 TAUGHT = [(index, each, each.learned) for index, each in enumerate(ALL) if each.learned]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from capvet.language.tagger import analyse
+from capvet.language.usage import slot_of
 from capvet.ncam.holdout import is_held_out
 from capvet.ncam.learned.fit import count_usage, fit_weights
 from capvet.ncam.learned.inputs import inputs_of
 from capvet.ncam.learned.model import Weights
-from capvet.ncam.text.tagger import analyse
-from capvet.ncam.text.usage import slot_of
 
 
 def test_fitted_weights_learn_a_cue_and_survive_storage(tmp_path):

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyphen import Pyphen
 
-from capvet.ncam.text.lexicons import syllables
+from capvet.language.lexicons import syllables
 
 PARTS = ["zq", "tion", "bal", "er", "ing", "o", "mi", "str", "ph", "ua", "ck", "le"]
 

@@ -11,8 +11,8 @@ from spellchecker import SpellChecker
 from textblob.en import parser
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
+from capvet.language import lexicons, morphology, spelling
 from capvet.ncam import tag
-from capvet.ncam.text import lexicons, morphology, spelling
 
 PROSE = [
     "A ferry leaves the harbour at dawn.",

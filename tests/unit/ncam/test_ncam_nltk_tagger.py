@@ -4,8 +4,8 @@ import nltk
 import pytest
 from nltk.tag import PerceptronTagger
 
+from capvet.language import tagger
 from capvet.ncam import Scorer, tag
-from capvet.ncam.text import tagger
 from capvet.schemas.errors import InputError
 
 

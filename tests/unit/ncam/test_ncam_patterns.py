@@ -5,8 +5,8 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capvet.ncam.text.patterns import MOST, Pattern, Phrases, match
-from capvet.ncam.text.tagger import analyse
+from capvet.language.patterns import MOST, Pattern, Phrases, match
+from capvet.language.tagger import analyse
 
 REGEX = {"x": "x", "y": "y", "x|z": "[xz]", "!x|EDGE": "[yz]", "_": "."}
 REPEAT = {"": "", "?": "?", "*": f"{{0,{MOST}}}", "+": f"{{1,{MOST + 1}}}"}

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from capvet.language import table
 from capvet.ncam import MAX_CAPTION_LENGTH, RULES, Scorer
 from capvet.ncam import scorer as scorer_module
-from capvet.ncam.text import table
 from capvet.schemas.errors import InputError
 from capvet.schemas.features import FEATURES
 from capvet.schemas.guidelines import GUIDELINES

@@ -7,19 +7,21 @@ import pytest
 import capvet
 from tests.support import ROOT
 
-BASE = {"schemas"}
-NEGATIVES_AND_BELOW = {"negatives", "sources", "ncam", *BASE}
-SOURCES_AND_BELOW = {"sources", "ncam", *BASE}
+BASE = {"folders", "progress", "schemas"}
+TEXT = {"ncam", "language", *BASE}
 MAY_IMPORT = {
     "cli": {"api", *BASE},
-    "api": {"report", "beam_jobs", "labeling", "models", *NEGATIVES_AND_BELOW},
-    "report": SOURCES_AND_BELOW,
-    "beam_jobs": {"models", *NEGATIVES_AND_BELOW},
-    "labeling": SOURCES_AND_BELOW,
-    "models": NEGATIVES_AND_BELOW,
-    "negatives": {"ncam", *BASE},
+    "api": {"beam_jobs", "labeling", "models", "report", "negatives", "sources", "sinks", *TEXT},
+    "beam_jobs": {"models", "report", "negatives", "sources", "sinks", *TEXT},
+    "models": {"negatives", "sources", *TEXT},
+    "labeling": {"sources", *TEXT},
+    "report": {"sources", *TEXT},
+    "negatives": TEXT,
+    "ncam": {"language", *BASE},
+    "sinks": {"sources", *BASE},
     "sources": BASE,
-    "ncam": BASE,
+    "language": {"schemas"},
+    "folders": {"schemas"},
     "schemas": set(),
 }
 ONLY_IN = {

@@ -1,9 +1,9 @@
 """Tells when a caption is plainly not English. In doubt it is English, so names get a score."""
 
-from capvet.ncam.text.arrays import Bools
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step
-from capvet.ncam.text.traits import Trait
+from capvet.language.arrays import Bools
+from capvet.language.batch import Text
+from capvet.language.patterns import Step
+from capvet.language.traits import Trait
 
 _FOREIGN_GRAMMAR = Step("@foreign_words&LOWER|FIRST")
 _ENGLISH_GRAMMAR = Step("@english_words")

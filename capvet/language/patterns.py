@@ -21,12 +21,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capvet.ncam.text import wordlists
-from capvet.ncam.text.arrays import Bools, Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.bits import Bits, positions, unpack
-from capvet.ncam.text.spans import NOTHING, Finder, Spans
-from capvet.ncam.text.traits import TAG_CODES, Trait
+from capvet.language import wordlists
+from capvet.language.arrays import Bools, Ints
+from capvet.language.batch import Text
+from capvet.language.bits import Bits, positions, unpack
+from capvet.language.spans import NOTHING, Finder, Spans
+from capvet.language.traits import TAG_CODES, Trait
 
 MOST = 5
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capvet.ncam.text import tokens, wordlists
-from capvet.ncam.text.arrays import Ints, ranges
-from capvet.ncam.text.words import Word, describe
+from capvet.language import tokens, wordlists
+from capvet.language.arrays import Ints, ranges
+from capvet.language.words import Word, describe
 
 #: The table starts again when its chunks hold more characters than this: about 100 MB in all.
 MAX_CHARACTERS = 1_000_000

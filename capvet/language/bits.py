@@ -5,7 +5,7 @@ Intersecting two such sets, or moving one along by a token, takes microseconds f
 
 import numpy as np
 
-from capvet.ncam.text.arrays import Bools, Ints
+from capvet.language.arrays import Bools, Ints
 
 Bits = int
 

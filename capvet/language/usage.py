@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from capvet.ncam.text.arrays import Bools, Ints, mix
-from capvet.ncam.text.wordlists import DATA
+from capvet.language.arrays import Bools, Ints, mix
+from capvet.language.wordlists import DATA
 
 USAGE_FILE = DATA / "usage.npz"
 USAGE_SLOTS = 1 << 20

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from capvet.ncam.text import lexicons, morphology, spelling, tokens, wordlists
-from capvet.ncam.text.traits import TAG_CODES, Trait
-from capvet.ncam.text.usage import usage
+from capvet.language import lexicons, morphology, spelling, tokens, wordlists
+from capvet.language.traits import TAG_CODES, Trait
+from capvet.language.usage import usage
 
 
 class Word(NamedTuple):

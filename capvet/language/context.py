@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from capvet.ncam.text.arrays import Ints
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Step, match
-from capvet.ncam.text.spans import Spans
-from capvet.ncam.text.traits import Trait
+from capvet.language.arrays import Ints
+from capvet.language.batch import Text
+from capvet.language.patterns import Step, match
+from capvet.language.spans import Spans
+from capvet.language.traits import Trait
 
 _DOUBLE_QUOTE = Step('"|“|”|«|»|``|\'\'|""')
 _SINGLE_QUOTE = Step("'|‘")

@@ -2,8 +2,8 @@
 
 import re
 
-from capvet.ncam.text import lexicons, wordlists
-from capvet.ncam.text.traits import TAG_CODES, Trait
+from capvet.language import lexicons, wordlists
+from capvet.language.traits import TAG_CODES, Trait
 
 _ENDING = re.compile(r"(?<=[^su])s$|(?<=..[^e])ed$|(?<=...)ing$")
 _VOWEL = re.compile("[aeiouy]")

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.ncam.text.arrays import Bools, Floats, Ints, ranges
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.traits import Trait
+from capvet.language.arrays import Bools, Floats, Ints, ranges
+from capvet.language.batch import Text
+from capvet.language.traits import Trait
 
 
 @dataclass(frozen=True)

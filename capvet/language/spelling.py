@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from capvet.ncam.text import lexicons, wordlists
-from capvet.ncam.text.morphology import stem
-from capvet.ncam.text.usage import usage
+from capvet.language import lexicons, wordlists
+from capvet.language.morphology import stem
+from capvet.language.usage import usage
 
 #: In pyspellchecker's counts. A slip of a rarer word is more likely to be a name.
 _COMMON = 600

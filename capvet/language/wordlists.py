@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from capvet.ncam.text import tokens
+from capvet.language import tokens
 
-DATA = Path(__file__).parent.parent / "data"
+DATA = Path(__file__).parent / "data"
 
 Phrase = tuple[str, ...]
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from capvet.ncam.text import wordlists
-from capvet.ncam.text.arrays import Bools, Floats, Ints, Numbers, mix, ranges
-from capvet.ncam.text.bits import Bits, pack, positions
-from capvet.ncam.text.table import tokenize
-from capvet.ncam.text.traits import Trait
-from capvet.ncam.text.words import Word
+from capvet.language import wordlists
+from capvet.language.arrays import Bools, Floats, Ints, Numbers, mix, ranges
+from capvet.language.bits import Bits, pack, positions
+from capvet.language.table import tokenize
+from capvet.language.traits import Trait
+from capvet.language.words import Word
 
 
 class Text:

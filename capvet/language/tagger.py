@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from capvet.ncam.text import context
-from capvet.ncam.text.batch import Text
-from capvet.ncam.text.patterns import Pattern
-from capvet.ncam.text.traits import TAG_CODES, TAGS
+from capvet.language import context
+from capvet.language.batch import Text
+from capvet.language.patterns import Pattern
+from capvet.language.traits import TAG_CODES, TAGS
 from capvet.schemas.errors import InputError
 
 _OBJECT = "a|an|the|his|her|their|its|my|our|your|some|another|him|them|us|me|himself|herself"
