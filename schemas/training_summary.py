@@ -63,7 +63,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TriedShape:
     """A shape that was tried, and its mean error on the validation split."""
 
     shape: Shape
@@ -81,7 +81,7 @@ class GuidelineTraining:
     #: The loss is the mean squared error.
     curve: Curve | None = None
     #: The preset's shape, then those that tuning tried.
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[TriedShape, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest
 from capvet.models.compliance.labelled import Labelled, split_rows
 from capvet.models.compliance.presets import PRESETS
 from capvet.models.scorer import load_scorer
-from capvet.models.trained.stream import Split
 from capvet.models.training.arrays import digest_of
+from capvet.models.training.stream import Split
 from capvet.ncam import SCORER_VERSION
 from capvet.report import write_report
 from capvet.schemas.errors import InputError, require_extra
@@ -88,7 +88,7 @@ def train_validator(
     read. The same call resumes an interrupted run.
     """
     require_extra("models", "Training a validator")
-    from capvet.models.trained.design import design, recorded
+    from capvet.models.training.design import design, recorded
 
     folder = Location.of(pairs)
     built = Manifest.load(folder, "pairs")
@@ -104,7 +104,7 @@ def train_validator(
     with Job(Location.of(out), plan, Running(overwrite=overwrite)) as job:
         if job.finished:
             return _summary(job.out, ValidatorSummary)
-        from capvet.models.trained.loop import Data, Trainer
+        from capvet.models.training.loop import Data, Trainer
         from capvet.models.training.plots import plot_validator
 
         checkpoint = job.scratch / "checkpoint.npz"

@@ -10,7 +10,7 @@ import optuna
 from optuna.distributions import FloatDistribution, IntDistribution
 
 from capvet.folders.location import Location
-from capvet.schemas.training_summary import Shape, Trial
+from capvet.schemas.training_summary import Shape, TriedShape
 
 #: Trials drawn at random before the sampler starts to model the error.
 _RANDOM_TRIALS = 4
@@ -27,21 +27,21 @@ def search(
     max_units: int,
     seed: int,
     journal: Location,
-) -> list[Trial]:
+) -> list[TriedShape]:
     """The trials of ``first`` and of ``trials`` other shapes.
 
     Those that ``journal`` holds are not run again, and a resumed search tries what an
     uninterrupted one would have.
     """
-    tried = msgspec.convert(journal.read_json() if journal.exists() else [], list[Trial])
+    tried = msgspec.convert(journal.read_json() if journal.exists() else [], list[TriedShape])
     while len(tried) <= trials:
         shape = _suggest(tried, max_units, seed) if tried else first
-        tried.append(Trial(shape, error_of(shape)))
+        tried.append(TriedShape(shape, error_of(shape)))
         journal.write_json(msgspec.to_builtins(tried))
     return tried
 
 
-def _suggest(tried: list[Trial], max_units: int, seed: int) -> Shape:
+def _suggest(tried: list[TriedShape], max_units: int, seed: int) -> Shape:
     space = {
         "degree": IntDistribution(1, 7),
         "layers": IntDistribution(1, 2),

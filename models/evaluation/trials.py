@@ -29,7 +29,7 @@ _TRUTH = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(
 _PROBE = "probe"
 
 
-class Trial(NamedTuple):
+class Probe(NamedTuple):
     """A row of ``TRIAL_COLUMNS``."""
 
     image: str
@@ -75,7 +75,7 @@ def from_sugarcrepe(files: list[Location]) -> Trials:
     """SugarCrepe's items. Each file is a kind."""
     items = read_sugarcrepe(files).to_pylist()
     return _from_contrasts(
-        (item["caption"], Trial(item["image"], item["negative"], False, item["kind"]))
+        (item["caption"], Probe(item["image"], item["negative"], False, item["kind"]))
         for item in items
     )
 
@@ -91,8 +91,8 @@ def from_table(file: Location, reading: Reading) -> Trials:
             "either label (true or false) or negative (a false caption for each true one)."
         )
 
-    def trial(row: Row, text: str, truth: bool) -> Trial:
-        return Trial(_cell(row, image), _cell(row, text), truth, _cell(row, kind) or _PROBE)
+    def trial(row: Row, text: str, truth: bool) -> Probe:
+        return Probe(_cell(row, image), _cell(row, text), truth, _cell(row, kind) or _PROBE)
 
     rows = [_parsed(row, file) for row in table.rows()]
     if negative is not None:
@@ -119,18 +119,18 @@ def _truth(row: Row, column: str | None, file: Location) -> bool:
     return truth
 
 
-def _from_contrasts(contrasts: Iterable[tuple[str, Trial]]) -> Trials:
+def _from_contrasts(contrasts: Iterable[tuple[str, Probe]]) -> Trials:
     """From a true caption and the false one that stands against it. Repeats become one row."""
-    position: dict[Trial, int] = {}
+    position: dict[Probe, int] = {}
     contests = []
     for caption, false in contrasts:
-        true = Trial(false.image, caption, True, POSITIVE)
+        true = Probe(false.image, caption, True, POSITIVE)
         winner = position.setdefault(true, len(position))
         contests.append((winner, position.setdefault(false, len(position))))
     return Trials(_table(list(position)), contests)
 
 
-def _from_labelled(rows: Sequence[Trial]) -> Trials:
+def _from_labelled(rows: Sequence[Probe]) -> Trials:
     """A false caption stands against the image's true ones of its kind, or else all of them."""
     true_rows = defaultdict(list)
     for at, row in enumerate(rows):
@@ -144,5 +144,5 @@ def _from_labelled(rows: Sequence[Trial]) -> Trials:
     return Trials(_table(rows), contests)
 
 
-def _table(rows: Sequence[Trial]) -> pa.Table:
+def _table(rows: Sequence[Probe]) -> pa.Table:
     return pa.Table.from_pylist([row._asdict() for row in rows], _SCHEMA)

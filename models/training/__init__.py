@@ -1,1 +1,1 @@
-"""What the trainers share: arrays on disk, and plots."""
+"""Training validators, and what both trainers share. Importing this does not load TensorFlow."""

@@ -42,7 +42,7 @@ def _find(spec: StrPath | None) -> _Found:
 
     require_extra("models", "Checking a caption against its image")
     if text is not None and _is_capvets(folder := Location.of(text)):
-        from capvet.models.trained import load_trained, trained_identity
+        from capvet.models.training.stored import load_trained, trained_identity
 
         return _Found(trained_identity(folder), functools.partial(load_trained, folder))
 

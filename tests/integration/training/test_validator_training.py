@@ -19,11 +19,11 @@ from tests.tiny_siglip import write_tiny_siglip
 pytest.importorskip("capvet.models.framework", reason="needs the models extra")
 
 from capvet.models.framework import keras
-from capvet.models.trained import design, loop
-from capvet.models.trained.blueprint import Blueprint, Widths
-from capvet.models.trained.feed import Feed
-from capvet.models.trained.validator import architecture_of
+from capvet.models.training import design, loop
 from capvet.models.training.arrays import read_arrays
+from capvet.models.training.blueprint import Blueprint, Widths
+from capvet.models.training.feed import Feed
+from capvet.models.training.validator import architecture_of
 from capvet.models.validators import Pair, load_validator
 
 COLOURS = ("red", "lime", "blue")

@@ -10,8 +10,8 @@ pytest.importorskip("capvet.models.framework", reason="needs the models extra")
 from safetensors.numpy import save_file
 
 from capvet.models.framework import keras
-from capvet.models.trained.paper import vgg16
-from capvet.models.trained.vgg_weights import VggWeights
+from capvet.models.training.paper import vgg16
+from capvet.models.training.vgg_weights import VggWeights
 
 PIXELS = np.random.default_rng(0).uniform(0, 255, (2, 224, 224, 3)).astype(np.float32)
 TORCH_CONVOLUTIONS = (0, 2, 5, 7, 10, 12, 14, 17, 19, 21, 24, 26, 28)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from capvet.folders.location import Location
 from capvet.folders.shards import shard_name, write_shard
 from capvet.models.compliance.labelled import split_rows
-from capvet.models.trained import stream, words
+from capvet.models.training import stream, words
 from capvet.ncam.holdout import is_held_out
 from capvet.schemas.errors import InputError
 from capvet.schemas.training_settings import ComplianceTraining, ValidatorTraining

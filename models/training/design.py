@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from capvet.folders.location import Location
 from capvet.models.siglip.checkpoint import DEFAULT_MODEL, Checkpoint
 from capvet.models.siglip.encoder import load_encoder
-from capvet.models.trained import words
-from capvet.models.trained.blueprint import EMBEDDING, Backbone, Blueprint
-from capvet.models.trained.stream import Split
-from capvet.models.trained.vgg_weights import VggWeights
+from capvet.models.training import words
 from capvet.models.training.arrays import digest_of
+from capvet.models.training.blueprint import EMBEDDING, Backbone, Blueprint
+from capvet.models.training.stream import Split
+from capvet.models.training.vgg_weights import VggWeights
 from capvet.models.validators.calibrated import CalibratedValidator
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from capvet.models.framework import keras
-from capvet.models.trained.architecture import Architecture, Inputs, frozen_encoder
-from capvet.models.trained.blueprint import EMBEDDING, Blueprint, Vgg
-from capvet.models.trained.vgg_weights import BLOCKS, GRID, LAYERS, kernel_side
-from capvet.models.trained.words import PADDING, Vocabulary
+from capvet.models.training.architecture import Architecture, Inputs, frozen_encoder
+from capvet.models.training.blueprint import EMBEDDING, Blueprint, Vgg
+from capvet.models.training.vgg_weights import BLOCKS, GRID, LAYERS, kernel_side
+from capvet.models.training.words import PADDING, Vocabulary
 from capvet.sources.images import decode
 
 #: The paper names neither of these, nor its learning rate.

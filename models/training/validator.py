@@ -8,13 +8,13 @@ from scipy.special import expit
 
 from capvet.folders.location import Location
 from capvet.models.framework import keras
-from capvet.models.trained.architecture import Architecture
-from capvet.models.trained.blueprint import Blueprint
-from capvet.models.trained.ibowimg import Ibowimg
-from capvet.models.trained.network import Network, assign
-from capvet.models.trained.paper import PaperModel
-from capvet.models.trained.siglip_head import SiglipHead
+from capvet.models.training.architecture import Architecture
 from capvet.models.training.arrays import read_arrays
+from capvet.models.training.blueprint import Blueprint
+from capvet.models.training.ibowimg import Ibowimg
+from capvet.models.training.network import Network, assign
+from capvet.models.training.paper import PaperModel
+from capvet.models.training.siglip_head import SiglipHead
 from capvet.models.validators.base import Pair, Verdict
 from capvet.schemas.errors import InputError
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.models.trained.feed import Batch
+from capvet.models.training.feed import Batch
 
 
 @dataclass

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capvet.models.framework import keras
-from capvet.models.trained.architecture import Architecture, Inputs, frozen_encoder
-from capvet.models.trained.blueprint import Blueprint
-from capvet.models.trained.words import PADDING, Vocabulary, question
+from capvet.models.training.architecture import Architecture, Inputs, frozen_encoder
+from capvet.models.training.blueprint import Blueprint
+from capvet.models.training.words import PADDING, Vocabulary, question
 
 
 class Ibowimg(Architecture[NDArray[np.float32]]):

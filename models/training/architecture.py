@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 from capvet.models.framework import keras
 from capvet.models.siglip.encoder import Encoder, load_encoder
-from capvet.models.trained.blueprint import Blueprint
 from capvet.models.training.arrays import Arrays
+from capvet.models.training.blueprint import Blueprint
 from capvet.schemas.errors import InputError
 
 #: What an architecture makes of an image's bytes.

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from capvet.models.trained.architecture import Architecture, Inputs
+from capvet.models.training.architecture import Architecture, Inputs
 from capvet.sources.images import ImageStore
 
 #: Images kept in memory, at up to 300 KB each. The embedding cache on disk holds the rest.

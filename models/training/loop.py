@@ -13,14 +13,14 @@ import pyarrow as pa
 
 from capvet.folders.location import Location
 from capvet.models.framework import keras
-from capvet.models.trained.blueprint import WEIGHTS_FILE
-from capvet.models.trained.design import Design
-from capvet.models.trained.feed import Batch, Feed
-from capvet.models.trained.network import Logits, Network, assign, values_of
-from capvet.models.trained.stream import Split
-from capvet.models.trained.tally import Tally
-from capvet.models.trained.validator import architecture_of
 from capvet.models.training.arrays import read_arrays, write_arrays
+from capvet.models.training.blueprint import WEIGHTS_FILE
+from capvet.models.training.design import Design
+from capvet.models.training.feed import Batch, Feed
+from capvet.models.training.network import Logits, Network, assign, values_of
+from capvet.models.training.stream import Split
+from capvet.models.training.tally import Tally
+from capvet.models.training.validator import architecture_of
 from capvet.progress import progress
 from capvet.schemas.errors import InputError
 from capvet.schemas.pairs import KINDS

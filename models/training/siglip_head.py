@@ -8,9 +8,9 @@ import numpy as np
 
 from capvet.models.framework import keras
 from capvet.models.siglip.encoder import GRID, ImageFeatures
-from capvet.models.trained.architecture import Architecture, Inputs, frozen_encoder
-from capvet.models.trained.blueprint import Blueprint
+from capvet.models.training.architecture import Architecture, Inputs, frozen_encoder
 from capvet.models.training.arrays import Arrays
+from capvet.models.training.blueprint import Blueprint
 from capvet.models.validators.base import warn_once
 from capvet.models.validators.calibrated import CalibratedValidator
 
