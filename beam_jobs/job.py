@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from types import TracebackType
 from typing import Self, TypeVar
 
-from capvet.beam_jobs import resume
 from capvet.beam_jobs.runners.choice import runner_name
 from capvet.beam_jobs.runners.launch import Launchers
 from capvet.beam_jobs.stage import Receipt, Stage, Task, stopped_by
 from capvet.beam_jobs.supervise import Tally, supervise, weight
+from capvet.folders import resume
 from capvet.folders.location import Location
 from capvet.folders.lock import locked
 from capvet.folders.manifest import MANIFEST, STATE, Manifest

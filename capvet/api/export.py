@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from capvet.api.exporting.destination import Destination
-from capvet.api.exporting.selection import Thresholds, Unique, first_of_each, marked
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.folders.shards import list_shards, open_shard, stream_shards
 from capvet.progress import progress
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
+from capvet.sinks.destination import Destination
+from capvet.sinks.selection import Thresholds, Unique, first_of_each, marked
 
 log = logging.getLogger("capvet")
 

@@ -4,8 +4,8 @@ import dataclasses
 import logging
 from collections.abc import Sequence
 
-from capvet.beam_jobs import resume
 from capvet.beam_jobs.job import Job
+from capvet.folders import resume
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest, read_summary
 from capvet.labeling.client import connect

@@ -7,9 +7,9 @@ from typing import TypeVar
 import msgspec
 
 from capvet.beam_jobs.job import Job
-from capvet.beam_jobs.resume import conflict
 from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest
+from capvet.folders.resume import conflict
 from capvet.models.compliance.labelled import Labelled, split_rows
 from capvet.models.compliance.presets import PRESETS
 from capvet.models.scorer import load_scorer

@@ -6,11 +6,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from capvet.api.export import export
-from capvet.api.exporting import selection
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.folders.shards import write_shard
 from capvet.schemas.errors import InputError
+from capvet.sinks import selection
 
 FINDING = {"rule": "tense.past", "start": 0, "end": 1}
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from capvet.api.exporting.formats import WRITERS
-from capvet.beam_jobs import resume
+from capvet.folders import resume
 from capvet.folders.location import Location
 from capvet.folders.lock import locked
 from capvet.folders.manifest import MANIFEST, STATE, Manifest
 from capvet.folders.shards import open_shard, shard_name
 from capvet.schemas.errors import InputError
+from capvet.sinks.formats import WRITERS
 
 _SHARD = re.compile(rf"[a-z]+-\d{{5,}}\.({'|'.join(WRITERS)})")
 _OUR_TEXT = re.compile(rb'\xef\xbb\xbf"row_id"|\{"row_id":"|\Z')

@@ -1,1 +1,0 @@
-"""The parts of ``capvet export``: which rows, in what format, and where."""

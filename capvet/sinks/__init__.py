@@ -1,0 +1,1 @@
+"""Rows to files: which rows are exported, in what format, and where."""
