@@ -7,6 +7,7 @@ import pyarrow as pa
 from capvet.models.scorer import LoadedScorer
 from capvet.schemas.columns import REJECT_SCHEMA
 from capvet.schemas.errors import CapvetError, JobError
+from capvet.schemas.own_columns import joined
 
 #: More crashes than this in one task mean that the scorer is broken, and not just unlucky.
 MAX_CRASHES = 10
@@ -29,17 +30,13 @@ class GuardedScorer:
             raise  # not the caption's fault
         except Exception as error:  # noqa: BLE001 - the error is stored with the record
             if len(rows) <= 1:
-                nothing = self._joined(rows[:0], self.schema.empty_table())
+                nothing = joined(rows[:0], self.schema.empty_table())
                 return nothing, self._reject(rows, lines, error)
             half = len(rows) // 2
             parts = self.score(rows[:half], lines[:half]), self.score(rows[half:], lines[half:])
             scored, rejects = zip(*parts, strict=True)
             return pa.concat_tables(scored), pa.concat_tables(rejects)
-        return self._joined(rows, scores), REJECT_SCHEMA.empty_table()
-
-    def _joined(self, rows: pa.Table, scores: pa.Table) -> pa.Table:
-        schema = pa.schema([*rows.schema, *self.schema])
-        return pa.table([*rows.columns, *scores.columns], schema=schema)
+        return joined(rows, scores), REJECT_SCHEMA.empty_table()
 
     def _reject(self, row: pa.Table, lines: Sequence[int], error: Exception) -> pa.Table:
         reason = f"the scorer failed: {type(error).__name__}: {error}"

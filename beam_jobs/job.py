@@ -10,13 +10,14 @@ from typing import Self, TypeVar
 
 from capvet.beam_jobs.runners.choice import runner_name
 from capvet.beam_jobs.runners.launch import Launchers
-from capvet.beam_jobs.stage import Receipt, Stage, Task, stopped_by
+from capvet.beam_jobs.stage import Stage, stopped_by
 from capvet.beam_jobs.supervise import Tally, supervise, weight
 from capvet.folders import resume
 from capvet.folders.location import Location
 from capvet.folders.lock import locked
 from capvet.folders.manifest import MANIFEST, STATE, Manifest
 from capvet.folders.shards import list_shards
+from capvet.folders.workspace import Receipt, Task
 from capvet.progress import progress
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Running

@@ -5,7 +5,6 @@ So one task reads and encodes each image wherever its captions lie, and only the
 holds a model. Texts that several buckets share are encoded once through the embedding cache.
 """
 
-import functools
 import math
 import zlib
 from collections import Counter
@@ -17,33 +16,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from capvet.beam_jobs.job import Job
-from capvet.beam_jobs.stage import Receipt
 from capvet.folders.location import Location
 from capvet.folders.shards import open_shard, read_shard, write_shard
+from capvet.folders.workspace import Receipt
 from capvet.models.siglip.usage import usage
-from capvet.models.validators import Identity, judge_stored, load_validator, validator_identity
 from capvet.models.validators.loading import NO_VALIDATOR
+from capvet.models.validators.rows import judge_rows, match_schema
 from capvet.progress import log
-from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
+from capvet.schemas.columns import IMAGE_STATUS_COLUMN
+from capvet.schemas.own_columns import joined
 from capvet.schemas.settings import Matching
-from capvet.sources.images import ImageStore
 
 _PLACE = [("shard", pa.int32()), ("row", pa.int32())]
 _QUESTIONS = pa.schema([*_PLACE, ("image", pa.string()), ("caption", pa.string())])
-_VERDICTS = pa.schema([*_PLACE, *schema_of((MATCH_COLUMN, IMAGE_STATUS_COLUMN))])
 
 # Small buckets move the progress bar and lose little to an interruption; many cost file opens.
 _FEWEST_ROWS, _MOST_ROWS, _USUAL_BUCKETS = 64, 100_000, 500
 # As `Task.size`: a row's share of the work, in bytes of text that take as long to score.
 _COPYING, _DECODING, _ENCODING = 10, 2000, 20_000
-
-
-def match_identity(matching: Matching) -> Identity:
-    """What a manifest records about matching. It raises if the images or validator are unusable."""
-    ImageStore(Location.of(matching.images))
-    if matching.validator == NO_VALIDATOR:
-        return {"validator": NO_VALIDATOR}
-    return {"validator": validator_identity(matching.validator), "above": matching.match_above}
 
 
 def add_match(job: Job, shards: Sequence[Location], matching: Matching) -> None:
@@ -104,15 +94,10 @@ class _Steps:
     def judge(self, bucket: _Part) -> Receipt:
         """Judge a bucket's rows, and write the verdicts by shard."""
         rows = self._gather("questions", len(self.shards), bucket.number)
-        spec, before = self.matching.validator, usage.copy()
-        validator = None if spec == NO_VALIDATOR or not rows else load_validator(spec)
-        store = _image_store(Location.of(self.matching.images))
-        found = judge_stored(
-            validator, store, rows["image"].to_pylist(), rows["caption"].to_pylist()
-        )
-        matches = [verdict.match for verdict in found]
-        statuses = [verdict.image_status for verdict in found]
-        verdicts = pa.table([rows["shard"], rows["row"], matches, statuses], schema=_VERDICTS)
+        before = usage.copy()
+        found = judge_rows(self.matching, rows["image"].to_pylist(), rows["caption"].to_pylist())
+        statuses = found["image_status"].to_pylist()
+        verdicts = joined(rows.select(["shard", "row"]), found)
         file = self.scratch / f"verdicts-{bucket.number}"
         _write_groups(file, verdicts, rows["shard"].to_pylist(), len(self.shards))
         return {"rows": len(rows), "statuses": Counter(statuses), "encoded": usage - before}
@@ -122,10 +107,8 @@ class _Steps:
         rows = read_shard(self.shards[shard.number])
         if IMAGE_STATUS_COLUMN.name not in rows.column_names:
             verdicts = self._gather("verdicts", self.buckets, shard.number).sort_by("row")
-            if self.matching.validator != NO_VALIDATOR:
-                rows = rows.append_column(MATCH_COLUMN.name, verdicts[MATCH_COLUMN.name])
-            rows = rows.append_column(IMAGE_STATUS_COLUMN.name, verdicts[IMAGE_STATUS_COLUMN.name])
-            write_shard(self.shards[shard.number], rows)
+            added = verdicts.select(match_schema(self.matching).names)
+            write_shard(self.shards[shard.number], joined(rows, added))
         return {"rows": len(rows)}
 
     def _gather(self, prefix: str, files: int, group: int) -> pa.Table:
@@ -158,12 +141,6 @@ def _row_count(shard: Location) -> int:
 def _bucket_count(rows: int) -> int:
     usual = min(math.ceil(rows / _FEWEST_ROWS), _USUAL_BUCKETS)
     return max(usual, math.ceil(rows / _MOST_ROWS), 1)
-
-
-@functools.lru_cache(maxsize=1)
-def _image_store(root: Location) -> ImageStore:
-    """One store a process, since it keeps the indexes of the archives that it has opened."""
-    return ImageStore(root)
 
 
 def _tell(receipts: Iterable[Receipt], matching: Matching) -> None:

@@ -9,17 +9,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import msgspec
-import pyarrow as pa
 
 from capvet.beam_jobs.job import Job, Reporter
 from capvet.beam_jobs.repeated_ids import count_repeated_ids
 from capvet.beam_jobs.score_shard import ShardTask, score_shard, summarise_shard, widen_shard
-from capvet.beam_jobs.stage import Receipt
 from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Manifest
+from capvet.folders.workspace import Receipt
 from capvet.models.scorer import load_scorer
 from capvet.ncam import SCORER_VERSION
 from capvet.report.summarise import combine
+from capvet.schemas.own_columns import extended
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
 from capvet.schemas.summary import ScoreSummary
 from capvet.sources import Corpus, Unit
@@ -47,7 +47,7 @@ class ScoreJob:
         }
         images = None
         if self.matching is not None:
-            from capvet.beam_jobs.match import match_identity
+            from capvet.models.validators.rows import match_identity
 
             settings["matching"] = match_identity(self.matching)
             images = Location.of(self.matching.images).uri
@@ -58,7 +58,7 @@ class ScoreJob:
         with Job(out, self.plan(), running, incremental=self.sample is None) as job:
             if job.finished:
                 return job.finished
-            tasks = _shard_tasks(job, self.corpus.units(job.scratch, self.sample))
+            tasks = _shard_tasks(job, self.corpus.units(job, self.sample))
             work = functools.partial(score_shard, scoring=self.scoring, records=self.corpus.schema)
             totals = _Totals.of(job.run("Scoring", work, tasks))
             self._widen_old_shards(job, tasks, totals.layouts)
@@ -75,7 +75,7 @@ class ScoreJob:
     def _widen_old_shards(self, job: Job, tasks: Sequence[ShardTask], layouts: set[str]) -> None:
         """An added input may bring columns, and readers take the schema from the first shard."""
         if layouts != {str(self.corpus.schema)}:
-            schema = pa.schema([*self.corpus.schema, *load_scorer(self.scoring).schema])
+            schema = extended(self.corpus.schema, load_scorer(self.scoring).schema)
             job.run("Adding columns", functools.partial(widen_shard, schema=schema), tasks)
 
     def _match(self, job: Job, tasks: Sequence[ShardTask]) -> ScoreSummary:

@@ -7,13 +7,14 @@ import pyarrow as pa
 
 from capvet.beam_jobs.guarded import GuardedScorer
 from capvet.beam_jobs.repeated_ids import write_id_hashes
-from capvet.beam_jobs.stage import Receipt
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS
 from capvet.folders.shards import read_shard, shard_name, write_shard
+from capvet.folders.workspace import Receipt
 from capvet.models.scorer import load_scorer
 from capvet.report.summarise import summarise
 from capvet.schemas.columns import REJECT_SCHEMA
+from capvet.schemas.own_columns import extended
 from capvet.schemas.settings import Scoring
 from capvet.sources import Unit, read_unit
 
@@ -51,7 +52,7 @@ class ShardTask:
 def score_shard(task: ShardTask, scoring: Scoring, records: pa.Schema) -> Receipt:
     """Read a unit, score it, and commit its shard and its rejects."""
     scorer = GuardedScorer(load_scorer(scoring), task.unit.source)
-    scored = [pa.schema([*records, *scorer.schema]).empty_table()]
+    scored = [extended(records, scorer.schema).empty_table()]
     refused = [REJECT_SCHEMA.empty_table()]
     for batch in read_unit(task.unit):
         rows, crashed = scorer.score(batch.rows, batch.lines)

@@ -9,27 +9,12 @@ import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import quote, unquote
 
 from capvet.folders.location import PARTIAL_PREFIX, Location
+from capvet.folders.workspace import Receipt, Task
 from capvet.schemas import errors
-
-#: A small JSON result. ``rows`` feeds the progress bar. ``files`` names what the task wrote in
-#: the output folder, so that it is done again if one of them is lost.
-Receipt = dict[str, Any]
-
-
-class Task(Protocol):
-    """A piece of work. It must pickle."""
-
-    @property
-    def key(self) -> str:
-        """Names the task within its stage. It is safe as a file name and the same on every run."""
-
-    @property
-    def size(self) -> int:
-        """About as much work as scoring this many bytes of text."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from concurrent import futures
 
 from capvet.beam_jobs.runners.choice import runner_name, worker_count
 from capvet.beam_jobs.runners.launch import Launchers, Order, PipelineError, WorkerDiedError
-from capvet.beam_jobs.stage import Stage, Task, unwrap
+from capvet.beam_jobs.stage import Stage, unwrap
 from capvet.folders.location import Location
+from capvet.folders.workspace import Task
 from capvet.progress import Update
 from capvet.schemas.errors import JobError
 from capvet.schemas.settings import Running

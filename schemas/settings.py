@@ -20,6 +20,8 @@ class Reading:
     image_column: str | None = None
     id_column: str | None = None
     context_column: str | None = None
+    #: The column that says whether an image is content, a link or decorative.
+    role_column: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
     #: Whether a table's first row names its columns.
@@ -54,6 +56,8 @@ class Matching:
     encoders: int = 1
     #: Leave ``match`` null where ``ncam_min`` is below this.
     match_above: float | None = None
+    #: Also check each claim against the picture, for ``match_details`` and ``match_claims``.
+    details: bool = False
 
     def __post_init__(self) -> None:
         _check_positive("--encoders", self.encoders)

@@ -13,6 +13,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from capvet.folders.location import Location
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -71,6 +73,16 @@ def background(command, **options):
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+class InlineWorkspace:
+    """Runs a corpus's stages in this process."""
+
+    def __init__(self, folder):
+        self.state, self.scratch = Location.of(folder) / "state", Location.of(folder)
+
+    def run(self, title, work, tasks, items="captions"):
+        return iter([json.loads(json.dumps(work(task))) for task in tasks])
 
 
 def tool(name, path):

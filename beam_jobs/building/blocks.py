@@ -13,10 +13,10 @@ from capvet.beam_jobs.building.outcome import Outcome
 from capvet.beam_jobs.building.reading import SPLIT, image_key
 from capvet.beam_jobs.building.rows import Rows, Scores
 from capvet.beam_jobs.building.spools import Slice
-from capvet.beam_jobs.stage import Receipt
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS
 from capvet.folders.shards import shard_name, shard_writer, write_shard
+from capvet.folders.workspace import Receipt
 from capvet.negatives.block import Record
 from capvet.negatives.pairing import Annotations, make_pairs
 from capvet.negatives.tables import load_tables

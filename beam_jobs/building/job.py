@@ -121,7 +121,7 @@ class BuildJob:
         recipe = self.recipe
         matching: dict[str, Any] | None = None
         if self.matching is not None:
-            from capvet.beam_jobs.match import match_identity
+            from capvet.models.validators.rows import match_identity
 
             only_files = dataclasses.replace(self.matching, validator="none")
             matching = match_identity(self._validating or only_files)
@@ -149,7 +149,7 @@ class BuildJob:
         return stored
 
     def _read(self, job: Job, lists: SplitLists | None) -> _Read:
-        tasks = [ReadTask(unit, n) for n, unit in enumerate(self.corpus.units(job.scratch))]
+        tasks = [ReadTask(unit, n) for n, unit in enumerate(self.corpus.units(job))]
         own_split = self.recipe.splits is None and OWN_SPLIT in self.corpus.schema.names
         folder, schema, seed = job.scratch / "spools", self.corpus.schema, self.recipe.seed
         reader = UnitReader(job.out, folder, schema, seed, self._images, lists, own_split)

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from capvet.beam_jobs.building.spools import PLACE, write_spool
-from capvet.beam_jobs.stage import Receipt
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS
 from capvet.folders.shards import shard_name, write_shard
+from capvet.folders.workspace import Receipt
 from capvet.ncam import MAX_CAPTION_LENGTH
 from capvet.negatives.hashing import stable_hash
 from capvet.negatives.normalize import normalize

@@ -12,6 +12,7 @@ from capvet.models.scorer import load_scorer
 from capvet.negatives.block import Pair
 from capvet.negatives.weights import weights
 from capvet.schemas.columns import REJECT_SCHEMA, schema_of
+from capvet.schemas.own_columns import extended
 from capvet.schemas.pairs import PAIR_COLUMNS, POSITIVE, SPLITS
 from capvet.schemas.settings import Scoring
 
@@ -84,7 +85,7 @@ class Rows:
         own_ids = records["row_id"].to_pylist()
         self._row_ids = _row_ids(self.pairs, [own_ids[origin] for origin in self._origins])
         added = schema_of(PAIR_COLUMNS)
-        self.schema = pa.schema([*self._records.schema, *added, *self._scores.schema])
+        self.schema = extended(pa.schema([*self._records.schema, *added]), self._scores.schema)
 
     @property
     def splits(self) -> list[str]:

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from capvet.beam_jobs.job import Job
-from capvet.beam_jobs.stage import Receipt
 from capvet.folders.location import Location
 from capvet.folders.shards import open_shard, shard_writer, stream_shards
+from capvet.folders.workspace import Receipt
 from capvet.negatives.hashing import HASH_RANGE
 
 #: The column that spools are sorted by. It is their first.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from capvet.beam_jobs.stage import Task
+from capvet.folders.workspace import Task
 from capvet.schemas.errors import InputError, require_extra
 from capvet.schemas.settings import Running
 

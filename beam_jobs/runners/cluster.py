@@ -7,7 +7,8 @@ from apache_beam.runners.runner import create_runner
 
 from capvet.beam_jobs.runners.loopback import LOOPBACK
 from capvet.beam_jobs.runners.pipeline import run_pipeline
-from capvet.beam_jobs.stage import Stage, Task
+from capvet.beam_jobs.stage import Stage
+from capvet.folders.workspace import Task
 
 
 def run_on_dask(

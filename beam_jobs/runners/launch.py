@@ -15,7 +15,8 @@ from typing import IO
 
 from capvet.beam_jobs.runners.processes import WORKER_DIED
 from capvet.beam_jobs.runners.quiet import import_beam
-from capvet.beam_jobs.stage import Stage, Task
+from capvet.beam_jobs.stage import Stage
+from capvet.folders.workspace import Task
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ from apache_beam.transforms.environments import SubprocessSDKEnvironment
 from capvet.beam_jobs.runners.loopback import LOOPBACK
 from capvet.beam_jobs.runners.pipeline import run_pipeline
 from capvet.beam_jobs.runners.processes import WORKER_DIED, exit_with_children, kill_children
-from capvet.beam_jobs.stage import Stage, Task
+from capvet.beam_jobs.stage import Stage
+from capvet.folders.workspace import Task
 
 
 def run_on_workers(

@@ -6,7 +6,7 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.runner import PipelineRunner, PipelineState
 
-from capvet.beam_jobs.stage import Task
+from capvet.folders.workspace import Task
 
 
 def run_pipeline(

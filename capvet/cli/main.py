@@ -12,6 +12,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
+from capvet.cli.flags import with_flags
 from capvet.cli.terminal import printable
 from capvet.schemas.errors import CapvetError
 from capvet.schemas.version import VERSION
@@ -44,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (CapvetError, OSError) as error:
-        print(f"capvet: {printable(str(error))}", file=sys.stderr)
+        print(f"capvet: {printable(with_flags(str(error)))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("capvet: interrupted", file=sys.stderr)
@@ -78,7 +79,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + printable(record.getMessage()), file=sys.stderr)
+        print(prefix + printable(with_flags(record.getMessage())), file=sys.stderr)
 
 
 @contextlib.contextmanager

@@ -19,6 +19,7 @@ def add_reading(parser: ArgumentParser, *, keep_columns: bool = True) -> None:
         ("image", "the images' names"),
         ("id", "the rows' ids"),
         ("context", "the text around each image"),
+        ("role", "each image's role: content, link or decorative"),
     ):
         group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column of {holds}")
     group.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
@@ -43,6 +44,7 @@ def reading(args: Namespace) -> Reading:
         image_column=args.image_column,
         id_column=args.id_column,
         context_column=args.context_column,
+        role_column=args.role_column,
         encoding=args.encoding,
         delimiter=args.delimiter,
         header=args.header,
@@ -98,6 +100,9 @@ def add_matching(parser: ArgumentParser) -> None:
         metavar="SCORE",
         help="match only the rows whose ncam_min is at least this",
     )
+    group.add_argument(
+        "--details", action="store_true", help="also check each claim against the picture"
+    )
 
 
 def matching(args: Namespace) -> Matching | None:
@@ -107,9 +112,12 @@ def matching(args: Namespace) -> Matching | None:
             validator=args.validator,
             encoders=args.encoders,
             match_above=args.match_above,
+            details=args.details,
         )
-    if args.validator not in (None, "none") or args.match_above is not None:
-        raise InputError("--validator and --match-above need the pictures. Add --images DIR.")
+    if args.validator not in (None, "none") or args.match_above is not None or args.details:
+        raise InputError(
+            "--validator, --match-above and --details need the pictures. Add --images DIR."
+        )
     return None
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Fingerprint
+from capvet.folders.workspace import Workspace
 from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
 from capvet.sources.assembly import Assembler, captions_in
@@ -65,10 +66,10 @@ class Corpus:
     def fingerprints(self) -> tuple[Fingerprint, ...]:
         return tuple(each.input.fingerprint for each in self._opened)
 
-    def units(self, scratch: Location, sample: int | None = None) -> list[Unit]:
+    def units(self, workspace: Workspace, sample: int | None = None) -> list[Unit]:
         """The work units in order, or those that hold a ``sample`` of so many records.
 
-        What workers cannot read in place is first copied into ``scratch``.
+        What workers cannot read in place is first copied into the workspace's scratch folder.
         """
         pairs = list(zip(self._opened, self._assemblers(), strict=True))
         plan = [
@@ -78,7 +79,7 @@ class Corpus:
         def stage(chosen: Sequence[int]) -> Iterator[Unit]:
             for index, same in itertools.groupby((plan[i] for i in chosen), lambda item: item[0]):
                 each, assembler = pairs[index]
-                yield from _units(each, assembler, [part for _, part in same], scratch)
+                yield from _units(each, assembler, [part for _, part in same], workspace.scratch)
 
         if sample is None:
             return list(stage(range(len(plan))))

@@ -12,6 +12,7 @@ from capvet.folders.location import Location
 from capvet.schemas.settings import Reading
 from capvet.sources import open_corpus, read_unit
 from capvet.sources.images import ImageStore, decode
+from tests.support import InlineWorkspace
 
 
 def lines(path):
@@ -52,7 +53,7 @@ CORPORA = {
 
 
 def rows_in(path, scratch):
-    units = open_corpus([path], Reading()).units(Location.of(scratch))
+    units = open_corpus([path], Reading()).units(InlineWorkspace(scratch))
     batches = [batch for unit in units for batch in read_unit(unit)]
     assert not any(len(batch.rejects) for batch in batches)
     return pa.concat_tables(batch.rows for batch in batches)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pytest
 
-from capvet.folders.location import Location
 from capvet.schemas.settings import Reading
 from capvet.sources import open_corpus, read_unit, records, streams
+from tests.support import InlineWorkspace
 
 
 @dataclass
@@ -40,7 +40,7 @@ def read(tmp_path_factory):
                 paths[index] = folder / f"input{index}"
                 paths[index].write_bytes(content.encode() if isinstance(content, str) else content)
         corpus = open_corpus(paths, Reading(**reading))
-        units = corpus.units(Location.of(folder / "scratch"), sample)
+        units = corpus.units(InlineWorkspace(folder / "scratch"), sample)
         batches = [b for unit in units for b in read_unit(pickle.loads(pickle.dumps(unit)))]
         table = pa.concat_tables([corpus.schema.empty_table(), *(b.rows for b in batches)])
         assert len(set(table["row_id"].to_pylist())) == len(table)

@@ -1,0 +1,57 @@
+"""Columns that give way to a source's column of the same name.
+
+A source's column keeps the name that it had in format version 1. Where that is the name of a
+column that capvet has added since, capvet's is stored with the prefix ``capvet_``. Its field's
+metadata says which column it is, so that a source's ``usefulness`` is never taken for ours.
+"""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+
+#: The columns that capvet has added since format version 1.
+YIELDING = (
+    "usefulness",
+    "origin_file",
+    "origin_line",
+    "image_role",
+    "match_details",
+    "match_claims",
+    "original_caption",
+    "fixes",
+)
+
+_KEY = b"capvet"
+
+
+def own_field(field: pa.Field, taken: Collection[str]) -> pa.Field:
+    """One of capvet's fields as it is stored beside the columns ``taken``."""
+    if field.name not in YIELDING:
+        return field
+    name = field.name
+    while name in taken:
+        name = f"capvet_{name}"
+    return field.with_name(name).with_metadata({_KEY: field.name})
+
+
+def own_name(schema: pa.Schema, name: str) -> str | None:
+    """The name under which ``schema`` has capvet's column ``name``, if it has it."""
+    if name not in YIELDING:
+        return name if name in schema.names else None
+    return next((f.name for f in schema if (f.metadata or {}).get(_KEY) == name.encode()), None)
+
+
+def own_column(rows: pa.Table, name: str) -> pa.ChunkedArray | None:
+    """capvet's column ``name``, if ``rows`` have it."""
+    stored = own_name(rows.schema, name)
+    return None if stored is None else rows[stored]
+
+
+def extended(schema: pa.Schema, ours: pa.Schema) -> pa.Schema:
+    """``schema`` followed by some of capvet's columns."""
+    return pa.schema([*schema, *(own_field(field, schema.names) for field in ours)])
+
+
+def joined(rows: pa.Table, ours: pa.Table) -> pa.Table:
+    """``rows`` with some of capvet's columns appended."""
+    return pa.table([*rows.columns, *ours.columns], schema=extended(rows.schema, ours.schema))
