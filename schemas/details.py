@@ -1,0 +1,65 @@
+"""What checking a caption's details gives: a probability for the whole, and one for each claim."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from capvet.schemas.columns import Column
+
+#: The values of a claim's ``kind``, in the order in which tables list them.
+CLAIM_KINDS = {
+    "object": "A thing is there.",
+    "color": "A thing has a colour.",
+    "count": "There are so many of a thing.",
+    "material": "A thing is made of something.",
+    "attribute": "A thing has another visible property.",
+    "action": "A thing does something, perhaps to another.",
+    "place": "The scene has a setting, a time of day or a weather.",
+    "relation": "A thing is placed in some way towards another.",
+    "negation": "A thing is not there, or does not do something.",
+}
+
+#: A claim whose probability is below this is doubted.
+DOUBTED_BELOW = 0.5
+
+
+@dataclass(frozen=True)
+class CheckedClaim:
+    """One small thing that a caption says, and whether the picture bears it out."""
+
+    #: ``object``, ``color``, ``count``, ``material``, ``attribute``, ``action``, ``place``,
+    #: ``relation`` or ``negation``.
+    kind: str
+    #: ``caption[start:end]`` is its few words.
+    start: int
+    end: int
+    #: That it is true of the picture. Below 0.5 it is doubted.
+    probability: float
+    #: For a doubted claim, what the picture shows instead ("brown", "three"), if that is known.
+    seen: str | None = None
+
+
+CLAIM = pa.struct(
+    [
+        ("kind", pa.string()),
+        ("start", pa.int32()),
+        ("end", pa.int32()),
+        ("probability", pa.float32()),
+        ("seen", pa.string()),
+    ]
+)
+
+#: Added by ``--details``.
+MATCH_DETAILS_COLUMN = Column(
+    "match_details",
+    pa.float32(),
+    "With `--details`: the probability that all the caption says is true of the picture; 0.5 "
+    "decides. A caption that `match` rules out gets its `match`, and no claims.",
+)
+MATCH_CLAIMS_COLUMN = Column(
+    "match_claims",
+    pa.list_(CLAIM),
+    "With `--details`: each claim that was checked, left to right. `caption[start:end]` is its few "
+    "words, a `probability` below 0.5 doubts it, and `seen` is what the picture shows instead.",
+)
+DETAILS_COLUMNS = (MATCH_DETAILS_COLUMN, MATCH_CLAIMS_COLUMN)
