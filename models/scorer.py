@@ -33,10 +33,16 @@ class LoadedScorer:
     def schema(self) -> pa.Schema:
         return self.builtin.schema
 
-    def score(self, captions: Strings, contexts: Strings | None = None) -> pa.Table:
-        """The score and feature columns, a row per caption."""
-        scored = self.builtin.score(captions, contexts)
+    def score(
+        self, captions: Strings, contexts: Strings | None = None, roles: Strings | None = None
+    ) -> pa.Table:
+        """The score and feature columns, a row per caption. A role is one of `IMAGE_ROLES`."""
+        scored = self.builtin.score(captions, contexts, roles)
         return rescore(scored, captions, self.networks) if self.networks else scored
+
+    def missing(self, caption: str, role: str | None = None) -> tuple[str, ...]:
+        """What a listener would still want to hear, as advice. Empty for a full description."""
+        return self.builtin.missing(caption, role)
 
 
 def load_scorer(scoring: Scoring) -> LoadedScorer:

@@ -28,6 +28,7 @@ FINDING = pa.struct(
         ("start", pa.int32()),
         ("end", pa.int32()),
         ("hint", pa.string()),
+        ("replacement", pa.string()),
     ]
 )
 
@@ -40,13 +41,17 @@ RECORD_COLUMNS = (
 )
 CONTEXT_COLUMN = Column("context", pa.string(), "The text around the image, if the source has it.")
 
+#: What an image is there for. A button, a logo or an icon is a ``link``.
+IMAGE_ROLES = ("content", "link", "decorative")
+
 #: What the scorer gives, ahead of the feature columns.
 SCORE_COLUMNS = (
     Column("caption_hash", pa.int64(), "Of the normalised text: equal for duplicates."),
     Column(
         "status",
         pa.string(),
-        "`ok`, or why the scores are null: `empty`, `too_long`, `not_english`.",
+        "`ok`, or why the scores are null: `empty`, `too_long`, `not_english`, or `decorative` "
+        "for an image that is rightly left without text.",
     ),
     *(Column(f"ncam_{name}", pa.float32(), f"0 to 1. {ask}") for name, ask in GUIDELINES.items()),
     Column("ncam_mean", pa.float32(), "The mean of the ten scores."),
@@ -54,13 +59,20 @@ SCORE_COLUMNS = (
     Column(
         "findings",
         pa.list_(FINDING),
-        "Why a score is below 1. `caption[start:end]` is the text at fault.",
+        "Why a score is below 1. `caption[start:end]` is the text at fault. `replacement` is the "
+        "text to put there, where the rule knows one: empty to delete it, and otherwise null.",
     ),
+)
+#: Follows the score columns. It yields its name to a source's column: see `own_columns`.
+USEFULNESS_COLUMN = Column(
+    "usefulness",
+    pa.float32(),
+    "0 to 1: how much a listener learns of the picture, less what the faults cost. Rank by this.",
 )
 
 #: Added when a job is given images.
 MATCH_COLUMN = Column(
-    "match", pa.float32(), "The probability that the caption is true of the image; 0.5 decides."
+    "match", pa.float32(), "The probability that the caption is about this picture; 0.5 decides."
 )
 IMAGE_STATUS_COLUMN = Column(
     "image_status", pa.string(), "`ok`, `missing`, `unreadable` or `too_large`."

@@ -14,3 +14,5 @@ class Finding:
     end: int
     #: What the author can do about it.
     hint: str
+    #: Text for ``caption[start:end]``, where the rule knows one. Empty means: delete it.
+    replacement: str | None = None

@@ -10,7 +10,7 @@ from capvet.language.traits import Trait
 
 _DOUBLE_QUOTE = Step('"|“|”|«|»|``|\'\'|""')
 _SINGLE_QUOTE = Step("'|‘")
-BRACKET = Step("(|)|[|]")
+BRACKET = Step(r"\(|\)|\[|\]")
 _FALSE_STOP = match("@titles|@abbreviations|@units [ . ] WORD", "LETTER&CAPITAL [ . ] WORD")
 _READ_OUT = match(
     "@signs that|which? @reading :|,? [ WORD WORD* ]",

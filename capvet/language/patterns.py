@@ -1,106 +1,32 @@
 """A small language for runs of tokens, matched over a whole batch at once.
 
 A pattern is a row of steps set apart by spaces, such as ``a|an JJ* [ NNS&!@units ] !POS``.
+`capvet.language.steps` says how one step is written.
 
 =============  ==============================================================================
-``dog``        that word in any case; ``walk~`` also has its regular endings
-``@colors``    a one-word entry of that list
-``NNS``        a tag, or a `Trait`; ``^`` is a caption's edge or a sentence's end; ``_`` is any
-``a|b``        either; ``a&b`` both; ``!a|b`` neither. ``&`` binds last
 ``? * +``      after a step: at most once, up to `MOST` times, once and up to `MOST` more
 ``[ ... ]``    the tokens to report, if not all of them but a leading edge
 =============  ==============================================================================
 
-Each step becomes the set of tokens that pass it, held as bits. A match is then a few shifts and
-intersections for the whole batch, and never backtracks.
+A match is a few shifts and intersections of bits for the whole batch, and never backtracks.
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from capvet.language import wordlists
-from capvet.language.arrays import Bools, Ints
 from capvet.language.batch import Text
-from capvet.language.bits import Bits, positions, unpack
+from capvet.language.bits import Bits, positions
 from capvet.language.spans import NOTHING, Finder, Spans
-from capvet.language.traits import TAG_CODES, Trait
+from capvet.language.steps import PatternError, Step
+
+__all__ = ["MOST", "Pattern", "PatternError", "Phrases", "Step", "match"]
 
 MOST = 5
 
 _REPEATS = {"?": (0, 1), "*": (0, MOST), "+": (1, MOST + 1)}
-_SHORTHAND = {
-    "^": "EDGE|STOP",
-    "NOUN": "NN|NNS|NNP|NNPS",
-    "PRESENT": "VBZ|VBP|MD",
-    "MODIFIER": "JJ|JJR|JJS|VBN",
-}
-
-
-class _Choice:
-    """Words, tags and traits, of which a token must have one, or with ``!`` none."""
-
-    def __init__(self, source: str) -> None:
-        self._negated = len(source) > 1 and source.startswith("!")
-        atoms = source[self._negated :].split("|")
-        words: set[str] = set()
-        self._tags: list[int] = []
-        self._traits: list[Trait] = []
-        for atom in "|".join(_SHORTHAND.get(name, name) for name in atoms).split("|"):
-            if atom.startswith("@") and len(atom) > 1:
-                words |= wordlists.words(atom[1:])
-            elif atom in TAG_CODES:
-                self._tags.append(TAG_CODES[atom])
-            elif atom.isupper():
-                self._traits.append(Trait[atom])
-            else:
-                words |= wordlists.spellings(atom)
-        self._words = wordlists.word_set(frozenset(words))
-
-    def bits(self, text: Text) -> Bits:
-        passed = text.word_bits(self._words)
-        for tag in self._tags:
-            passed |= text.tag_bits(tag)
-        for trait in self._traits:
-            passed |= text.trait_bits(trait)
-        return text.all_bits ^ passed if self._negated else passed
-
-
-_choice = cache(_Choice)
-
-
-class Step:
-    """The test for one token."""
-
-    def __init__(self, source: str) -> None:
-        self._choices = [
-            _choice(part) for part in ("!EDGE" if source == "_" else source).split("&")
-        ]
-
-    def bits(self, text: Text) -> Bits:
-        """The tokens that pass."""
-        passed = self._choices[0].bits(text)
-        for choice in self._choices[1:]:
-            passed = passed and passed & choice.bits(text)
-        return passed
-
-    def flags(self, text: Text) -> Bools:
-        """For each token, whether it passes."""
-        return unpack(self.bits(text), len(text))
-
-    def test(self, text: Text, at: Ints) -> Bools:
-        """Which of the given tokens pass. Positions beyond the batch count as edges."""
-        return self.flags(text).take(at, mode="clip")
-
-    def find(self, text: Text) -> Ints:
-        """The tokens that pass, in order."""
-        return positions(self.bits(text))
-
-    def count(self, text: Text) -> Ints:
-        """How many tokens pass in each caption."""
-        return text.count(self.find(text))
 
 
 class _Slot(NamedTuple):
@@ -111,17 +37,29 @@ class _Slot(NamedTuple):
     reported: bool
 
 
-def _slots(source: str) -> Iterator[_Slot]:
+def _parts(source: str) -> list[str]:
+    """The steps of a pattern, with the brackets that say what it reports."""
     parts = source.split()
-    if "[" not in parts:
-        lead = parts[0] in ("^", "EDGE")
+    if "[" not in parts and "]" not in parts:
+        lead = parts[:1] in (["^"], ["EDGE"])
         parts = [*parts[:lead], "[", *parts[lead:], "]"]
+    if [part for part in parts if part in ("[", "]")] != ["[", "]"]:
+        raise PatternError(f"`{source}` needs one [ and then one ], each between spaces.")
+    if parts.index("]") == parts.index("[") + 1:
+        raise PatternError(f"`{source}` reports nothing. Put a step between [ and ].")
+    needed = [part for part in parts if part not in ("[", "]") and part[-1] not in "?*"]
+    if "EDGE" in needed[1:-1]:
+        raise PatternError(f"`{source}` never matches: EDGE can only be the first or last step.")
+    return parts
+
+
+def _slots(source: str) -> Iterator[_Slot]:
     reported = False
-    for part in parts:
+    for part in _parts(source):
         if part in ("[", "]"):
             reported = part == "["
             continue
-        repeated = len(part) > 1 and part[-1] in _REPEATS
+        repeated = len(part) > 1 and part[-1] in _REPEATS and part[-2] != "\\"
         least, most = _REPEATS[part[-1]] if repeated else (1, 1)
         step = Step(part[:-1] if repeated else part)
         yield from (_Slot(step, count >= least, reported) for count in range(most))
@@ -131,6 +69,7 @@ class Pattern:
     """One row of steps. Matches of several tokens that touch are reported as one."""
 
     def __init__(self, source: str) -> None:
+        self.source = source
         self._slots = list(_slots(source))
         self._is_single = sum(slot.reported for slot in self._slots) == 1
 

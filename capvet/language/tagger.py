@@ -13,7 +13,7 @@ from capvet.schemas.errors import InputError
 _OBJECT = "a|an|the|his|her|their|its|my|our|your|some|another|him|them|us|me|himself|herself"
 _OWNER = "a|an|the|his|their|its|my|our|your|POS"
 _DOER = "@beings|@plural_beings|@persons|fox|wolf|deer|crowd|team|fans"
-_ONLY_VERB = "!AFTER_VERB|BEFORE_VERB|TITLE"
+_ONLY_VERB = "!(AFTER_VERB|BEFORE_VERB|TITLE)"
 _SUBJECT = "NOUN|he|she|it|one|who|that|which|other|another"
 
 #: In order: each gives a tag to the one token that its pattern reports.
@@ -21,27 +21,27 @@ _PRESENT_TENSE = (
     ("NNP", "NAME&CONTENT"),
     ("VBZ", "it|he|she|that|there|here|what|who [ 's ]"),
     ("NN", f"{_OWNER}|JJ|VBG|of|with|in [ can|will|may|might ]"),
-    ("NN", "[ can|will|may|might ] !VB|VBP|RB|BASE|PRP|n't|be"),
+    ("NN", "[ can|will|may|might ] !(VB|VBP|RB|BASE|PRP|n't|be)"),
     ("NN", "@containers [ can ]"),
-    ("NN", f"{_OWNER}|JJ|IN&!that [ VB|VBP&!@auxiliaries ]"),
-    ("NN", "a|an|the JJ* NN [ VB|VBP&!@auxiliaries|@actions ]"),
-    ("NN", "[ VB|VBP&FIRST&!@auxiliaries ] of|with|and|VBZ|VBG"),
-    ("NNS", f"{_OWNER}|JJ|CD|IN&!that|one|other|@colors [ VBZ&!@auxiliaries ]"),
+    ("NN", f"({_OWNER}|JJ|IN)&!that [ (VB|VBP)&!@auxiliaries ]"),
+    ("NN", "a|an|the JJ* NN [ (VB|VBP)&!(@auxiliaries|@actions) ]"),
+    ("NN", "[ (VB|VBP)&FIRST&!@auxiliaries ] of|with|and|VBZ|VBG"),
+    ("NNS", f"({_OWNER}|JJ|CD|IN)&!(that|one|other|@colors) [ VBZ&!@auxiliaries ]"),
     ("NN", f"{_OWNER} JJ* [ VBG ] IN|PUNCT|VBZ"),
     ("VBG", f"NOUN|is|are [ ING&NN ] {_OBJECT}"),
     ("VBG", "@beings|@plural_beings|is|are [ ING&NN ]"),
     ("VBZ", "^ a|an|one MODIFIER* NN? @beings [ NNS ] IN|TO|RB|RP|DT"),
     ("VBZ", f"{_SUBJECT}|RB [ NNS&THIRD ] {_OBJECT}"),
-    ("VBZ", f"{_SUBJECT} RB? [ @actions&NNS&THIRD&!TITLE ] !of|PRESENT"),
+    ("VBZ", f"{_SUBJECT} RB? [ @actions&NNS&THIRD&!TITLE ] !(of|PRESENT)"),
     ("VBZ", "he|she|who [ NNS&THIRD ]"),
     ("VBZ", "^ a|an|one MODIFIER* NN? NN [ NNS&THIRD ] IN|TO|RB|RP|JJ|NOUN|CD"),
     ("VBZ", f"and|, [ @actions&NNS&THIRD ] {_OBJECT}"),
     ("VBZ", "VBZ RB? and [ @actions&NNS&THIRD ]"),
-    ("VBP", "NNS|they|we|i|who RB? [ @actions&NN|VB&BASE&!TITLE ] !of|VBZ"),
-    ("VBP", "and DT? JJ* NN [ @actions&NN|VB&BASE&!TITLE&!@things ] IN|DT|TO|RB&!of"),
+    ("VBP", "NNS|they|we|i|who RB? [ @actions&(NN|VB)&BASE&!TITLE ] !(of|VBZ)"),
+    ("VBP", "and DT? JJ* NN [ @actions&(NN|VB)&BASE&!TITLE&!@things ] (IN|DT|TO|RB)&!of"),
     ("VBP", "NNS|they|we [ VB ]"),
-    ("VB", "MD|n't RB? [ BASE&NN|VBP|JJ ]"),
-    ("VB", f"to [ BASE&NN|VBP|JJ ] {_OBJECT}"),
+    ("VB", "MD|n't RB? [ BASE&(NN|VBP|JJ) ]"),
+    ("VB", f"to [ BASE&(NN|VBP|JJ) ] {_OBJECT}"),
     ("VB", "to&!TITLE [ @actions&BASE&!@things ]"),
 )
 #: In captions a past form is nearly always a participle, so it is one until shown otherwise.
@@ -50,20 +50,20 @@ _PAST_TENSE = (
     ("VBD", "i|he|she|we|they|who RB? [ PAST&!BASE ]"),
     ("VBD", "^|and|but|as|when|, it|this|you RB? [ PAST&!BASE&!@states ] !NOUN"),
     ("VBD", f"NOUN|that|which RB? [ PAST&!BASE&!@naming&!TITLE ] {_OBJECT}|it"),
-    ("VBD", f"NOUN RB? [ @past_acts&{_ONLY_VERB} ] !by|NOUN|-"),
+    ("VBD", f"NOUN RB? [ @past_acts&{_ONLY_VERB} ] !(by|NOUN|-)"),
     (
         "VBD",
         f"NOUN [ @noun_or_past&{_ONLY_VERB} ] {_OBJECT}|to|into|until|from|off|over",
     ),
     (
         "VBD",
-        f"^ DT|CD? JJ* NN? {_DOER} RB? [ PAST&!BASE|@states|@naming|BEFORE_VERB|TITLE ] !by|-|up",
+        f"^ DT|CD? JJ* NN? {_DOER} RB? [ PAST&!(BASE|@states|@naming|BEFORE_VERB|TITLE) ] !(by|-|up)",
     ),
-    ("VBD", f"^ DT|CD? JJ* NN? {_DOER} [ PAST&!BASE|BEFORE_VERB|TITLE|@naming ] NNS"),
-    ("VBD", f"^ DT JJ* {_DOER} [ read|hit|put|cut&!BEFORE_VERB ] {_OBJECT}"),
-    ("VBD", f"and|then [ @past_acts&{_ONLY_VERB}|@states ] IN|RB|TO|^&!by"),
+    ("VBD", f"^ DT|CD? JJ* NN? {_DOER} [ PAST&!(BASE|BEFORE_VERB|TITLE|@naming) ] NNS"),
+    ("VBD", f"^ DT JJ* {_DOER} [ (read|hit|put|cut)&!BEFORE_VERB ] {_OBJECT}"),
+    ("VBD", f"and|then [ @past_acts&{_ONLY_VERB}&!@states ] (IN|RB|TO|^)&!by"),
     ("VBD", f"VBD !^* and|then [ PAST&!BASE ] {_OBJECT}|RB"),
-    ("VBN", f"{_OWNER}|-|@be|@have [ VBD&!was|were|had|did ]"),
+    ("VBN", f"{_OWNER}|-|@be|@have [ VBD&!(was|were|had|did) ]"),
 )
 _CORRECTIONS = [
     [(TAG_CODES[tag], Pattern(source)) for tag, source in stage]

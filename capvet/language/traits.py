@@ -60,6 +60,12 @@ class Trait(IntEnum):
     UNCASED = auto()  # in a caption with no capital
     AFTER_VERB = auto()  # a present-tense verb comes earlier in the sentence
     BEFORE_VERB = auto()  # or later
+    # What its caption describes. `capvet.ncam.kinds` marks these.
+    FIGURE = auto()  # a chart, a map, a diagram, a table, a screenshot or a scientific figure
+    CHART = auto()  # of those, one that plots data
+    MAP = auto()
+    ARTWORK = auto()
+    LINK = auto()  # a link, a button, a logo or an icon, by the source's word
 
 
 #: The Penn Treebank's tags. `PUNCT` stands for all its marks, and for a caption's edges.

@@ -82,6 +82,11 @@ def _entries() -> dict[str, list[str]]:
     return lists
 
 
+def is_list(name: str) -> bool:
+    """Whether there is a list of that name."""
+    return name in _entries()
+
+
 @cache
 def phrases(name: str) -> frozenset[Phrase]:
     """Every entry of a list."""

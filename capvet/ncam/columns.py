@@ -43,6 +43,7 @@ def findings_column(text: Text, found: Findings) -> pa.Array:
         numbers(text.start[found.first], pa.int32()),
         numbers(text.end[found.last], pa.int32()),
         strings([*(rule.hint for rule in RULES), *found.hint[own]], hint),
+        pa.nulls(len(hint), pa.string()),
     ]
     offsets = numbers(np.append(0, np.cumsum(text.count(found.first))), pa.int32())
     return pa.ListArray.from_arrays(

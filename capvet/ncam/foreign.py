@@ -5,7 +5,7 @@ from capvet.language.batch import Text
 from capvet.language.patterns import Step
 from capvet.language.traits import Trait
 
-_FOREIGN_GRAMMAR = Step("@foreign_words&LOWER|FIRST")
+_FOREIGN_GRAMMAR = Step("@foreign_words&(LOWER|FIRST)")
 _ENGLISH_GRAMMAR = Step("@english_words")
 _STRANGE = Step("ALPHA&!KNOWN&!LETTER&!@foreign_words")
 

@@ -13,8 +13,8 @@ def apply_rules(text: Text) -> Findings:
     for rule in RULES:
         if rule.find is not None:
             spans = rule.find(text)
-            if not rule.in_quotes:
-                spans = spans[~text.has(Trait.QUOTED, spans.last)]
+            spared = rule.spares | (0 if rule.in_quotes else Trait.QUOTED)
+            spans = spans[~text.has(spared, spans.last)]
             parts.append(Findings.of(rule, spans))
     return Findings.join(parts)
 

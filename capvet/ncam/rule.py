@@ -27,6 +27,8 @@ class Rule:
     find: Finder | None = field(default=None, repr=False)
     #: Whether it also applies to words quoted from the picture.
     in_quotes: bool = False
+    #: The traits of the kinds of picture that it does not apply to.
+    spares: int = 0
     #: The key of the feature column that counts its findings.
     counts_as: str | None = None
 

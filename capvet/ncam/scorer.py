@@ -11,20 +11,20 @@ from capvet.language.batch import Text
 from capvet.language.tagger import analyse, check_tagger
 from capvet.language.traits import Trait
 from capvet.language.words import hash_of
-from capvet.ncam import columns, judge
+from capvet.ncam import columns, judge, kinds, usefulness
 from capvet.ncam.allowances import Allowances
 from capvet.ncam.findings import Findings
 from capvet.ncam.foreign import is_foreign
 from capvet.ncam.languagetool.checker import Checker
 from capvet.ncam.learned.model import Weights, suspect
-from capvet.schemas.columns import SCORE_COLUMNS, schema_of
+from capvet.schemas.columns import IMAGE_ROLES, SCORE_COLUMNS, USEFULNESS_COLUMN, schema_of
 from capvet.schemas.config import Config
 from capvet.schemas.errors import InputError
 from capvet.schemas.features import FEATURE_COLUMNS
 from capvet.schemas.guidelines import GUIDELINES
 
 #: Changes whenever a caption's row might: with a rule, a word list or the learned part.
-SCORER_VERSION = "1"
+SCORER_VERSION = "2"
 
 #: A longer caption gets the status ``too_long``. Expert descriptions reach about 2,500.
 MAX_CAPTION_LENGTH = 10_000
@@ -32,13 +32,29 @@ MAX_CAPTION_LENGTH = 10_000
 #: Characters scored at once: enough to spread each pattern's fixed cost, and to bound memory.
 _BATCH_CHARACTERS = 500_000
 
-_STATUSES = ("ok", "empty", "too_long", "not_english")
+_STATUSES = ("ok", "empty", "too_long", "not_english", "decorative")
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str | None]
 
 
 def _as_list(values: Strings) -> Sequence[str | None]:
     return values.to_pylist() if isinstance(values, pa.Array | pa.ChunkedArray) else values
+
+
+def _beside(captions: Sequence[str], values: Strings | None, name: str) -> Sequence[str | None]:
+    """A value for each caption."""
+    listed = [None] * len(captions) if values is None else _as_list(values)
+    if len(listed) != len(captions):
+        raise InputError(f"There are {len(captions)} captions and {len(listed)} {name}.")
+    return listed
+
+
+def _check_roles(roles: Sequence[str | None]) -> None:
+    if unknown := set(roles) - {None, *IMAGE_ROLES}:
+        raise InputError(
+            f"There is no image role {min(map(repr, unknown))}. "
+            f"Choose one of: {', '.join(IMAGE_ROLES)}."
+        )
 
 
 def _batches(captions: Sequence[str]) -> Iterator[slice]:
@@ -59,7 +75,7 @@ def _hashes(text: Text) -> Ints:
 class Scorer:
     """The built-in scorer: rules, and a small learned part for what they cannot see."""
 
-    schema: pa.Schema = schema_of((*SCORE_COLUMNS, *FEATURE_COLUMNS))
+    schema: pa.Schema = schema_of((*SCORE_COLUMNS, USEFULNESS_COLUMN, *FEATURE_COLUMNS))
 
     def __init__(
         self,
@@ -72,24 +88,44 @@ class Scorer:
         self._allowances = Allowances(config)
         self._checker = None if languagetool is None else Checker(languagetool)
 
-    def score(self, captions: Strings, contexts: Strings | None = None) -> pa.Table:
+    def score(
+        self, captions: Strings, contexts: Strings | None = None, roles: Strings | None = None
+    ) -> pa.Table:
         """A row of ``schema`` for each caption. A call has a fixed cost, so pass many at once."""
         texts = [caption or "" for caption in _as_list(captions)]
-        around = None if contexts is None else _as_list(contexts)
-        if around is not None and len(around) != len(texts):
-            raise InputError(f"There are {len(texts)} captions and {len(around)} contexts.")
+        around, used_as = _beside(texts, contexts, "contexts"), _beside(texts, roles, "roles")
+        _check_roles(used_as)
         batches = [
-            self._score_batch(texts[part], None if around is None else around[part])
+            self._score_batch(
+                texts[part], None if contexts is None else around[part], used_as[part]
+            )
             for part in _batches(texts)
         ]
         return pa.Table.from_batches(batches, self.schema)
 
-    def _score_batch(
-        self, captions: Sequence[str], contexts: Sequence[str | None] | None
-    ) -> pa.RecordBatch:
+    def missing(self, caption: str, role: str | None = None) -> tuple[str, ...]:
+        """What a listener would still want to hear, as advice. Empty for a full description."""
+        _check_roles([role])
+        text, status = self._read([caption], [role])
+        return usefulness.missing(text)[0] if status[0] == 0 else ()
+
+    def _read(self, captions: Sequence[str], roles: Sequence[str | None]) -> tuple[Text, Ints]:
+        """The tokens, and each caption's place in `_STATUSES`."""
         too_long = np.fromiter(map(len, captions), np.int64) > MAX_CAPTION_LENGTH
         text = analyse([c if len(c) <= MAX_CAPTION_LENGTH else "" for c in captions], self._tagger)
-        status = np.select([too_long, text.closes == text.opens + 1, is_foreign(text)], [2, 1, 3])
+        role, empty = np.array(roles, object), text.closes == text.opens + 1
+        kinds.mark(text, is_link=role == "link")
+        unscored = [too_long, empty & (role == "decorative"), empty, is_foreign(text)]
+        return text, np.select(unscored, [2, 4, 1, 3])
+
+    def _score_batch(
+        self,
+        captions: Sequence[str],
+        contexts: Sequence[str | None] | None,
+        roles: Sequence[str | None],
+    ) -> pa.RecordBatch:
+        text, status = self._read(captions, roles)
+        too_long = status == _STATUSES.index("too_long")
         hashes = _hashes(text)
         hashes[too_long] = [hash_of(captions[row]) for row in np.flatnonzero(too_long).tolist()]
 
@@ -109,6 +145,7 @@ class Scorer:
         values |= {
             "ncam_mean": scores.cumsum(axis=0)[-1] / len(scores),
             "ncam_min": scores.min(axis=0),
+            "usefulness": usefulness.usefulness(text, scores),
         }
 
         ok = status == 0

@@ -14,11 +14,12 @@ from capvet.language.traits import Trait
 
 
 def _boosters(amount: float) -> Step:
-    return Step("|".join(word for word, by in vader.BOOSTER_DICT.items() if by == amount))
+    words = (word for word, by in vader.BOOSTER_DICT.items() if by == amount)
+    return Step("|".join(filter(str.isalpha, words)))
 
 
 _RAISES, _LOWERS = _boosters(vader.B_INCR), _boosters(vader.B_DECR)
-_NEGATION = Step("|".join([*vader.NEGATE, "n't"]))
+_NEGATION = Step("|".join([*filter(str.isalpha, vader.NEGATE), "n't"]))
 _NO, _BUT, _CLITIC = Step("no"), Step("but"), Step("n't")
 _EXCLAMATIONS, _QUESTIONS = Step("@exclamations"), Step("@questions")
 #: How much of a booster's effect reaches one, two and three words on.

@@ -52,6 +52,7 @@ def _explain(
             np.zeros(len(new_rows), np.int32),
             _lengths(captions)[new_rows],
             pa.array(_HINTS).take(new_guidelines),
+            pa.nulls(len(new_rows), pa.string()),
         ],
         fields=list(FINDING),
     )

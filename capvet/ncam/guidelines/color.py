@@ -22,7 +22,7 @@ _COLOR_CODED = match("@color_coded")
 _COLORS = match(
     "@colors",
     "@color_or_thing -? @colors",  # "mint green" is one colour
-    "[ @often_colors ] JJ|NN|NNS|VBN|VBG&!@colors",
+    "[ @often_colors ] (JJ|NN|NNS|VBN|VBG)&!@colors",
     "[ @color_or_thing ] @colored_things",
     "blue|yellow|red|gray|grey - green|orange|brown|blue",
     "[ @color_or_thing ] -? colored|coloured|hued|toned",
@@ -34,7 +34,7 @@ _COLORS = match(
         "NAME",
         "[ black -? and -? white ] EDGE|STOP",
         "[ black|white ] @persons",
-        "a|the|two [ blond|blonde|brunette ] !NOUN|JJ|-",
+        "a|the|two [ blond|blonde|brunette ] !(NOUN|JJ|-)",
     ],
 )
 

@@ -24,7 +24,7 @@ RULES = (
         find=match(
             "@feelings",
             "[ tired|calm|relaxed|playful|serious|content|moody|mad ] JJ? @persons",
-            "[ happy|sad|angry|excited&TITLE ] JJ? @persons",
+            "[ (happy|sad|angry|excited)&TITLE ] JJ? @persons",
             unless=[*_OTHER_SENSES[:2], "TITLE&!UPPER !@persons"],
         ),
     ),

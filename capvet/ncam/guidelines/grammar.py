@@ -13,19 +13,19 @@ from capvet.ncam.guidelines import syntax
 from capvet.ncam.rule import Guideline, Measures, Rule
 
 _UNKNOWN = Step("ALPHA&!KNOWN")
-_STRANGER = Step("ALPHA&LOWER&!KNOWN|PROPER|TYPO|TECHNICAL|@abbreviations|@foreign_words|@jargon")
+_STRANGER = Step("ALPHA&LOWER&!(KNOWN|PROPER|TYPO|TECHNICAL|@abbreviations|@foreign_words|@jargon)")
 _VISIBLE = Step("VISUAL&CONTENT")
 _SHOUTED = Step("UPPER&KNOWN&ALPHA&!QUOTED")
 _TYPOS = match(
-    "TYPO&LOWER|FIRST|TITLE&!NAME|CAMEL",
+    "TYPO&(LOWER|FIRST|TITLE)&!(NAME|CAMEL)",
     "@misspellings&!NAME",
     unless=[
-        "[ GLUED&!FIRST ] -|_|SYMBOL",
+        "[ GLUED&!FIRST ] -|SYMBOL",
         "_ EXTENSION",
         "@abbreviations|@foreign_words|@jargon",
         "CAPITAL&!VISUAL [ LATIN ]",
         "LATIN LATIN",
-        "mens|womens|childrens&TITLE",
+        "(mens|womens|childrens)&TITLE",
     ],
 )
 
@@ -126,7 +126,7 @@ RULES = (
         hint='Use "lie", "lies" or "lying".',
         bad="A seal laying on a rock.",
         good="A mason laying bricks.",
-        find=match("[ laying|lays|lay&!TITLE|UPPER ] IN|TO|RB|RP|down|next|asleep|flat|atop|^"),
+        find=match("[ (laying|lays|lay)&!(TITLE|UPPER) ] IN|TO|RB|RP|down|next|asleep|flat|atop|^"),
         counts_as="errors",
     ),
     Rule(

@@ -76,10 +76,10 @@ RULES = (
         find=match(
             "@addressing&!TITLE&!NAME",
             "^|:|- [ @commands&!NAME ] @after_commands",
-            "^ [ click|tap|swipe|buy|shop|discover|subscribe|imagine|behold ] !of|VBZ|VBG|IN|NN|^",
+            "^ [ click|tap|swipe|buy|shop|discover|subscribe|imagine|behold ] !(of|VBZ|VBG|IN|NN|^)",
             "^ [ look|click|tap ] at|to|on|for",
             "^ [ do n't ]",
-            "LOWER [ ? ]",
+            r"LOWER [ \? ]",
             unless=["as [ you ] can", "thank [ you ]"],
         ),
     ),
@@ -92,10 +92,10 @@ RULES = (
         good="An Asian elephant sprays water.",
         find=match(
             f"@identities {_BETWEEN} @persons",
-            "!and|,|-|in|@colors [ @skin_words young|old|elderly|teenage? "
-            "@persons&!baby|crowd|male|female|adult ] !'s",
+            "!(and|,|-|in|@colors) [ @skin_words young|old|elderly|teenage? "
+            "@persons&!(baby|crowd|male|female|adult) ] !'s",
             "@identity_nouns",
-            "a|an|EDGE [ @identities&!eastern|foreign|native ] VBZ|VBG",
+            "a|an|EDGE [ @identities&!(eastern|foreign|native) ] VBZ|VBG",
         ),
     ),
 )

@@ -16,18 +16,18 @@ _LONG = 60
 _COMMA = Step(",|;|:")
 _NEGATION = Step("@negations")
 _RELATIVE = Step("@relatives")
-_LATE_SCENE = match("@late_scene", "FIRST&this|it|these|they&!OPENING is|are|'s a|an|the")
+_LATE_SCENE = match("@late_scene", "FIRST&(this|it|these|they)&!OPENING is|are|'s a|an|the")
 _SCENE = Step("@scenes&LOWER")
 _ANCHOR = Step("@scenes|@persons|@beings|@plural_beings|@picture_kinds|NAME")
 _UNUSUAL = Step("RARE&LOWER&KNOWN&!@ornate")
 _DETAIL = match("@details", "@tiny")
 _ORNATE = match("@ornate", unless=["NAME", "TITLE"])
 
-_WORD = "!,|^"  # any token that stays within the clause
+_WORD = "!(,|^)"  # any token that stays within the clause
 _REST = f"{_WORD}+ {_WORD}* {_WORD}* {_WORD}*"
-_NO_SCENE = f"{_WORD}|@scenes|shot"
-_NO_VERB = "!^|PRESENT"
-_PROSE = "!TITLE|UNCASED"
+_NO_SCENE = f"({_WORD})&!(@scenes|shot)"
+_NO_VERB = "!(^|PRESENT)"
+_PROSE = "!(TITLE|UNCASED)"
 _WHERE = "JJ|RB|JJR|@margins|-* @margins"
 
 _CORNER_FIRST = match(
@@ -36,7 +36,7 @@ _CORNER_FIRST = match(
     "EDGE barely|partly|partially|half|just|faintly -? visible|hidden|cut|obscured|seen|out",
     "EDGE [ DT? JJ? upper|lower|top|bottom|far -? left|right -? corner|edge? ] :|,",
     "EDGE [ DT JJ* NN? NOUN VBZ? VBN? in|at the|one JJ|@margins|-* corner|edge|margin ] "
-    "!of|^ !^* !^* !^* STOP WORD",
+    "!(of|^) !^* !^* !^* STOP WORD",
     "EDGE behind|beside|beneath|below|above|under|underneath|next to? it|them|him|her",
     unless=[
         "EDGE on|at the? [ top|side|edge|corner|bottom ] of a|an",
@@ -46,23 +46,23 @@ _CORNER_FIRST = match(
     ],
 )
 _CLAUSE_FIRST = match(
-    f"EDGE [ @subordinators&!TITLE|if|when !-|,|^ {_WORD} {_REST} ] ,",
-    f"EDGE [ if|when|with|without&{_PROSE} {_WORD} {_WORD} {_REST} ] ,",
-    f"EDGE [ VBG|VBN&{_PROSE} IN|DT|PRP$|RB|TO {_WORD} {_WORD} {_WORD} {_REST} ] , a|an|the|and",
-    f"EDGE [ VBG|VBN|JJ&{_PROSE} {_REST} , {_REST} ] , a|an|the JJ* NN? NOUN VBZ|VBP",
-    f"EDGE [ IN|TO&{_PROSE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE}+ "
-    "NOUN&!@scenes|shot|view|perspective|day|light ] , DT|CD|VBZ",
-    f"EDGE [ IN|VBN|VBG&{_PROSE} {_NO_VERB} {_NO_VERB} {_NO_VERB} {_NO_VERB}+ {_NO_VERB}* NOUN|, ] "
+    f"EDGE [ @subordinators&!(TITLE|if|when) !(-|,|^) {_WORD} {_REST} ] ,",
+    f"EDGE [ (if|when|with|without)&{_PROSE} {_WORD} {_WORD} {_REST} ] ,",
+    f"EDGE [ (VBG|VBN)&{_PROSE} IN|DT|PRP$|RB|TO {_WORD} {_WORD} {_WORD} {_REST} ] , a|an|the|and",
+    f"EDGE [ (VBG|VBN|JJ)&{_PROSE} {_REST} , {_REST} ] , a|an|the JJ* NN? NOUN VBZ|VBP",
+    f"EDGE [ (IN|TO)&{_PROSE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE}+ "
+    "NOUN&!(@scenes|shot|view|perspective|day|light) ] , DT|CD|VBZ",
+    f"EDGE [ (IN|VBN|VBG)&{_PROSE} {_NO_VERB} {_NO_VERB} {_NO_VERB} {_NO_VERB}+ {_NO_VERB}* NOUN|, ] "
     "is|are|sits|stands|lies|hangs|rests|leans|rises a|an",
-    f"EDGE [ IN|RB|PRP$|VBG|VBN|NNS&{_PROSE} {_NO_VERB}|@scenes {_NO_VERB}|@scenes+ , "
+    f"EDGE [ (IN|RB|PRP$|VBG|VBN|NNS)&{_PROSE} ({_NO_VERB})&!@scenes ({_NO_VERB})&!@scenes+ , "
     f"{_NO_VERB}+ {_NO_VERB}* ] , a|an|the JJ* NN? NOUN VBZ|VBP",
-    f"EDGE [ PRP$|VBG|VBN&{_PROSE} {_NO_VERB}+ VBG|VBN|and {_NO_VERB}+ {_NO_VERB}* ] "
+    f"EDGE [ (PRP$|VBG|VBN)&{_PROSE} {_NO_VERB}+ VBG|VBN|and {_NO_VERB}+ {_NO_VERB}* ] "
     ", a|an|the JJ* NN? NOUN VBZ|VBP",
     f"EDGE [ IN&!TITLE DT {_WORD}+ , IN|VBG|VBN {_REST} , IN|VBG|VBN ]",
 )
 _LIST_FIRST = match(
-    f"EDGE [ {_WORD}&!TITLE {_WORD}+ , {_WORD}+ , {_WORD}+ ,? {_WORD}|:* ] :|—|-- a|an|the",
-    f"EDGE [ a|an|one {_WORD}|IN+ , a|an|one {_WORD}|IN+ , a|an|one {_WORD}+ ,? {_WORD}* ] "
+    f"EDGE [ ({_WORD})&!TITLE {_WORD}+ , {_WORD}+ , {_WORD}+ ,? ({_WORD})&!:* ] :|—|-- a|an|the",
+    f"EDGE [ a|an|one ({_WORD})&!IN+ , a|an|one ({_WORD})&!IN+ , a|an|one {_WORD}+ ,? {_WORD}* ] "
     "STOP WORD",
 )
 _KNOTS = match(

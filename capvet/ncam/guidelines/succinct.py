@@ -104,7 +104,7 @@ RULES = (
         good="A stock car on a dirt track.",
         find=match(
             "@boilerplate",
-            "[ for sale|rent&TITLE ]",
+            "[ for (sale|rent)&TITLE ]",
             "EDGE [ buy|cheap ] WORD",
             "[ © ] WORD",
             unless=["sign~ !^* [ for sale ]"],

@@ -5,7 +5,7 @@ from capvet.language.patterns import Step, match
 from capvet.ncam.rule import Guideline, Measures, Rule
 
 _CURRENCY = "$|€|£|¥|₹|¢|₩|₽|₺|₪|₫|฿|₿"
-_MONEY, _SPECIAL = Step(_CURRENCY), Step(f"SYMBOL|EMOJI&!{_CURRENCY}")
+_MONEY, _SPECIAL = Step(_CURRENCY), Step(f"(SYMBOL|EMOJI)&!({_CURRENCY})")
 
 
 def _measure(text: Text) -> Measures:
@@ -73,9 +73,9 @@ RULES = (
             "MEASURE",
             "NUMBER -? [ @bare_units ] !-",
             "[ no|fig|vol|p|c|ca . ] NUMBER",
-            "[ @dotted_abbreviations&CAPITAL&!sun|no|LETTER . ] CAPITAL|NUMBER",
+            "[ @dotted_abbreviations&CAPITAL&!(sun|no|LETTER) . ] CAPITAL|NUMBER",
             "[ no&CAPITAL ] NUMBER",
-            unless=["jan|bc|temp|sm|pr|ch|ep|est|ur|eps&CAPITAL !.|NUMBER"],
+            unless=["(jan|bc|temp|sm|pr|ch|ep|est|ur|eps)&CAPITAL !(.|NUMBER)"],
         ),
         counts_as="abbreviations",
     ),

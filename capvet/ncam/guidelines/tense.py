@@ -17,11 +17,11 @@ def _measure(text: Text) -> Measures:
 
 
 _WITH_AGENT = match(
-    f"{_PASSIVE} VBN|PAST&!@states RB|RP? by",
-    f"{_PASSIVE} VBN|PAST&!@states IN|TO|RB !^|by+ by DT|CD|PRP$|NOUN",
+    f"{_PASSIVE} (VBN|PAST)&!@states RB|RP? by",
+    f"{_PASSIVE} (VBN|PAST)&!@states IN|TO|RB !(^|by)+ by DT|CD|PRP$|NOUN",
     "being|gets|getting RB? VBN|PAST RB|RP? by",
     f"{_PASSIVE} pulled|held|followed|cut|served|painted|made|drawn|carved|used|opened|sliced|"
-    "cooked|loaded|placed|caught|built|written|worn|rolled|stopped|filled RB|RP? !^|by* "
+    "cooked|loaded|placed|caught|built|written|worn|rolled|stopped|filled RB|RP? !(^|by)* "
     "by DT|CD|PRP$? JJ? @persons|@beings|horses|dogs|oxen|tractor|truck",
     unless=["by the side|window|water|sea|river|lake|road|door|shore"],
 )
@@ -35,7 +35,7 @@ RULES = (
         bad="He parked the van beside a barn.",
         good="A parked van beside a barn.",
         find=match(
-            "VBD&!NAME&!TITLE", "was|were|had&!NAME", "NOUN|PRP [ used to ] be|have|stand|live"
+            "VBD&!NAME&!TITLE", "(was|were|had)&!NAME", "NOUN|PRP [ used to ] be|have|stand|live"
         ),
     ),
     Rule(
@@ -46,7 +46,7 @@ RULES = (
         bad="A diver will leap from the board.",
         good="A notary stamps a will.",
         find=match(
-            "will|shall|'ll|wo&MD|wo&!NAME&!TITLE&!FIRST n't|RB? VB|VBP|BASE",
+            "(will|shall|'ll|wo)&(MD|wo)&!NAME&!TITLE&!FIRST n't|RB? VB|VBP|BASE",
             "is|are|'s|'re|am|'m [ going to VB|be ]",
             "gonna",
         ),
@@ -60,7 +60,7 @@ RULES = (
         good="A cyclist has painted nails.",
         find=match(
             "has|have|'ve just|already|recently? VBN&!TITLE DT|PRP$|IN|TO|RP|PRP",
-            "has|have|'ve been VBG|VBN&!@states",
+            "has|have|'ve been (VBG|VBN)&!@states",
         ),
     ),
     Rule(
@@ -79,7 +79,9 @@ RULES = (
         hint="Say who does it, if they are in the picture.",
         bad="A pony is being brushed.",
         good="A pony is covered in mud.",
-        find=match("is|are? being|getting|gets VBN|PAST&!dressed|married", unless=[_WITH_AGENT]),
+        find=match(
+            "is|are? being|getting|gets (VBN|PAST)&!(dressed|married)", unless=[_WITH_AGENT]
+        ),
     ),
 )
 

@@ -11,10 +11,10 @@ from capvet.ncam.rule import Guideline, Measures, Rule
 _KIND = Step("@picture_words|@picture_kinds")
 _RELATED = Step("@related_terms|NAME")
 _CHART = Step("@charts")
-_TELLING = Step("CONTENT|NUMBER&!@charts|@empty_chart_words|@picture_words")
-_SUBSTANCE = Step("ALPHA&!LETTER&!@placeholders|IN|DT|CC|TO|@auxiliaries")
+_TELLING = Step("(CONTENT|NUMBER)&!(@charts|@empty_chart_words|@picture_words)")
+_SUBSTANCE = Step("ALPHA&!LETTER&!(@placeholders|IN|DT|CC|TO|@auxiliaries)")
 _VISIBLE = Step("VISUAL&CONTENT")
-_JOINER = Step("-|_|__|+&GLUED")
+_JOINER = Step(r"(-|\_|__|\+)&GLUED")
 _PLACEHOLDER_PHRASES = match("@placeholder_phrases")
 _VAGUE = match("@vague", unless=["@not_vague", "NAME", "TITLE"])
 
@@ -83,7 +83,7 @@ RULES = (
         bad="A picture of a windmill beside a canal.",
         good="A tourist takes a picture of a windmill.",
         find=match(
-            "^ this|here|it|there? is|'s? DT? JJ|NN|RB|RP|-&!@telling_kinds|@persons* "
+            "^ this|here|it|there? is|'s? DT? (JJ|NN|RB|RP|-)&!(@telling_kinds|@persons)* "
             "[ @picture_words&OPENING of ]",
             "^ DT? JJ&!@telling_kinds? [ @picture_words&OPENING is? @showing|of ]",
             unless=["@telling_kinds|VBG|VBZ [ @picture_words ]"],
@@ -106,6 +106,7 @@ RULES = (
         bad="A bar chart with some data.",
         good="A bar chart of rainfall, highest in March.",
         find=_empty_chart,
+        spares=Trait.LINK,
     ),
     Rule(
         "vocabulary.file-name",
@@ -135,6 +136,7 @@ RULES = (
         bad="Harbour",
         good="Trawlers crowd a small harbour.",
         find=_bare,
+        spares=Trait.LINK,
         in_quotes=True,
     ),
     Rule(
@@ -145,6 +147,7 @@ RULES = (
         bad="A wooden spoon",
         good="A wooden spoon in a bowl of batter.",
         find=_brief,
+        spares=Trait.LINK,
         in_quotes=True,
     ),
     Rule(
@@ -173,6 +176,7 @@ GUIDELINE = Guideline(
         hint="Say what can be seen: who or what, doing what, and where.",
         bad="Your Future Starts With Us",
         good="Students cross a lawn in front of a library.",
+        spares=Trait.LINK,
     ),
     adds_up=False,
 )

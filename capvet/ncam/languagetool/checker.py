@@ -42,11 +42,11 @@ _NOT_FOR_CAPTIONS = {
 
 #: Java counts such a character as two. With a stand-in for each, its offsets are Python's.
 _NOT_ONE_UNIT = re.compile(r"[\ud800-\udfff\U00010000-\U0010ffff]")
-_NO_SPACE_BEFORE = Step(",|.|;|:|STOP|)|'s|n't|'re|'ve|'ll|'d|'m")
-_NO_SPACE_AFTER = Step("(")
+_NO_SPACE_BEFORE = Step(r",|.|;|:|STOP|\)|'s|n't|'re|'ve|'ll|'d|'m")
+_NO_SPACE_AFTER = Step(r"\(")
 #: Names, British spellings and other guidelines' faults are not misspellings.
 _MAY_BE_MISSPELLED = Step(
-    "ALPHA&!KNOWN|PROPER|NAME|TITLE|UPPER|CAMEL|TECHNICAL|LATIN|@abbreviations"
+    "ALPHA&!(KNOWN|PROPER|NAME|TITLE|UPPER|CAMEL|TECHNICAL|LATIN|@abbreviations)"
 )
 
 

@@ -27,14 +27,14 @@ _COUNTED = [
     for source in (
         "@things",
         "ALPHA&!KNOWN",
-        "NUMBER|CODE|MEASURE&!YEAR",
+        "(NUMBER|CODE|MEASURE)&!YEAR",
         "UPPER",
         "RARE&KNOWN&LOWER",
         "FIRST&!OPENING",
-        "FIRST&OPENING&IN|RB|VBG|VBN&!TITLE",
+        "FIRST&OPENING&(IN|RB|VBG|VBN)&!TITLE",
         "WDT|WP|WP$|@subordinators",
         ",",
-        "PUNCT|SYM&!EDGE|STOP",
+        "(PUNCT|SYM)&!(EDGE|STOP)",
     )
 ]
 

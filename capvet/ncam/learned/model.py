@@ -65,6 +65,7 @@ def suspect(text: Text, faults: Ints, weights: Weights) -> Findings:
         doubt = (1 - chance) / (1 - guideline.report_from)
         lowest = rule.score - 0.1 + credit
         chosen = (doubt <= 1) & (faults[index] == 0) & (text.word_count <= _MOST_WORDS)
+        chosen &= ~text.has(rule.spares, text.opens)
         parts.append(
             Findings.of(rule, guideline.locate(text, chosen, lowest + (_MILDEST - lowest) * doubt))
         )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from capvet.language.patterns import MOST, Pattern, Phrases, match
 from capvet.language.tagger import analyse
 
-REGEX = {"x": "x", "y": "y", "x|z": "[xz]", "!x|EDGE": "[yz]", "_": "."}
+REGEX = {"x": "x", "y": "y", "x|z": "[xz]", "!(x|EDGE)": "[yz]", "_": "."}
 REPEAT = {"": "", "?": "?", "*": f"{{0,{MOST}}}", "+": f"{{1,{MOST + 1}}}"}
 
 steps = st.lists(st.tuples(st.sampled_from(list(REGEX)), st.sampled_from(list(REPEAT))), max_size=2)
