@@ -19,7 +19,7 @@ from capvet.beam_jobs.job import Job
 from capvet.folders.location import Location
 from capvet.folders.shards import open_shard, read_shard, write_shard
 from capvet.folders.workspace import Receipt
-from capvet.models.siglip.usage import usage
+from capvet.models.engine.usage import usage
 from capvet.models.validators.loading import NO_VALIDATOR
 from capvet.models.validators.rows import judge_rows, match_schema
 from capvet.progress import log

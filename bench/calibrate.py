@@ -18,7 +18,7 @@ from scipy.optimize import Bounds, minimize
 from scipy.special import log_expit
 
 from bench.coco import Coco
-from capvet.models.siglip.checkpoint import DEFAULT_MODEL
+from capvet.models.siglip.config import DEFAULT_MODEL
 from capvet.models.siglip.encoder import Encoder, load_encoder
 from capvet.models.validators.calibrated import prompt
 from capvet.models.validators.calibration import (

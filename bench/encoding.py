@@ -17,7 +17,8 @@ from bench.coco import Coco
 from bench.jobs import measure
 from capvet.cli.terminal import print_table
 from capvet.models.cache import EmbeddingCache
-from capvet.models.siglip.checkpoint import DEFAULT_MODEL, Checkpoint
+from capvet.models.engine.checkpoint import Checkpoint
+from capvet.models.siglip.config import DEFAULT_MODEL, SIGLIP
 from capvet.models.siglip.encoder import Encoder
 
 _ENCODED = re.compile(r"Encoded (\d+) images and (\d+) texts .* in ([\d.]+) s")
@@ -70,7 +71,9 @@ def print_speeds(coco: Coco, images: Sequence[str]) -> None:
     """Each tower alone, once it is compiled."""
     with tempfile.TemporaryDirectory() as temporary:
         encoder = Encoder(
-            Checkpoint.find(DEFAULT_MODEL), EmbeddingCache(Path(temporary, "cache"), 0)
+            Checkpoint.find(DEFAULT_MODEL, SIGLIP),
+            EmbeddingCache(Path(temporary, "cache"), 0),
+            "float32",
         )
         files = [(coco.folder / name).read_bytes() for name in images[:20]]
         texts = [text for name in images[:20] for text in coco.captions[name][:4]]

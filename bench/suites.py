@@ -23,7 +23,7 @@ from capvet.cli.terminal import print_table
 from capvet.folders.location import Location
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
-from capvet.models.siglip.checkpoint import DEFAULT_MODEL
+from capvet.models.siglip.config import DEFAULT_MODEL
 from capvet.models.siglip.encoder import load_encoder
 from capvet.models.validators import Validator, judge_stored, load_validator
 from capvet.models.validators.calibrated import prompt

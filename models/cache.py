@@ -33,6 +33,12 @@ CREATE TABLE IF NOT EXISTS leases (key BLOB PRIMARY KEY, pid INTEGER, time REAL)
 """
 
 
+def cache_folder() -> Path:
+    """Where embeddings and converted models are kept."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("CAPVET_CACHE") or home / "capvet").expanduser()
+
+
 @dataclass(frozen=True)
 class EmbeddingCache:
     """Bytes by key, up to ``limit`` bytes on disk. The entries unused for longest go first.
@@ -46,12 +52,10 @@ class EmbeddingCache:
     @classmethod
     def from_environment(cls) -> EmbeddingCache:
         """The user's cache, placed by ``CAPVET_CACHE`` and sized by ``CAPVET_CACHE_GB``."""
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        folder = Path(os.environ.get("CAPVET_CACHE") or home / "capvet").expanduser()
         given = os.environ.get("CAPVET_CACHE_GB") or str(DEFAULT_LIMIT_GB)
         with contextlib.suppress(ValueError):
             if 0 <= float(given) < math.inf:
-                return cls(folder / "embeddings.sqlite", int(float(given) * 1e9))
+                return cls(cache_folder() / "embeddings.sqlite", int(float(given) * 1e9))
         raise InputError(f"CAPVET_CACHE_GB is {given!r}. Give a number of gigabytes, such as 10.")
 
     def fetch(self, keys: Iterable[bytes], compute: Compute, batch: int) -> dict[bytes, bytes]:

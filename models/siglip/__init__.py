@@ -1,1 +1,1 @@
-"""SigLIP and SigLIP 2 in Keras. Only ``towers`` and ``runtime`` import TensorFlow."""
+"""SigLIP and SigLIP 2: their towers, and an encoder that keeps their results in the cache."""

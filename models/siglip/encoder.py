@@ -1,35 +1,38 @@
 """Images and texts as SigLIP sees them, from the cache when they are there.
 
-A tower, and TensorFlow itself, is loaded only when something is not.
+A tower is loaded only when something is not.
 """
 
 import functools
 import hashlib
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from capvet.models.cache import EmbeddingCache
-from capvet.models.siglip.checkpoint import DEFAULT_MODEL, Checkpoint
-from capvet.models.siglip.inputs import Resizer, Tokenizer
+from capvet.models.engine.checkpoint import Checkpoint
+from capvet.models.engine.inputs import Resizer
+from capvet.models.engine.network import Network, has_gpu
+from capvet.models.engine.usage import encoding
+from capvet.models.siglip.config import DEFAULT_MODEL, GRID, SIGLIP, TowerConfig
+from capvet.models.siglip.tokenizer import Tokenizer
+from capvet.models.siglip.towers import TOKEN_TABLE, image_tower, text_tower
 from capvet.schemas.paths import StrPath
+from capvet.schemas.precision import Precision
 from capvet.sources.images import decode
 
-if TYPE_CHECKING:
-    from capvet.models.siglip.runtime import ImageRuntime, TextRuntime
-
-#: An image's patches are pooled into this many regions a side.
-GRID = 7
+Rows = NDArray[np.float32]
 
 # Part of every key. Raise it when the same input comes to give other values.
 _LAYOUT = 1
-# How much is computed between two writes to the cache. The runtime fills its own batches from it.
+# How much is computed between two writes to the cache.
 _IMAGES_AT_ONCE, _TEXTS_AT_ONCE = 16, 64
+# A GPU takes all that in one batch. A CPU is fastest on about 200 rows, which stay in its cache.
+_IMAGES_ON_CPU, _TEXTS_ON_CPU = 1, 4
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,16 @@ class TextFeatures:
 class Encoder:
     """One checkpoint's towers behind the cache. Fresh and cached values are rounded alike."""
 
-    def __init__(self, checkpoint: Checkpoint, cache: EmbeddingCache) -> None:
-        self.checkpoint = checkpoint
+    def __init__(self, checkpoint: Checkpoint, cache: EmbeddingCache, precision: Precision) -> None:
+        self.checkpoint, self.precision = checkpoint, precision
+        vision = TowerConfig.of(checkpoint, "vision")
+        #: Of the shared vectors and the image's states, and of the text's states.
+        self.width = vision.hidden_size
+        self.text_width = TowerConfig.of(checkpoint, "text").hidden_size
         self._cache = cache
-        self._resize = Resizer(checkpoint)
-        self._width = checkpoint.vision.hidden_size
+        self._resize = Resizer(checkpoint, vision.image_size)
+        self._image_tower = Network(checkpoint, image_tower, precision)
+        self._text_tower = Network(checkpoint, text_tower, precision)
 
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
@@ -77,8 +85,9 @@ class Encoder:
                     failed[key] = status
                 else:
                     pixels[key] = self._resize(picture)
-            rows = self._image_tower(list(pixels.values())) if pixels else []
-            return dict(zip(pixels, map(_pack, rows), strict=True))
+            with encoding("images", len(pixels)):
+                rows = _run(self._image_tower, "pixels", list(pixels.values()), _IMAGES_ON_CPU)
+                return {key: _pack(*each) for key, each in zip(pixels, rows, strict=True)}
 
         found = self._cache.fetch(content, encode, _IMAGES_AT_ONCE)
         features = {key: self._image_features(value) for key, value in found.items()}
@@ -91,15 +100,17 @@ class Encoder:
         content = dict(zip(keys, ids, strict=True))
 
         def encode(wanted: Sequence[bytes]) -> dict[bytes, bytes]:
-            rows = self._text_tower([self.tokenizer.padded(content[key]) for key in wanted])
-            return {
-                key: _pack(values[: 1 + len(content[key])])
-                for key, values in zip(wanted, rows, strict=True)
-            }
+            with encoding("texts", len(wanted)):
+                padded = np.stack([self.tokenizer.padded(content[key]) for key in wanted])
+                embedded = list(self.checkpoint.look_up(TOKEN_TABLE, padded))
+                rows = _run(self._text_tower, "embedded", embedded, _TEXTS_ON_CPU)
+                return {
+                    key: _pack(vector, states[: len(content[key])])
+                    for key, (vector, states) in zip(wanted, rows, strict=True)
+                }
 
         found = self._cache.fetch(content, encode, _TEXTS_AT_ONCE)
-        unpacked = (self._unpack(found[key]) for key in keys)
-        return [TextFeatures(rows[0].astype(np.float32), rows[1:]) for rows in unpacked]
+        return [self._text_features(found[key]) for key in keys]
 
     def own_logit(self, cosine: NDArray[np.float32]) -> NDArray[np.float32]:
         """SigLIP's uncalibrated logit for the cosine of an image's and a text's vectors."""
@@ -111,42 +122,45 @@ class Encoder:
         scale, bias = (self.checkpoint.tensor(f"logit_{part}").item() for part in ("scale", "bias"))
         return math.exp(scale), bias
 
-    @functools.cached_property
-    def _image_tower(self) -> "ImageRuntime":
-        from capvet.models.siglip.runtime import ImageRuntime
-
-        return ImageRuntime(self.checkpoint, GRID)
-
-    @functools.cached_property
-    def _text_tower(self) -> "TextRuntime":
-        from capvet.models.siglip.runtime import TextRuntime
-
-        return TextRuntime(self.checkpoint)
-
     def _key(self, what: str, content: bytes) -> bytes:
-        prefix = f"{_LAYOUT} {self.checkpoint.digest} {what}\n"
+        coarse = "" if self.precision == "float32" else f" {self.precision}"
+        prefix = f"{_LAYOUT} {self.checkpoint.digest} {what}{coarse}\n"
         return hashlib.sha256(prefix.encode() + content).digest()
 
-    def _unpack(self, value: bytes) -> NDArray[np.float16]:
-        return np.frombuffer(value, np.float16).reshape(-1, self._width)
-
     def _image_features(self, value: bytes) -> ImageFeatures:
-        rows = self._unpack(value)
+        rows = np.frombuffer(value, np.float16).reshape(-1, self.width)
         vectors = rows[: 1 + GRID**2].astype(np.float32)
         return ImageFeatures(vectors[0], vectors[1:], rows[1 + GRID**2 :].reshape(GRID, GRID, -1))
 
+    def _text_features(self, value: bytes) -> TextFeatures:
+        vector, states = np.split(np.frombuffer(value, np.float16), [self.width])
+        return TextFeatures(vector.astype(np.float32), states.reshape(-1, self.text_width))
 
-def _pack(rows: NDArray[np.float32]) -> bytes:
-    return rows.astype(np.float16).tobytes()
+
+def _run(
+    tower: Network, name: str, items: Sequence[Rows], on_cpu: int
+) -> Iterator[tuple[Rows, Rows]]:
+    """The vectors and the states of each item."""
+    size = max(len(items), 1) if has_gpu() else on_cpu
+    for start in range(0, len(items), size):
+        found = tower(**{name: np.stack(items[start : start + size])})
+        yield from zip(found["vectors"], found["states"], strict=True)
 
 
-def load_encoder(model: StrPath | None = None) -> Encoder:
+def _pack(vectors: Rows, states: Rows) -> bytes:
+    return vectors.astype(np.float16).tobytes() + states.astype(np.float16).tobytes()
+
+
+def load_encoder(model: StrPath | None = None, precision: Precision = "float32") -> Encoder:
     """The encoder of a Hugging Face name or a folder. A process keeps the last one loaded."""
-    checkpoint = Checkpoint.find(DEFAULT_MODEL if model is None else os.fspath(model))
-    return _kept_encoder(checkpoint, checkpoint.digest, EmbeddingCache.from_environment())
+    checkpoint = Checkpoint.find(DEFAULT_MODEL if model is None else os.fspath(model), SIGLIP)
+    cache = EmbeddingCache.from_environment()
+    return _kept_encoder(checkpoint, checkpoint.digest, cache, precision)
 
 
 @functools.lru_cache(maxsize=1)
-def _kept_encoder(checkpoint: Checkpoint, digest: str, cache: EmbeddingCache) -> Encoder:
+def _kept_encoder(
+    checkpoint: Checkpoint, digest: str, cache: EmbeddingCache, precision: Precision
+) -> Encoder:
     """``digest`` is in the key so that a folder whose weights were replaced is loaded again."""
-    return Encoder(checkpoint, cache)
+    return Encoder(checkpoint, cache, precision)

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capvet.folders.location import Location
-from capvet.models.siglip.checkpoint import DEFAULT_MODEL, Checkpoint
+from capvet.models.engine.checkpoint import Checkpoint
+from capvet.models.siglip.config import DEFAULT_MODEL, SIGLIP
 from capvet.models.siglip.encoder import load_encoder
 from capvet.models.training import words
 from capvet.models.training.arrays import digest_of
@@ -44,7 +45,7 @@ def recorded(settings: ValidatorTraining) -> dict[str, Any]:
             file = _file(stored[flag], flag)
             stored[flag] = f"{file.name} ({digest_of([Location.of(file)])})"
     if settings.vgg is None:
-        checkpoint = Checkpoint.find(settings.encoder or DEFAULT_MODEL)
+        checkpoint = Checkpoint.find(settings.encoder or DEFAULT_MODEL, SIGLIP)
         stored["encoder"] = f"{checkpoint.name} ({checkpoint.digest})"
     return stored
 
@@ -106,7 +107,7 @@ def _check_preset(settings: ValidatorTraining, train: Split) -> None:
 
 def _backbone(settings: ValidatorTraining) -> Backbone:
     source = os.fspath(settings.encoder or DEFAULT_MODEL)
-    digest = Checkpoint.find(source).digest
+    digest = Checkpoint.find(source, SIGLIP).digest
     return Backbone(str(Path(source).resolve()) if Path(source).is_dir() else source, digest)
 
 

@@ -31,7 +31,7 @@ class Ibowimg(Architecture[NDArray[np.float32]]):
         return Inputs({"image": np.stack(images), "words": words}, [None] * len(captions))
 
     def build(self, seeds: keras.random.SeedGenerator) -> keras.Model:
-        image = keras.Input((self._encoder.checkpoint.vision.hidden_size,), name="image")
+        image = keras.Input((self._encoder.width,), name="image")
         words = keras.Input((None,), dtype="int32", name="words")
         start = keras.initializers.RandomUniform(seed=seeds)
         embed = keras.layers.Embedding(self._vocabulary.size, self.blueprint.word_width, start)

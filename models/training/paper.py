@@ -55,9 +55,7 @@ class PaperModel(Architecture[NDArray[np.generic]]):
             image = keras.Input((_SIDE, _SIDE, 3), name="image")
             grid = vgg16(image, self.blueprint.vgg)
         else:  # a tuned projection of the frozen patches stands in for the tuned fc layers
-            image = keras.Input(
-                (GRID, GRID, self._encoder.checkpoint.vision.hidden_size), name="image"
-            )
+            image = keras.Input((GRID, GRID, self._encoder.width), name="image")
             grid = dense(widths.image)(image)
         grid = keras.layers.UnitNormalization(name="grid")(grid)
         words = keras.Input((None,), dtype="int32", name="words")

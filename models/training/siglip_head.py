@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from capvet.models.framework import keras
-from capvet.models.siglip.encoder import GRID, ImageFeatures
+from capvet.models.siglip.config import GRID
+from capvet.models.siglip.encoder import ImageFeatures
 from capvet.models.training.architecture import Architecture, Inputs, frozen_encoder
 from capvet.models.training.arrays import Arrays
 from capvet.models.training.blueprint import Blueprint
@@ -62,13 +63,13 @@ class SiglipHead(Architecture[ImageFeatures]):
         return Inputs(arrays, [None if claim.alone else claim.text for claim in claims])
 
     def build(self, seeds: keras.random.SeedGenerator) -> keras.Model:
-        width = self._encoder.checkpoint.vision.hidden_size
+        width = self._encoder.width
         given = {
             "logit": keras.Input((1,), name="logit"),
             "image": keras.Input((width,), name="image"),
             "patches": keras.Input((GRID**2, width), dtype="float16", name="patches"),
             "text": keras.Input((width,), name="text"),
-            "tokens": keras.Input((None, width), dtype="float16", name="tokens"),
+            "tokens": keras.Input((None, self._encoder.text_width), dtype="float16", name="tokens"),
         }
         start = keras.initializers.GlorotUniform(seeds)
 

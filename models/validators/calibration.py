@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.models.siglip.checkpoint import Checkpoint
+from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.siglip.encoder import ImageFeatures
 from capvet.schemas.errors import InputError
 

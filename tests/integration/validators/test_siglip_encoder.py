@@ -8,9 +8,9 @@ import sys
 import numpy as np
 import pytest
 
+from capvet.models.engine.usage import usage
 from capvet.models.siglip.encoder import load_encoder
-from capvet.models.siglip.runtime import region_masks
-from capvet.models.siglip.usage import usage
+from capvet.models.siglip.towers import region_masks
 from capvet.models.validators import Pair, judge_one, load_validator
 from capvet.schemas.errors import InputError
 from tests.support import rows_of

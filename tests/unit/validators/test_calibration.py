@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from capvet.models.siglip.checkpoint import Checkpoint
+from capvet.models.engine.checkpoint import Checkpoint
+from capvet.models.siglip.config import SIGLIP
 from capvet.models.validators.calibrated import prompt
 from capvet.models.validators.calibration import Calibration
 from capvet.schemas.errors import InputError
@@ -57,13 +58,13 @@ def folder(tmp_path):
 
 
 def test_a_folder_may_bring_the_calibration_of_its_own_weights(folder):
-    assert Calibration.find(Checkpoint.find(folder)) is None
-    own = dataclasses.replace(SHIPPED[0], digest=Checkpoint.find(folder).digest)
+    assert Calibration.find(Checkpoint.find(folder, SIGLIP)) is None
+    own = dataclasses.replace(SHIPPED[0], digest=Checkpoint.find(folder, SIGLIP).digest)
     (folder / "calibration.json").write_bytes(msgspec.json.encode(own))
-    assert Calibration.find(Checkpoint.find(folder)) == own
+    assert Calibration.find(Checkpoint.find(folder, SIGLIP)) == own
     (folder / "model.safetensors").write_bytes(b"retrained")
     with pytest.raises(InputError, match="fitted to other weights"):
-        Calibration.find(Checkpoint.find(folder))
+        Calibration.find(Checkpoint.find(folder, SIGLIP))
 
 
 @pytest.mark.parametrize(
@@ -81,11 +82,11 @@ def test_a_folder_that_is_not_a_whole_checkpoint(folder, file, content, message)
     if content is not None:
         (folder / file).write_text(content)
     with pytest.raises(InputError, match=message):
-        Checkpoint.find(folder)
+        Checkpoint.find(folder, SIGLIP)
 
 
 def test_a_mistyped_folder_is_not_looked_for_on_the_hub(folder, monkeypatch):
     (folder / "runs").mkdir()
     monkeypatch.chdir(folder)
     with pytest.raises(InputError, match="runs/typo is not a folder"):
-        Checkpoint.find("runs/typo")
+        Checkpoint.find("runs/typo", SIGLIP)

@@ -1,9 +1,8 @@
-"""A published SigLIP checkpoint: where its files are, and what they say about the model."""
+"""A published checkpoint: where its files are, and what they say about the model."""
 
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import functools
 import hashlib
 import json
@@ -17,32 +16,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from capvet.models.engine.download import download, local_copy
 from capvet.progress import log
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 
-DEFAULT_MODEL = "google/siglip2-base-patch16-224"
-
-_FILES = ("config.json", "preprocessor_config.json", "tokenizer.json", "tokenizer_config.json")
+_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+# `transformers` 4 saves the first, and `transformers` 5 a section of the second.
+_IMAGE_FILE, _PROCESSOR_FILE = "preprocessor_config.json", "processor_config.json"
+_WEIGHTS = "model*.safetensors"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _DIGEST_SAMPLES, _DIGEST_SAMPLE_BYTES = 256, 16384
 
 
 @dataclass(frozen=True)
-class TowerConfig:
-    """One tower's sizes. A checkpoint names only those that differ from the base model's."""
+class Family:
+    """The checkpoints that one definition can run."""
 
-    hidden_size: int = 768
-    num_hidden_layers: int = 12
-    num_attention_heads: int = 12
-    layer_norm_eps: float = 1e-6
-    image_size: int = 224
-    patch_size: int = 16
-    max_position_embeddings: int = 64
-
-    @classmethod
-    def of(cls, stored: dict[str, Any]) -> TowerConfig:
-        return cls(**{f.name: stored[f.name] for f in dataclasses.fields(cls) if f.name in stored})
+    #: As ``config.json`` has it.
+    model_type: str
+    #: For messages, as is the Hugging Face name ``example``.
+    title: str
+    example: str
 
 
 @dataclass(frozen=True)
@@ -53,19 +48,19 @@ class Checkpoint:
     folder: Path
 
     @classmethod
-    def find(cls, model: StrPath) -> Checkpoint:
+    def find(cls, model: StrPath, family: Family) -> Checkpoint:
         """From a folder, or else from a Hugging Face name, which is downloaded once."""
         spec = os.fspath(model)
         if Path(spec).is_dir():
             checkpoint = cls(Path(spec).resolve().name, Path(spec).resolve())
         elif _HUB_NAME.fullmatch(spec) and not Path(spec).parent.is_dir():
-            checkpoint = cls(spec, _download(spec))
+            checkpoint = cls(spec, _download(spec, family))
         else:
             raise InputError(
                 f"{spec} is not a folder. Give a model's folder, or a Hugging Face name "
-                f"such as {DEFAULT_MODEL}."
+                f"such as {family.example}."
             )
-        _check_architecture(checkpoint.folder / "config.json", spec)
+        _check_architecture(checkpoint.folder / "config.json", spec, family)
         if missing := _missing_files(checkpoint.folder):
             raise InputError(f"{spec} has no {missing[0]}. Download the whole model again.")
         return checkpoint
@@ -75,12 +70,13 @@ class Checkpoint:
         return _read_json(self.folder / file)
 
     @property
-    def vision(self) -> TowerConfig:
-        return TowerConfig.of(self.settings("config.json").get("vision_config", {}))
-
-    @property
-    def text(self) -> TowerConfig:
-        return TowerConfig.of(self.settings("config.json").get("text_config", {}))
+    def image_settings(self) -> dict[str, Any]:
+        """How pictures are prepared for the model."""
+        if (self.folder / _PROCESSOR_FILE).is_file() and (
+            section := self.settings(_PROCESSOR_FILE).get("image_processor")
+        ):
+            return dict(section)
+        return self.settings(_IMAGE_FILE)
 
     @functools.cached_property
     def digest(self) -> str:
@@ -113,6 +109,7 @@ class Checkpoint:
 
     @contextlib.contextmanager
     def _holding(self, name: str) -> Iterator[Any]:
+        import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16, in which many models are saved)
         from safetensors import SafetensorError, safe_open
 
         for file in _weight_files(self.folder):
@@ -123,51 +120,44 @@ class Checkpoint:
                         return
             except SafetensorError as error:
                 raise InputError(f"{file} is damaged ({error}). Download it again.") from error
-        raise InputError(f"{self.name} has no tensor {name}. Give a whole SigLIP checkpoint.")
+        raise InputError(f"{self.name} has no tensor {name}. Give a whole checkpoint.")
 
 
 def _weight_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("model*.safetensors"))
+    return sorted(folder.glob(_WEIGHTS))
 
 
 def _missing_files(folder: Path) -> list[str]:
-    missing = [name for name in _FILES if not (folder / name).is_file()]
-    return missing if _weight_files(folder) else [*missing, "model.safetensors"]
+    wanted = list(_FILES)
+    if not (folder / _PROCESSOR_FILE).is_file():
+        wanted.append(_IMAGE_FILE)
+    if shard := next(folder.glob("model-*-of-*.safetensors"), None):
+        total = shard.stem.rpartition("-")[2]
+        wanted += [f"model-{n:05}-of-{total}.safetensors" for n in range(1, int(total) + 1)]
+    elif not _weight_files(folder):
+        wanted.append("model.safetensors")
+    return [name for name in wanted if not (folder / name).is_file()]
 
 
 def _read_json(file: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(file.read_bytes()))
-    except (ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{file} is damaged ({error}). Download it again.") from error
 
 
-def _check_architecture(config: Path, spec: str) -> None:
+def _check_architecture(config: Path, spec: str, family: Family) -> None:
+    remedy = f"Give a {family.title} model, such as {family.example}."
     if not config.is_file():
-        raise InputError(
-            f"{spec} has no config.json. Give a SigLIP checkpoint, "
-            "or a folder from `capvet train validator`."
-        )
-    if (found := _read_json(config).get("model_type")) != "siglip":
-        raise InputError(
-            f"{spec} is a model of type {found}. Give a SigLIP or SigLIP 2 model of fixed "
-            f"resolution, such as {DEFAULT_MODEL}."
-        )
+        raise InputError(f"{spec} has no config.json. {remedy}")
+    if (found := _read_json(config).get("model_type")) != family.model_type:
+        raise InputError(f"{spec} is a model of type {found}. {remedy}")
 
 
-def _download(name: str) -> Path:
+def _download(name: str, family: Family) -> Path:
     """The hub's local copy. A whole one is used as it is, so that later runs need no network."""
-    import huggingface_hub as hub
-
-    config = hub.try_to_load_from_cache(name, "config.json")
-    if isinstance(config, str) and not _missing_files(Path(config).parent):
-        return Path(config).parent
-    try:
-        _check_architecture(Path(hub.hf_hub_download(name, "config.json")), name)
-        log.info("Downloading %s, once.", name)
-        return Path(hub.snapshot_download(name, allow_patterns=[*_FILES, "model*.safetensors"]))
-    except (OSError, hub.errors.HFValidationError) as error:
-        raise InputError(
-            f"Cannot download {name} from Hugging Face ({type(error).__name__}). Check the name "
-            "and the network, or give a folder that holds the model."
-        ) from error
+    if (folder := local_copy(name)) and not _missing_files(folder):
+        return folder
+    _check_architecture(download(name, ["config.json"]) / "config.json", name, family)
+    log.info("Downloading %s, once.", name)
+    return download(name, [*_FILES, _IMAGE_FILE, _PROCESSOR_FILE, _WEIGHTS])

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
-#: In this process so far: ``images`` and ``texts`` encoded, and ``milliseconds`` in the towers.
+#: In this process so far: ``images``, ``texts``, ``questions``, and ``milliseconds`` in networks.
 usage: Counter[str] = Counter()
 
 
 @contextlib.contextmanager
-def encoding(what: Literal["images", "texts"], count: int) -> Iterator[None]:
+def encoding(what: Literal["images", "texts", "questions"], count: int) -> Iterator[None]:
     """Add the block to ``usage``."""
     started = time.perf_counter()
     yield

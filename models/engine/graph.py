@@ -1,0 +1,110 @@
+"""Symbolic tensors, which record what is done to them as an ONNX graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from capvet.schemas.precision import Precision
+
+_OPSETS = {"": 20, "com.microsoft": 1}
+_IR_VERSION = 9
+_WEIGHTS = "weights.bin"
+# A constant of a page or more goes to the weights' file, aligned so that it can be mapped.
+_PAGE = 4096
+
+
+@dataclass(frozen=True)
+class Tensor:
+    graph: Graph
+    name: str
+
+    __array_ufunc__ = None  # so that `array + tensor` comes to __radd__
+
+    def __add__(self, other: Operand) -> Tensor:
+        return op("Add", self, other)
+
+    def __sub__(self, other: Operand) -> Tensor:
+        return op("Sub", self, other)
+
+    def __mul__(self, other: Operand) -> Tensor:
+        return op("Mul", self, other)
+
+    def __truediv__(self, other: Operand) -> Tensor:
+        return op("Div", self, other)
+
+    def __matmul__(self, other: Operand) -> Tensor:
+        return op("MatMul", self, other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+#: Anything but a tensor becomes a constant, in float32 if it is of floats.
+Operand = Tensor | ArrayLike
+
+
+def op(kind: str, *operands: Operand, **attributes: Any) -> Tensor:
+    """Apply the ONNX operator ``kind``. At least one operand is a tensor."""
+    graph = next(each.graph for each in operands if isinstance(each, Tensor))
+    return graph.apply(kind, operands, attributes)
+
+
+class Graph:
+    """A graph that is being written to ``file``. Weights go to disk as they are met."""
+
+    def __init__(self, file: Path, precision: Precision) -> None:
+        import onnx
+
+        self.precision = precision
+        self._onnx, self._file = onnx, file
+        self._proto = onnx.GraphProto(name=file.stem)
+
+    def input(self, name: str, shape: Sequence[int | str], dtype: DTypeLike = np.float32) -> Tensor:
+        """An array given at each run. A size that may vary has a name in place of a number."""
+        kind = self._onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._proto.input.append(self._onnx.helper.make_tensor_value_info(name, kind, shape))
+        return Tensor(self, name)
+
+    def constant(self, value: Operand) -> Tensor:
+        """``value`` as a tensor, so that several operators can share one copy of it."""
+        if isinstance(value, Tensor):
+            return value
+        array = np.asarray(value)
+        if array.dtype.kind == "f":
+            array = array.astype(np.float32, copy=False)
+        stored = self._onnx.numpy_helper.from_array(array, f"c{len(self._proto.initializer)}")
+        if array.nbytes >= _PAGE:
+            with self._file.with_name(_WEIGHTS).open("ab") as weights:
+                weights.write(bytes(-weights.tell() % _PAGE))
+                place = (_WEIGHTS, weights.tell(), array.nbytes)
+                self._onnx.external_data_helper.set_external_data(stored, *place)
+                weights.write(stored.raw_data)
+            stored.ClearField("raw_data")
+        self._proto.initializer.append(stored)
+        return Tensor(self, stored.name)
+
+    def apply(self, kind: str, operands: Sequence[Operand], attributes: dict[str, Any]) -> Tensor:
+        result = Tensor(self, f"t{len(self._proto.node)}")
+        self._add_node(kind, [self.constant(each) for each in operands], result.name, attributes)
+        return result
+
+    def save(self, outputs: Mapping[str, Tensor]) -> None:
+        for name, tensor in outputs.items():
+            self._add_node("Identity", [tensor], name, {})
+            self._proto.output.add(name=name)
+        opsets = [self._onnx.helper.make_opsetid(*each) for each in _OPSETS.items()]
+        model = self._onnx.helper.make_model(
+            self._proto, opset_imports=opsets, ir_version=_IR_VERSION
+        )
+        self._file.write_bytes(model.SerializeToString())
+
+    def _add_node(
+        self, kind: str, inputs: Sequence[Tensor], output: str, attributes: dict[str, Any]
+    ) -> None:
+        names = [each.name for each in inputs]
+        self._proto.node.append(self._onnx.helper.make_node(kind, names, [output], **attributes))

@@ -1,0 +1,92 @@
+"""Runs a model's definition under ONNX Runtime, after converting it once into the cache."""
+
+import functools
+import hashlib
+import inspect
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+from numpy.typing import NDArray
+
+from capvet.models.cache import cache_folder
+from capvet.models.engine.checkpoint import Checkpoint
+from capvet.models.engine.graph import Graph, Tensor
+from capvet.progress import log
+from capvet.schemas.errors import InputError
+from capvet.schemas.precision import Precision
+
+#: Declares a network's inputs on the graph, and gives its outputs by name.
+Definition = Callable[[Graph, Checkpoint], Mapping[str, Tensor]]
+
+_GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_GRAPH = "graph.onnx"
+
+
+class Network:
+    """Nothing is converted or loaded until it is first called."""
+
+    def __init__(self, checkpoint: Checkpoint, define: Definition, precision: Precision) -> None:
+        self._checkpoint, self._define, self._precision = checkpoint, define, precision
+
+    def __call__(self, **inputs: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        names = [output.name for output in self._session.get_outputs()]
+        return dict(zip(names, self._session.run(names, inputs), strict=True))
+
+    @functools.cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        threads = os.environ.get("OMP_NUM_THREADS", "")
+        options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+        # Idle threads would otherwise spin on the cores that decode images.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        providers = [_GPU, _CPU] if has_gpu() else [_CPU]
+        home = cache_folder() / "networks"
+        name = f"{self._checkpoint.digest}-{self._define.__name__}-{self._precision}"
+        try:
+            (home / name).mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(home / f"{name}.lock"):
+                file = self._converted(home / name / self._edition())
+                return onnxruntime.InferenceSession(file, options, providers)
+        except (OSError, *_load_errors()) as error:
+            raise InputError(
+                f"The converted model in {home / name} cannot be used ({error}). "
+                "Delete that folder, or set CAPVET_CACHE to another one."
+            ) from error
+
+    def _converted(self, folder: Path) -> Path:
+        if not folder.exists():
+            log.info("Converting %s, once.", self._checkpoint.name)
+            shutil.rmtree(folder.parent)  # other editions, and what a killed run left
+            (draft := folder.with_name("draft")).mkdir(parents=True)
+            graph = Graph(draft / _GRAPH, self._precision)
+            graph.save(self._define(graph, self._checkpoint))
+            draft.rename(folder)
+        return folder / _GRAPH
+
+    def _edition(self) -> str:
+        """Changes with all that goes into the graph beside the weights."""
+        here = Path(__file__).parent
+        sources = (inspect.getfile(self._define), here / "graph.py", here / "layers.py")
+        files = (*map(Path, sources), self._checkpoint.folder / "config.json")
+        return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
+def has_gpu() -> bool:
+    """Whether the installed ONNX Runtime is the build for CUDA."""
+    import onnxruntime
+
+    return _GPU in onnxruntime.get_available_providers()
+
+
+def _load_errors() -> tuple[type[Exception], ...]:
+    """What ONNX Runtime raises for a damaged file. They have no base class of their own."""
+    from onnxruntime.capi import onnxruntime_pybind11_state as state
+
+    return state.Fail, state.InvalidProtobuf, state.NoSuchFile, state.RuntimeException
