@@ -1,6 +1,7 @@
 """What the annotators of one item say together."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from capvet.labeling.records import Item, Label
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_summary import TRUTH
+from capvet.schemas.labels import CORRECTION
 
 QUESTIONS = (*GUIDELINES, TRUTH)
 
@@ -26,6 +28,8 @@ class Panel:
     #: By question. None is a ruling of "cannot tell".
     rulings: dict[str, float | None]
     asked_truth: bool
+    #: The labels that hold a correction, oldest first.
+    corrections: tuple[Label, ...]
 
     def consensus(self, question: str) -> float | None:
         """The ruling, or else the median. An even split on truth decides nothing."""
@@ -45,6 +49,21 @@ class Panel:
         }
         return {question: gap for question, gap in gaps.items() if gap >= DISPUTE_GAP}
 
+    def correction(self) -> str | None:
+        """A ruling's correction, or else the one that most people gave.
+
+        What someone wrote goes before a fix that was only accepted, and a tie goes to the latest.
+        """
+        truth = self.consensus(TRUTH)
+        sound = [label for label in self.corrections if _can_stand(label, truth)]
+        if not sound:
+            return None
+        votes = Counter(label.corrected_caption for label in sound)
+        return max(
+            reversed(sound),
+            key=lambda one: (one.is_ruling, not one.accepted_fix, votes[one.corrected_caption]),
+        ).corrected_caption
+
     def to_row(self) -> dict[str, Any]:
         """A row of the consensus table."""
         truth = self.consensus(TRUTH)
@@ -54,6 +73,7 @@ class Panel:
             "annotators": self.annotators,
             "is_true": None if truth is None else bool(truth),
             "disputed": bool(self.disputes()),
+            CORRECTION: self.correction(),
         }
 
 
@@ -68,13 +88,12 @@ def panels_of(labels: Iterable[Label]) -> list[Panel]:
 def _panel(labels: list[Label]) -> Panel:
     answers: dict[str, dict[str, float]] = {}
     rulings: dict[str, float | None] = {}
-    for label in sorted(labels, key=lambda label: label.recency):
-        given = dict(label.ratings)
+    in_order = sorted(labels, key=lambda label: label.recency)
+    for label in in_order:
+        given = label.decided
         if label.is_true is not None:
             given[TRUTH] = float(label.is_true)
         if label.is_ruling:
-            for name in label.accepted_prefill or ():  # the median, only rounded for the slider
-                given.pop(name, None)
             rulings |= {TRUTH: None, **given} if label.cannot_tell else given
             continue
         for question, value in given.items():
@@ -85,4 +104,15 @@ def _panel(labels: list[Label]) -> Panel:
         answers=answers,
         rulings=rulings,
         asked_truth=any(label.answers_truth for label in labels),
+        corrections=tuple(label for label in in_order if label.corrected_caption),
     )
+
+
+def _can_stand(label: Label, truth: float | None) -> bool:
+    """Whether a correction fits the consensus on truth.
+
+    Better wording, which is all that the offered fix is, leaves a false caption false.
+    """
+    if truth == 0:
+        return label.is_true is False and not label.accepted_fix
+    return label.is_true is not False

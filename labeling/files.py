@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from capvet.folders.manifest import Fingerprint
 from capvet.labeling.annotations import read_tasks
-from capvet.labeling.records import Harvest, Label, Reject
+from capvet.labeling.records import STORED_COLUMNS, Harvest, Label, Reject
 from capvet.labeling.tables import read_table
-from capvet.schemas.labels import LABEL_COLUMNS
 from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
 from capvet.sources import Row, open_table
@@ -31,7 +30,7 @@ def _read(file: Input, reading: Reading) -> Harvest:
     columns = set(table.columns)
     if {"data", "annotations"} <= columns:
         harvest = read_tasks(rows, file.name, {})
-    elif file.location.name.endswith(".parquet") and {c.name for c in LABEL_COLUMNS} <= columns:
+    elif file.location.name.endswith(".parquet") and STORED_COLUMNS <= columns:
         harvest = Harvest([Label.from_row(row.cells, row.line) for row in rows])
     else:
         harvest = read_table(file.name, table, rows, reading)

@@ -29,7 +29,7 @@ def write_labels(out: Location, labels: Sequence[Label], rejects: Sequence[Rejec
 
 
 def read_labels(folder: Location) -> list[Label]:
-    batches = stream_shards(list_shards(folder), [column.name for column in LABEL_COLUMNS])
+    batches = stream_shards(list_shards(folder))
     return [Label.from_row(row) for batch in batches for row in batch.to_pylist()]
 
 

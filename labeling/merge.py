@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from capvet.labeling.records import Item, Label, Reject
+from capvet.schemas.labels import CORRECTION
 
 
 def merge(labels: Sequence[Label]) -> tuple[list[Label], list[Reject]]:
@@ -20,6 +21,7 @@ def merge(labels: Sequence[Label]) -> tuple[list[Label], list[Reject]]:
             if _contradicts(old, latest):
                 reason = f"{old.annotator} labelled this item again later, in {latest.source}"
                 raw = {"caption": old.item.caption, **old.ratings, "is_true": old.is_true}
+                raw[CORRECTION] = old.corrected_caption
                 replaced.append(Reject(old.source, old.line, reason, json.dumps(raw)))
             latest = _fill(latest, old)
         merged.append(latest)
@@ -38,19 +40,27 @@ def _with_one_item_each(labels: Sequence[Label]) -> list[Label]:
 def _contradicts(old: Label, new: Label) -> bool:
     if old.answers_truth and new.answers_truth and old.is_true != new.is_true:
         return True
-    return any(new.ratings.get(name, value) != value for name, value in old.ratings.items())
+    written = {label.corrected_caption for label in (old, new) if not label.accepted_fix}
+    if len(written - {None}) > 1:
+        return True
+    return any(new.decided.get(name, value) != value for name, value in old.decided.items())
 
 
 def _fill(new: Label, old: Label) -> Label:
-    """``new``, with what only ``old`` answered."""
+    """``new``, with what only ``old`` answered. A second ruling leaves the first standing."""
     truth = new if new.answers_truth else old
-    accepted = new.accepted_prefill
-    if kept := [name for name in old.accepted_prefill or () if name not in new.ratings]:
-        accepted = (*(accepted or ()), *kept)
+    from_new = new.ratings.keys() - (old.decided.keys() - new.decided.keys())
+    accepted = (
+        *(name for name in new.accepted_prefill or () if name in from_new),
+        *(name for name in old.accepted_prefill or () if name not in from_new),
+    )
+    corrector = max(new, old, key=lambda one: (bool(one.corrected_caption), not one.accepted_fix))
     return dataclasses.replace(
         new,
-        ratings={**old.ratings, **new.ratings},
+        ratings={**old.ratings, **{name: new.ratings[name] for name in from_new}},
         is_true=truth.is_true,
         cannot_tell=truth.cannot_tell,
-        accepted_prefill=accepted,
+        accepted_prefill=accepted if accepted or new.accepted_prefill is not None else None,
+        corrected_caption=corrector.corrected_caption,
+        accepted_fix=corrector.accepted_fix,
     )

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.labels import item_id
+from capvet.schemas.labels import CORRECTION, LABEL_COLUMNS, item_id
 
 RULING_SUFFIX = " (ruling)"
+
+#: What the table of a labels folder has, in every format version.
+STORED_COLUMNS = {column.name for column in LABEL_COLUMNS} - {CORRECTION, "accepted_fix"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +52,8 @@ class Label:
     cannot_tell: bool = False
     is_ruling: bool = False
     accepted_prefill: tuple[str, ...] | None = None
+    corrected_caption: str | None = None
+    accepted_fix: bool = False
     labelled_at: datetime | None = None
     source: str
     #: Where in the source, for a reject: a line, a row or a task's number.
@@ -56,6 +62,12 @@ class Label:
     @property
     def answers_truth(self) -> bool:
         return self.is_true is not None or self.cannot_tell
+
+    @property
+    def decided(self) -> dict[str, float]:
+        """The ratings that count. What a ruling leaves pre-filled is only the rounded consensus."""
+        passed = (self.accepted_prefill or ()) if self.is_ruling else ()
+        return {name: value for name, value in self.ratings.items() if name not in passed}
 
     @property
     def recency(self) -> tuple[datetime, bool]:
@@ -73,6 +85,7 @@ class Label:
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any], line: int = 0) -> Label:
+        """From a row of a labels table. One of format version 1 has no corrections."""
         stored = {name: row[f"label_{name}"] for name in GUIDELINES}
         accepted = row["accepted_prefill"]
         return cls(
@@ -83,6 +96,8 @@ class Label:
             cannot_tell=row["cannot_tell"],
             is_ruling=row["is_ruling"],
             accepted_prefill=None if accepted is None else tuple(accepted),
+            corrected_caption=row.get(CORRECTION),
+            accepted_fix=bool(row.get("accepted_fix")),
             labelled_at=row["labelled_at"],
             source=row["source"],
             line=line,
@@ -110,9 +125,11 @@ class Harvest:
     rejects: list[Reject] = field(default_factory=list)
     #: Skips, drafts and untouched tasks, which are neither labels nor faults.
     unanswered: int = 0
+    #: How many answers each field got that capvet has no column for.
+    unknown: Counter[str] = field(default_factory=Counter)
 
     def add(self, label: Label) -> None:
-        if label.ratings or label.answers_truth:
+        if label.ratings or label.answers_truth or label.corrected_caption:
             self.labels.append(label)
         else:
             self.unanswered += 1
@@ -121,3 +138,4 @@ class Harvest:
         self.labels += other.labels
         self.rejects += other.rejects
         self.unanswered += other.unanswered
+        self.unknown += other.unknown

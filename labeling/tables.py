@@ -12,6 +12,7 @@ from capvet.labeling.records import RULING_SUFFIX, Harvest, Label, Reject, Unusa
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_summary import TRUTH
+from capvet.schemas.labels import CORRECTION
 from capvet.schemas.settings import Reading
 from capvet.sources import Row, Table
 from capvet.sources.names import SYNONYMS, given_columns
@@ -27,7 +28,8 @@ _FIELDS = {
     ),
     "labelled_at": ("labelled_at", "labeled_at", "updated_at", "created_at", "timestamp", "date"),
     **{name: (name,) for name in ("row_id", "item_id", "image_name", "edited", "source_caption")},
-    **{name: (name,) for name in ("kind", "is_ruling", "cannot_tell")},
+    **{name: (name,) for name in ("kind", "is_ruling", "cannot_tell", "accepted_fix", "ref")},
+    CORRECTION: (CORRECTION, "correction"),
 }
 #: A column that the user names for a role is taken ahead of these.
 _OUTRANKS = {"id": ("row_id", "item_id"), "image": ("image_name",)}
@@ -83,10 +85,10 @@ def _questions(source: str, columns: Sequence[str]) -> dict[str, str]:
                 f"{source} has two columns for {question}: '{questions[question]}' and "
                 f"'{column}'. Rename or remove one."
             )
-    if not questions:
+    if not questions and not any(map(values.is_correction, columns)):
         raise InputError(
             f"{source} has no column of labels. Name them after the guidelines "
-            f"({', '.join(GUIDELINES)}), or g01 to g10, or {TRUTH}."
+            f"({', '.join(GUIDELINES)}), or g01 to g10, {TRUTH} or {CORRECTION}."
         )
     if (missing := GUIDELINES.keys() - questions) and len(missing) < len(GUIDELINES):
         log.warning("%s has no column for %s.", source, ", ".join(sorted(missing)))
@@ -127,13 +129,16 @@ def _label(layout: _Layout, line: int, row: Mapping[str, Any]) -> Label:
     # Without names, each file is taken for one person's work.
     named = values.parse_name(fields.get("annotator"))
     annotator = named or str(PurePosixPath(layout.source).with_suffix(""))
+    item = values.parse_item(fields)
     return Label(
-        item=values.parse_item(fields),
+        item=item,
         annotator=annotator.removesuffix(RULING_SUFFIX) + RULING_SUFFIX * is_ruling,
         ratings=ratings,
         is_true=is_true,
         cannot_tell=cannot_tell or values.is_yes(fields.get("cannot_tell")),
         is_ruling=is_ruling,
+        corrected_caption=values.parse_correction(fields.get(CORRECTION), item.caption),
+        accepted_fix=values.is_yes(fields.get("accepted_fix")),
         labelled_at=values.parse_time(fields.get("labelled_at")),
         source=layout.source,
         line=line,

@@ -68,6 +68,24 @@ def parse_truth(cell: object) -> tuple[bool | None, bool]:
     raise Unusable(f"{TRUTH} is {text[:40]!r}, which is not yes, no or cannot tell")
 
 
+def is_correction(name: str) -> bool:
+    """Whether a column or a control of this name holds a better caption."""
+    return plain(name) in ("correctedcaption", "correction")
+
+
+def parse_correction(cell: object, caption: str) -> str | None:
+    """The text as it was written. None if there is none, or if it only repeats ``caption``."""
+    if isinstance(cell, str) and cell.startswith(('["', '{"text"', '[{"text"')):
+        with contextlib.suppress(ValueError, RecursionError):
+            cell = json.loads(cell)
+    while isinstance(cell, list | dict):
+        cell = cell.get("text") if isinstance(cell, dict) else next(reversed(cell), None)
+    text = "" if cell is None else str(cell).encode(errors="replace").decode().strip()
+    if text.casefold() in _NOT_GIVEN or text.split() == caption.split():
+        return None
+    return text
+
+
 def is_yes(cell: object) -> bool:
     return _unwrap(cell) in _YES
 

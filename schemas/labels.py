@@ -11,6 +11,9 @@ from capvet.schemas.guidelines import GUIDELINES
 #: The subfolder with one row per item.
 CONSENSUS = "_consensus"
 
+#: The column, and the field of a task, that holds a better caption.
+CORRECTION = "corrected_caption"
+
 _ITEM_COLUMNS = (
     Column(
         "row_id",
@@ -49,6 +52,8 @@ LABEL_COLUMNS = (
     ),
     Column("source", pa.string(), "Where the label was made: a project's title or a file's name."),
     Column("labelled_at", pa.timestamp("us", "UTC"), "When it was last changed, if known."),
+    Column(CORRECTION, pa.string(), "What the annotator wrote instead of `caption`, if anything."),
+    Column("accepted_fix", pa.bool_(), f"`{CORRECTION}` is capvet's fix, submitted as offered."),
 )
 
 #: One row per item, ahead of the feature columns. An answer is the ruling, or else the median.
@@ -57,6 +62,12 @@ CONSENSUS_COLUMNS = (
     Column("annotators", pa.int32(), "How many people judged the item, rulings aside."),
     *_ANSWER_COLUMNS,
     Column("disputed", pa.bool_(), "The annotators disagree, and no ruling settles it."),
+    Column(
+        CORRECTION,
+        pa.string(),
+        "The correction that stands, if any. Where `is_true` is false, it is by someone who "
+        "found the caption false, and so it is true of the image.",
+    ),
 )
 
 

@@ -1,11 +1,22 @@
 """Reading what a labels folder holds beside its shards."""
 
+from typing import NamedTuple
+
 import pyarrow as pa
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.folders.shards import read_shard, shard_name
-from capvet.schemas.labels import CONSENSUS
+from capvet.schemas.errors import InputError
+from capvet.schemas.labels import CONSENSUS, CORRECTION
+
+
+class Correction(NamedTuple):
+    """What annotators wrote instead of a caption."""
+
+    text: str
+    #: The caption is false of its image, and ``text`` is true of it.
+    was_false: bool
 
 
 def read_consensus(folder: Location) -> pa.Table:
@@ -15,3 +26,18 @@ def read_consensus(folder: Location) -> pa.Table:
     """
     Manifest.load(folder, "labels")
     return read_shard(folder / CONSENSUS / shard_name(0))
+
+
+def read_corrections(folder: Location) -> dict[str, Correction]:
+    """The corrections that stand in a labels folder, by the `item_id` of image and caption."""
+    consensus = read_consensus(folder)
+    if CORRECTION not in consensus.column_names:
+        raise InputError(
+            f"{folder} was made before labels had corrections. "
+            "Run `capvet label pull` or `capvet label import` for it again."
+        )
+    return {
+        row["item_id"]: Correction(row[CORRECTION], row["is_true"] is False)
+        for row in consensus.select(["item_id", CORRECTION, "is_true"]).to_pylist()
+        if row[CORRECTION] is not None
+    }
