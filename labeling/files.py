@@ -30,7 +30,7 @@ def _read(file: Input, reading: Reading) -> Harvest:
     columns = set(table.columns)
     if {"data", "annotations"} <= columns:
         harvest = read_tasks(rows, file.name, {})
-    elif file.location.name.endswith(".parquet") and STORED_COLUMNS <= columns:
+    elif file.location.name.endswith(".parquet") and columns >= STORED_COLUMNS:
         harvest = Harvest([Label.from_row(row.cells, row.line) for row in rows])
     else:
         harvest = read_table(file.name, table, rows, reading)
