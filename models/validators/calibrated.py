@@ -12,7 +12,7 @@ from scipy.special import expit
 from capvet.models.siglip.encoder import Encoder, ImageFeatures, TextFeatures
 from capvet.models.validators.base import Identity, Pair, Verdict, warn_once
 from capvet.models.validators.calibration import Calibration, Floats
-from capvet.models.validators.claims import split_claims
+from capvet.models.validators.clauses import split_clauses
 from capvet.negatives.normalize import normalize
 
 # In the identity. Raise it when the same caption, image and calibration come to give another match.
@@ -67,7 +67,7 @@ class CalibratedValidator:
     def weakest(self, images: Sequence[ImageFeatures], captions: Sequence[str]) -> list[Claim]:
         """For each image and its caption, the claim that the image bears out least."""
         fits = self._encoder.tokenizer.fits
-        claims = split_claims(captions, lambda claim: fits(prompt(claim)))
+        claims = split_clauses(captions, lambda claim: fits(prompt(claim)))
         encoded = iter(self._encoder.texts([prompt(text) for texts in claims for text in texts]))
         return [
             self._weakest(image, texts, list(itertools.islice(encoded, len(texts))))

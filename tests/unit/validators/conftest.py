@@ -22,6 +22,8 @@ class Endpoint(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.models = ["tiny-vlm"]
         self.script = []
+        #: Gives the status and the text of the error for a request that the server will not take.
+        self.objects = lambda body: None
         self.requests = []
 
     @property
@@ -37,6 +39,8 @@ class Endpoint(ThreadingHTTPServer):
             return 200, {"data": [{"id": name} for name in self.models]}, {}
         if path != "/v1/chat/completions":
             return 404, {"error": "no such route"}, {}
+        if objection := self.objects(body):
+            return objection[0], {"error": {"message": objection[1]}}, {}
         if self.script:
             step = self.script.pop(0)
             return step() if callable(step) else step
@@ -44,6 +48,8 @@ class Endpoint(ThreadingHTTPServer):
         data = base64.b64decode(image["image_url"]["url"].partition(",")[2])
         pixel = Image.open(io.BytesIO(data)).getpixel((0, 0))
         yes = 0.875 if list(COLOURS)[pixel.index(max(pixel))] in question["text"] else 0.125
+        if not body.get("logprobs"):
+            return 200, {"choices": [{"message": {"content": "Yes." if yes > 0.5 else "No."}}]}, {}
         return 200, _completion({"Yes": yes, "No": 1 - yes}), {}
 
 

@@ -1,3 +1,4 @@
+import math
 import threading
 
 import pytest
@@ -6,7 +7,7 @@ from capvet.models.validators import Pair, Verdict, load_validator, validator_id
 from capvet.models.validators.base import warn_once
 from capvet.models.validators.endpoint import EndpointValidator, Patience
 from capvet.schemas.errors import InputError, ServiceError
-from tests.support import free_port
+from tests.support import free_port, rows_of
 
 QUICK = Patience(retries=2, backoff_seconds=0)
 
@@ -34,7 +35,7 @@ def test_each_distinct_pair_with_a_good_image_is_asked_once(endpoint, pictures):
     ]
     assert len(endpoint.questions) == 2
     request = endpoint.requests[-1][2]
-    assert (request["model"], request["max_tokens"], request["logprobs"]) == ("tiny-vlm", 1, True)
+    assert (request["model"], request["max_tokens"], request["logprobs"]) == ("tiny-vlm", 3, True)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,9 @@ def test_each_distinct_pair_with_a_good_image_is_asked_once(endpoint, pictures):
         ({"Yes": 0.6, "The": 0.15}, 0.8),
         ({"No": 0.99}, 0.01),
         ({"Maybe": 0.9}, None),
+        ({"The": 0.99, "Yes": 1e-3, "No": 1e-4}, None),
+        ({"<think>": 0.9999, "Yes": 1e-6, "No": 1e-8}, None),
+        ({"<think>": 0.6, "Yes": 0.3, "No": 0.1}, None),
     ],
 )
 def test_match_is_yes_against_no(endpoint, ask, chances, match):
@@ -55,6 +59,66 @@ def test_a_server_without_probabilities_gives_a_hard_answer(endpoint, ask, caplo
     endpoint.script.append((200, {"choices": [{"message": {"content": "No."}}]}, {}))
     assert ask() == 0
     assert "no token probabilities" in caplog.text
+
+
+def test_the_word_may_follow_markup(endpoint, ask):
+    word = {"token": "No", "top_logprobs": [{"token": "No", "logprob": math.log(0.9)}]}
+    tokens = [{"token": "**", "top_logprobs": [{"token": "**", "logprob": 0}]}, word]
+    choice = {"message": {"content": "**No"}, "logprobs": {"content": tokens}}
+    endpoint.script.append((200, {"choices": [choice]}, {}))
+    assert ask() == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("status", "objects", "match"),
+    [
+        (400, lambda body: "max_tokens" in body, 0.875),
+        (400, lambda body: "max_tokens" in body or "temperature" in body, 0.875),
+        (422, lambda body: body.get("top_logprobs", 0) > 5, 0.875),
+        (400, lambda body: "logprobs" in body, 1),
+        (403, lambda body: "logprobs" in body or "max_tokens" in body, 1),
+    ],
+)
+def test_parameters_that_a_server_rejects_are_left_out_from_then_on(
+    endpoint, pictures, status, objects, match
+):
+    endpoint.objects = lambda body: objects(body) and (status, "unsupported: logprobs or another")
+    validator, red = load_validator(endpoint.url), (pictures / "red.png").read_bytes()
+    assert validator.judge([Pair(red, "red")])[0].match == pytest.approx(match)
+    asked = len(endpoint.questions)
+    assert validator.judge([Pair(red, "blue")])[0].match == pytest.approx(1 - match)
+    assert len(endpoint.questions) == asked + 1
+
+
+def test_a_row_that_a_filter_refuses_gets_no_match_and_the_job_ends(
+    cli, endpoint, pictures, tmp_path
+):
+    endpoint.objects = lambda body: "rude" in str(body["messages"]) and (400, "content_filter")
+    corpus = tmp_path / "corpus.csv"
+    corpus.write_text("image,caption\nred.png,A rude red box.\nred.png,A red box.\n")
+    flags = ("--images", pictures, "--validator", endpoint.url, "--out", tmp_path / "out")
+    assert cli("score", corpus, *flags).returncode == 0
+    assert rows_of(tmp_path / "out")["match"].to_pylist() == [None, 0.875]
+
+
+def test_a_refusal_is_reported_in_the_servers_words(endpoint, ask, caplog):
+    endpoint.script.append((400, {"error": "content_filter"}, {}))
+    assert ask() is None
+    assert "content_filter" in caplog.text
+    assert "neither yes nor no" not in caplog.text
+
+
+def test_a_server_that_rejects_everything_stops_the_job(endpoint, ask):
+    endpoint.objects = lambda body: (400, "this model takes no images")
+    with pytest.raises(ServiceError, match=r"answered 400: .*takes no images"):
+        ask()
+
+
+def test_any_question_gets_the_chances_of_its_first_word(endpoint, pictures):
+    endpoint.says(Brown=0.5, brown=0.25, Black=0.125)
+    answers = load_validator(endpoint.url).answer((pictures / "red.png").read_bytes(), ["Colour?"])
+    assert answers == [pytest.approx({"brown": 0.75, "black": 0.125})]
+    assert endpoint.questions == ["Colour?"]
 
 
 def test_a_caption_stays_inside_its_quotes_on_one_line(endpoint, ask):

@@ -22,7 +22,7 @@ _PAUSES = (re.compile(r"[,:—–，、]\s*"), re.compile(r"\s+"), re.compile(""
 Tokens = Sequence[Token]
 
 
-def split_claims(captions: Sequence[str], fits: Callable[[str], bool]) -> list[list[str]]:
+def split_clauses(captions: Sequence[str], fits: Callable[[str], bool]) -> list[list[str]]:
     """Each caption's claims, in its own words. One that does not ``fit`` is cut until it does."""
     return [
         [piece for claim in _claims(caption, tokens) for piece in _fitted(claim, fits)]

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capvet.models.validators.claims import split_claims
+from capvet.models.validators.clauses import split_clauses
 
 
 def claims_of(caption, limit=300):
-    return split_claims([caption], lambda text: len(text) <= limit)[0]
+    return split_clauses([caption], lambda text: len(text) <= limit)[0]
 
 
 @pytest.mark.parametrize(
