@@ -41,6 +41,25 @@ RECORD_COLUMNS = (
 )
 CONTEXT_COLUMN = Column("context", pa.string(), "The text around the image, if the source has it.")
 
+#: The last columns that a reader gives. They yield their names: see `own_columns`.
+ORIGIN_COLUMNS = (
+    Column(
+        "origin_file",
+        pa.string(),
+        "The file that holds the record, as you named it. Never an absolute path.",
+    ),
+    Column(
+        "origin_line",
+        pa.int64(),
+        "Where the record starts in it, from 1: a line, or else a row or item.",
+    ),
+)
+IMAGE_ROLE_COLUMN = Column(
+    "image_role",
+    pa.string(),
+    "`content`, `link` (also a button, logo or icon) or `decorative`, from a page or "
+    "`--role-column`. Else null.",
+)
 #: What an image is there for. A button, a logo or an icon is a ``link``.
 IMAGE_ROLES = ("content", "link", "decorative")
 
