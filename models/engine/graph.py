@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from capvet.schemas.precision import Precision
 
 _OPSETS = {"": 20, "com.microsoft": 1}
 _IR_VERSION = 9
 _WEIGHTS = "weights.bin"
-# A constant of a page or more goes to the weights' file, aligned so that it can be mapped.
+# A constant larger than a page goes to the weights' file, aligned so that it can be mapped.
 _PAGE = 4096
 
 
@@ -63,6 +63,7 @@ class Graph:
         self.precision = precision
         self._onnx, self._file = onnx, file
         self._proto = onnx.GraphProto(name=file.stem)
+        self._small: dict[tuple[object, ...], Tensor] = {}
 
     def input(self, name: str, shape: Sequence[int | str], dtype: DTypeLike = np.float32) -> Tensor:
         """An array given at each run. A size that may vary has a name in place of a number."""
@@ -77,8 +78,17 @@ class Graph:
         array = np.asarray(value)
         if array.dtype.kind == "f":
             array = array.astype(np.float32, copy=False)
+        if array.nbytes > _PAGE:
+            return self._stored(array)
+        # Equal constants get one name, so that the runtime sees which operators are the same.
+        key = (array.dtype.str, array.shape, array.tobytes())
+        if key not in self._small:
+            self._small[key] = self._stored(array)
+        return self._small[key]
+
+    def _stored(self, array: NDArray[Any]) -> Tensor:
         stored = self._onnx.numpy_helper.from_array(array, f"c{len(self._proto.initializer)}")
-        if array.nbytes >= _PAGE:
+        if array.nbytes > _PAGE:
             with self._file.with_name(_WEIGHTS).open("ab") as weights:
                 weights.write(bytes(-weights.tell() % _PAGE))
                 place = (_WEIGHTS, weights.tell(), array.nbytes)

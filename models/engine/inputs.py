@@ -1,6 +1,8 @@
 """Text and pictures as a checkpoint takes them."""
 
 import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,7 @@ from PIL import Image
 
 from capvet.models.engine.checkpoint import Checkpoint
 from capvet.schemas.errors import InputError
+from capvet.sources.images import decode
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -57,3 +60,13 @@ class Resizer:
         """By row, column and colour."""
         square = np.asarray(picture.resize((self._side, self._side), self._filter), np.float32)
         return (square / np.float32(255) - self._mean) / self._spread
+
+    def each(self, files: Iterable[bytes]) -> Iterator[NDArray[np.float32] | str]:
+        """Each image file's pixels or else its status, decoded while the caller encodes."""
+
+        def pixels(file: bytes) -> NDArray[np.float32] | str:
+            status, picture = decode(file)
+            return status if picture is None else self(picture)
+
+        with ThreadPoolExecutor(1) as ahead:
+            yield from ahead.map(pixels, files)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from capvet.models.engine import int8
 from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.engine.graph import Operand, Tensor, op
 
@@ -34,7 +35,7 @@ class Weights:
 
 def linear(x: Tensor, kernel: Array, bias: Array) -> Tensor:
     """``kernel`` has a row for each output."""
-    return x @ kernel.T + bias
+    return (int8.product(x, kernel) if x.graph.precision == "int8" else x @ kernel.T) + bias
 
 
 def dense(x: Tensor, weights: Weights) -> Tensor:

@@ -46,6 +46,8 @@ class Network:
         options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
         # Idle threads would otherwise spin on the cores that decode images.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Without VNNI an x86 processor's sums of signed weights saturate, unless it is told this.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         providers = [_GPU, _CPU] if has_gpu() else [_CPU]
         home = cache_folder() / "networks"
         name = f"{self._checkpoint.digest}-{self._define.__name__}-{self._precision}"
@@ -73,9 +75,14 @@ class Network:
     def _edition(self) -> str:
         """Changes with all that goes into the graph beside the weights."""
         here = Path(__file__).parent
-        sources = (inspect.getfile(self._define), here / "graph.py", here / "layers.py")
+        sources = (inspect.getfile(self._define), here / "graph.py", here / "layers.py", here / "int8.py")
         files = (*map(Path, sources), self._checkpoint.folder / "config.json")
         return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
+def chosen_precision(asked: Precision | None) -> Precision:
+    """By default int8 on a CPU, and float32 on a GPU."""
+    return asked or ("float32" if has_gpu() else "int8")
 
 
 def has_gpu() -> bool:

@@ -5,10 +5,12 @@ A tower is loaded only when something is not.
 
 import functools
 import hashlib
+import itertools
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +18,13 @@ from numpy.typing import NDArray
 from capvet.models.cache import EmbeddingCache
 from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.engine.inputs import Resizer
-from capvet.models.engine.network import Network, has_gpu
+from capvet.models.engine.network import Network, chosen_precision, has_gpu
 from capvet.models.engine.usage import encoding
 from capvet.models.siglip.config import DEFAULT_MODEL, GRID, SIGLIP, TowerConfig
 from capvet.models.siglip.tokenizer import Tokenizer
 from capvet.models.siglip.towers import TOKEN_TABLE, image_tower, text_tower
 from capvet.schemas.paths import StrPath
 from capvet.schemas.precision import Precision
-from capvet.sources.images import decode
 
 Rows = NDArray[np.float32]
 
@@ -32,7 +33,7 @@ _LAYOUT = 1
 # How much is computed between two writes to the cache.
 _IMAGES_AT_ONCE, _TEXTS_AT_ONCE = 16, 64
 # A GPU takes all that in one batch. A CPU is fastest on about 200 rows, which stay in its cache.
-_IMAGES_ON_CPU, _TEXTS_ON_CPU = 1, 4
+_BATCH_ON_CPU = {"images": 1, "texts": 4}
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,16 @@ class Encoder:
         failed: dict[bytes, str] = {}
 
         def encode(wanted: Sequence[bytes]) -> dict[bytes, bytes]:
-            pixels = {}
-            for key in wanted:
-                status, picture = decode(content[key])
-                if picture is None:
-                    failed[key] = status
-                else:
-                    pixels[key] = self._resize(picture)
-            with encoding("images", len(pixels)):
-                rows = _run(self._image_tower, "pixels", list(pixels.values()), _IMAGES_ON_CPU)
-                return {key: _pack(*each) for key, each in zip(pixels, rows, strict=True)}
+            def usable() -> Iterator[Rows]:
+                decoded = self._resize.each(content[key] for key in wanted)
+                for key, pixels in zip(wanted, decoded, strict=True):
+                    if isinstance(pixels, str):
+                        failed[key] = pixels
+                    else:
+                        yield pixels
+
+            values = [_pack(*each) for each in _run(self._image_tower, "images", usable())]
+            return dict(zip((key for key in wanted if key not in failed), values, strict=True))
 
         found = self._cache.fetch(content, encode, _IMAGES_AT_ONCE)
         features = {key: self._image_features(value) for key, value in found.items()}
@@ -100,14 +101,12 @@ class Encoder:
         content = dict(zip(keys, ids, strict=True))
 
         def encode(wanted: Sequence[bytes]) -> dict[bytes, bytes]:
-            with encoding("texts", len(wanted)):
-                padded = np.stack([self.tokenizer.padded(content[key]) for key in wanted])
-                embedded = list(self.checkpoint.look_up(TOKEN_TABLE, padded))
-                rows = _run(self._text_tower, "embedded", embedded, _TEXTS_ON_CPU)
-                return {
-                    key: _pack(vector, states[: len(content[key])])
-                    for key, (vector, states) in zip(wanted, rows, strict=True)
-                }
+            padded = np.stack([self.tokenizer.padded(content[key]) for key in wanted])
+            rows = _run(self._text_tower, "texts", self.checkpoint.look_up(TOKEN_TABLE, padded))
+            return {
+                key: _pack(vector, states[: len(content[key])])
+                for key, (vector, states) in zip(wanted, rows, strict=True)
+            }
 
         found = self._cache.fetch(content, encode, _TEXTS_AT_ONCE)
         return [self._text_features(found[key]) for key in keys]
@@ -138,12 +137,13 @@ class Encoder:
 
 
 def _run(
-    tower: Network, name: str, items: Sequence[Rows], on_cpu: int
+    tower: Network, what: Literal["images", "texts"], items: Iterable[Rows]
 ) -> Iterator[tuple[Rows, Rows]]:
     """The vectors and the states of each item."""
-    size = max(len(items), 1) if has_gpu() else on_cpu
-    for start in range(0, len(items), size):
-        found = tower(**{name: np.stack(items[start : start + size])})
+    left, size = iter(items), None if has_gpu() else _BATCH_ON_CPU[what]
+    while batch := list(itertools.islice(left, size)):
+        with encoding(what, len(batch)):
+            found = tower(**{what: np.stack(batch)})
         yield from zip(found["vectors"], found["states"], strict=True)
 
 
@@ -151,11 +151,11 @@ def _pack(vectors: Rows, states: Rows) -> bytes:
     return vectors.astype(np.float16).tobytes() + states.astype(np.float16).tobytes()
 
 
-def load_encoder(model: StrPath | None = None, precision: Precision = "float32") -> Encoder:
+def load_encoder(model: StrPath | None = None, precision: Precision | None = None) -> Encoder:
     """The encoder of a Hugging Face name or a folder. A process keeps the last one loaded."""
     checkpoint = Checkpoint.find(DEFAULT_MODEL if model is None else os.fspath(model), SIGLIP)
     cache = EmbeddingCache.from_environment()
-    return _kept_encoder(checkpoint, checkpoint.digest, cache, precision)
+    return _kept_encoder(checkpoint, checkpoint.digest, cache, chosen_precision(precision))
 
 
 @functools.lru_cache(maxsize=1)

@@ -15,7 +15,7 @@ TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
 def image_tower(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
     """Unit ``vectors`` of each picture and then of its regions, and the regions' ``states``."""
     config, weights = TowerConfig.of(checkpoint, "vision"), Weights(checkpoint) / "vision_model"
-    pixels = graph.input("pixels", ["batch", config.image_size, config.image_size, 3])
+    pixels = graph.input("images", ["batch", config.image_size, config.image_size, 3])
     embedded = patches(pixels, weights / "embeddings.patch_embedding")
     states = _transformer(embedded, weights, "post_layernorm", config)
     regions = region_masks(config.image_size // config.patch_size, GRID)
@@ -30,7 +30,7 @@ def text_tower(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
     """From padded texts' token embeddings to unit ``vectors``, and the tokens' ``states``."""
     config, weights = TowerConfig.of(checkpoint, "text"), Weights(checkpoint) / "text_model"
     shape = ("batch", config.max_position_embeddings, config.hidden_size)
-    states = _transformer(graph.input("embedded", shape), weights, "final_layer_norm", config)
+    states = _transformer(graph.input("texts", shape), weights, "final_layer_norm", config)
     last = op("Gather", states, [-1], axis=1)
     return {"vectors": unit(dense(last, weights / "head")), "states": states}
 

@@ -53,7 +53,7 @@ class Architecture(abc.ABC, Generic[Seen]):
 def frozen_encoder(blueprint: Blueprint) -> Encoder:
     """The very checkpoint that the network was made for."""
     assert blueprint.siglip is not None
-    encoder = load_encoder(blueprint.siglip.source)
+    encoder = load_encoder(blueprint.siglip.source, blueprint.siglip.precision)
     if encoder.checkpoint.digest != blueprint.siglip.digest:
         raise InputError(
             f"{blueprint.siglip.source} has changed since this validator was trained on it. "

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import msgspec
@@ -11,6 +11,7 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.models.training.arrays import WEIGHTS, damaged, digest_of
 from capvet.models.validators.base import Identity
+from capvet.schemas.precision import Precision
 
 BLUEPRINT_FILE = f"{WEIGHTS}/blueprint.json"
 WEIGHTS_FILE = f"{WEIGHTS}/weights.npz"
@@ -27,6 +28,8 @@ class Backbone:
     #: Its Hugging Face name, or the folder that it was in.
     source: str
     digest: str
+    #: What it ran in for training, and so by default for judging.
+    precision: Precision = "float32"
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,12 @@ class Blueprint:
     glove: bool = False
     widths: Widths = Widths()
 
+    def at(self, precision: Precision | None) -> Blueprint:
+        """The same network, with SigLIP run in ``precision`` if one is given."""
+        if precision is None or self.siglip is None:
+            return self
+        return replace(self, siglip=replace(self.siglip, precision=precision))
+
     def write(self, folder: Location) -> None:
         (folder / BLUEPRINT_FILE).write_bytes(msgspec.json.encode(self))
 
@@ -76,8 +85,9 @@ class Blueprint:
             raise damaged(folder / BLUEPRINT_FILE) from error
 
 
-def trained_identity(folder: Location) -> Identity:
+def trained_identity(folder: Location, precision: Precision | None = None) -> Identity:
     """What a manifest records of the validator in ``folder``, wherever that lies."""
     manifest = Manifest.load(folder, "validator")
     digest = digest_of([folder / BLUEPRINT_FILE, folder / WEIGHTS_FILE])
-    return {"name": f"trained {manifest.settings['arch']}", "kind": "trained", "digest": digest}
+    identity = {"name": f"trained {manifest.settings['arch']}", "kind": "trained", "digest": digest}
+    return identity if precision is None else identity | {"precision": precision}

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from capvet.folders.location import Location
 from capvet.models.engine.checkpoint import Checkpoint
+from capvet.models.engine.network import chosen_precision
 from capvet.models.siglip.config import DEFAULT_MODEL, SIGLIP
 from capvet.models.siglip.encoder import load_encoder
 from capvet.models.training import words
@@ -58,7 +59,7 @@ def design(settings: ValidatorTraining, train: Split) -> Design:
     if settings.arch == "ibowimg":
         counts = words.count_words(map(words.question, train.texts("caption")))
         return Design(Blueprint("ibowimg", backbone, words=words.common_words(counts, least=2)))
-    default = CalibratedValidator(load_encoder(backbone.source))
+    default = CalibratedValidator(load_encoder(backbone.source, backbone.precision))
     return Design(Blueprint("siglip", backbone, corrects=default.identity))
 
 
@@ -108,7 +109,8 @@ def _check_preset(settings: ValidatorTraining, train: Split) -> None:
 def _backbone(settings: ValidatorTraining) -> Backbone:
     source = os.fspath(settings.encoder or DEFAULT_MODEL)
     digest = Checkpoint.find(source, SIGLIP).digest
-    return Backbone(str(Path(source).resolve()) if Path(source).is_dir() else source, digest)
+    source = str(Path(source).resolve()) if Path(source).is_dir() else source
+    return Backbone(source, digest, chosen_precision(None))
 
 
 def _file(path: StrPath, flag: str) -> Path:

@@ -3,12 +3,13 @@
 from capvet.folders.location import Location
 from capvet.models.training.blueprint import WEIGHTS_FILE, Blueprint, trained_identity
 from capvet.models.validators.base import Validator
+from capvet.schemas.precision import Precision
 
 __all__ = ["load_trained", "trained_identity"]
 
 
-def load_trained(folder: Location) -> Validator:
+def load_trained(folder: Location, precision: Precision | None = None) -> Validator:
     """The validator in a finished model folder."""
     from capvet.models.training.validator import TrainedValidator
 
-    return TrainedValidator(Blueprint.load(folder), folder / WEIGHTS_FILE)
+    return TrainedValidator(Blueprint.load(folder).at(precision), folder / WEIGHTS_FILE)

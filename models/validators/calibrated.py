@@ -55,6 +55,7 @@ class CalibratedValidator:
             "kind": "calibrated",
             "version": _VERSION,
             "weights": self._encoder.checkpoint.digest,
+            "precision": self._encoder.precision,
             "calibration": self._calibration and calibration,
         }
 

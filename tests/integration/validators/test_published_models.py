@@ -24,7 +24,7 @@ def empty_cache(one_cache, monkeypatch):
 
 def assert_parity(reference, images):
     """The token ids and logits are those that the ``transformers`` library gives."""
-    encoder, texts = load_encoder(reference["model"]), reference["texts"]
+    encoder, texts = load_encoder(reference["model"], "float32"), reference["texts"]
     ids = [encoder.tokenizer.padded(encoder.tokenizer.ids(text)).tolist() for text in texts]
     assert ids == reference["token_ids"]
     seen = encoder.images([(images / name).read_bytes() for name in reference["images"]])
