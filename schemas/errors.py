@@ -24,7 +24,7 @@ class MissingExtraError(CapvetError):
 
 
 _EXTRA_MODULES = {
-    "models": ("tensorflow", "keras", "safetensors", "huggingface_hub"),
+    "models": ("tensorflow", "keras", "onnx", "onnxruntime", "safetensors", "huggingface_hub"),
     "labeling": ("label_studio_sdk",),
     "languagetool": ("language_tool_python",),
     "dask": ("distributed",),

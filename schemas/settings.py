@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
+from capvet.schemas.precision import Precision, check_precision
 
 
 def _check_positive(flag: str, value: int | None) -> None:
@@ -58,8 +59,11 @@ class Matching:
     match_above: float | None = None
     #: Also check each claim against the picture, for ``match_details`` and ``match_claims``.
     details: bool = False
+    #: ``int8`` or ``float32``. By default int8 on a CPU, and float32 on a GPU.
+    precision: Precision | None = None
 
     def __post_init__(self) -> None:
+        check_precision(self.precision)
         _check_positive("--encoders", self.encoders)
         if self.match_above is not None and not 0 <= self.match_above <= 1:
             raise InputError(f"--match-above is {self.match_above}. Give a score from 0 to 1.")

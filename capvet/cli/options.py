@@ -1,8 +1,9 @@
 """The flags that several commands share, and the settings that they fill."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace, _ActionsContainer
 
 from capvet.schemas.errors import InputError
+from capvet.schemas.precision import PRECISIONS
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
 
 
@@ -103,6 +104,15 @@ def add_matching(parser: ArgumentParser) -> None:
     group.add_argument(
         "--details", action="store_true", help="also check each claim against the picture"
     )
+    add_precision(group)
+
+
+def add_precision(group: _ActionsContainer) -> None:
+    group.add_argument(
+        "--precision",
+        choices=PRECISIONS,
+        help="the arithmetic of the image models (default: int8 on a CPU, float32 on a GPU)",
+    )
 
 
 def matching(args: Namespace) -> Matching | None:
@@ -113,6 +123,7 @@ def matching(args: Namespace) -> Matching | None:
             encoders=args.encoders,
             match_above=args.match_above,
             details=args.details,
+            precision=args.precision,
         )
     if args.validator not in (None, "none") or args.match_above is not None or args.details:
         raise InputError(

@@ -17,7 +17,7 @@ from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.engine.graph import Graph, Tensor
 from capvet.progress import log
 from capvet.schemas.errors import InputError
-from capvet.schemas.precision import Precision
+from capvet.schemas.precision import Precision, check_precision
 
 #: Declares a network's inputs on the graph, and gives its outputs by name.
 Definition = Callable[[Graph, Checkpoint], Mapping[str, Tensor]]
@@ -75,13 +75,19 @@ class Network:
     def _edition(self) -> str:
         """Changes with all that goes into the graph beside the weights."""
         here = Path(__file__).parent
-        sources = (inspect.getfile(self._define), here / "graph.py", here / "layers.py", here / "int8.py")
+        sources = (
+            inspect.getfile(self._define),
+            here / "graph.py",
+            here / "layers.py",
+            here / "int8.py",
+        )
         files = (*map(Path, sources), self._checkpoint.folder / "config.json")
         return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
 def chosen_precision(asked: Precision | None) -> Precision:
     """By default int8 on a CPU, and float32 on a GPU."""
+    check_precision(asked)
     return asked or ("float32" if has_gpu() else "int8")
 
 
@@ -96,4 +102,10 @@ def _load_errors() -> tuple[type[Exception], ...]:
     """What ONNX Runtime raises for a damaged file. They have no base class of their own."""
     from onnxruntime.capi import onnxruntime_pybind11_state as state
 
-    return state.Fail, state.InvalidProtobuf, state.NoSuchFile, state.RuntimeException
+    return (
+        state.Fail,
+        state.InvalidArgument,
+        state.InvalidProtobuf,
+        state.NoSuchFile,
+        state.RuntimeException,
+    )

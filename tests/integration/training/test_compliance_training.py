@@ -66,7 +66,7 @@ def test_the_folder_and_the_output_say_what_was_done(cli, labels, model):
     done = cli("train", "compliance", labels, "--out", model, *QUICK)
     assert "is up to date" in done.stderr
     assert "tense keeps the built-in scorer: too few labels (" in done.stdout
-    assert "symbols keeps the built-in scorer: too few labels below 100" in done.stdout
+    assert "symbols keeps the built-in scorer: too few captions with a fault" in done.stdout
     assert "model / built-in / always 100" in done.stdout
     settings = manifest_of(model)["settings"]
     assert settings["scoring"]["tagger"] == "builtin"
