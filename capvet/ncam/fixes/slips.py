@@ -1,0 +1,104 @@
+"""Putting right a slip of grammar, spelling or punctuation."""
+
+import re
+
+from capvet.language import inflection, spelling, wordlists
+from capvet.language.traits import Trait
+from capvet.language.usage import usage
+from capvet.ncam.fixes.remedy import Edit, Site
+
+_TWICE = re.compile(r"(?i)(?<!\S)((?:[^\W\d_]+ ){0,3}?[^\W\d_]+) +\1(?![\w'’-])")
+_TWO_ARTICLES = re.compile(r"(?i)(?<!\S)(?:a an|an a) (?=(\w+))")
+#: A verb's particle may come before the same word as a preposition: "a hat on on a beach".
+_PARTICLES = frozenset({"on", "in", "off", "up", "out", "over", "by", "her"})
+_BEFORE_AN_ARTICLE = frozenset({"IN", "TO", "CC", "RP", "RB", "VB", "VBG", "VBP", "VBZ", "VBD"})
+
+_MARKS = {
+    r"([,;!?])\1+": r"\1",
+    r"(?<!\.)\.\.(?!\.)": ".",
+    r"[,;] ?\.(?!\.)": ".",
+    r" ?[,;]\s*\Z": "",
+    r"(?<=[a-z]{2}),(?=[a-z]{2})": ", ",
+    r"(?<=[a-z]{3})\.(?=[A-Z][a-z]+ )": ". ",
+}
+_STRAY_MARKS = [(re.compile(pattern), new) for pattern, new in _MARKS.items()]
+_LIE = {"laying": "lying", "lays": "lies", "lay": "lie"}
+
+
+def article(site: Site) -> Edit | None:
+    """The other of "a" and "an", where the word can only be an article."""
+    at = site.first
+    old, following = site.text.source(at, at), site.word(at + 1)
+    opens = site.has(Trait.FIRST, at) or site.word(at - 1) in (",", "like")
+    # Elsewhere it may be a label ("part a") or a slip for "and" ("black an white").
+    if old.lower() not in ("a", "an") or not (opens or site.tag(at - 1) in _BEFORE_AN_ARTICLE):
+        return None
+    is_english = (
+        site.has(Trait.KNOWN | Trait.UPPER | Trait.PROPER, at + 1) or following[:1].isdigit()
+    )
+    if not is_english or following in ("other", "another") or site.tag(at + 1) in ("NNS", "DT"):
+        return None
+    if old.lower() == "an" and site.tag(at - 1) == site.tag(at + 1):  # "sitting an reading"
+        return None
+    return site.edit(at, at, old[0] if len(old) == 2 else f"{old}n")
+
+
+def doubled(site: Site) -> Edit | None:
+    """Keep one of a word, or of a few, that stand twice in a row."""
+    if found := site.around(_TWO_ARTICLES):
+        kept = inflection.cased_like(found[0][0], inflection.article(found[1]))
+        return Edit(*found.span(), f"{kept} ")
+    found = site.around(_TWICE)
+    if found is None:
+        return None
+    first, again = site.token_from(found.start()), found[0][len(found[1]) :]
+    if not again.islower() or not site.has(Trait.KNOWN, first):
+        return None
+    if found[1] in _PARTICLES and re.search(
+        r"\b(?:with|has|have)\b", site.caption[: found.start()]
+    ):
+        return None
+    is_noun = " " not in found[1] and site.tag(first).startswith("NN")
+    if is_noun and not (
+        site.has(Trait.VISUAL, first) and site.tag(first - 1) in ("DT", "JJ", "CD")
+    ):
+        return None  # a list of keywords, or a name such as "double double"
+    return Edit(*found.span(), found[1])
+
+
+def misspelling(site: Site) -> Edit | None:
+    """The word that was meant, if it is one that descriptions use."""
+    word = site.words.lower()
+    if site.first != site.last or not word.isalpha() or site.has(Trait.TITLE, site.first):
+        return None
+    meant = spelling.correction(word) if spelling.is_slip(word) else spelling.wider_correction(word)
+    if meant is None or (" " not in meant and usage(meant)[0] == 0):
+        return None
+    return Edit(site.start, site.end, inflection.cased_like(site.words, meant))
+
+
+def punctuation(site: Site) -> Edit | None:
+    """One mark for several, and a space after one that lacks it."""
+    for pattern, new in _STRAY_MARKS:
+        if found := site.around(pattern):
+            return Edit(*found.span(), found.expand(new))
+    return None
+
+
+def lay(site: Site) -> Edit | None:
+    """ "Lying" for "laying"."""
+    new = _LIE.get(site.word(site.first))
+    return (
+        site.edit(site.first, site.first, inflection.cased_like(site.words, new)) if new else None
+    )
+
+
+def agreement(site: Site) -> Edit | None:
+    """The verb in its other number. The subject is taken to be right."""
+    verb = site.word(site.last)
+    is_verb = verb in wordlists.words("actions") or verb in wordlists.words("auxiliaries")
+    if not is_verb or not site.has(Trait.LOWER, site.last) or site.word(site.first) == "there":
+        return None
+    is_third = verb.endswith("s") and not verb.endswith("ss")
+    new = inflection.plural_verb(verb) if is_third else inflection.third_person(verb)
+    return site.edit(site.last, site.last, new)
