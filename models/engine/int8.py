@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from capvet.models.engine.graph import Tensor, op
 
-_STEPS = 127
+# An x86 processor without VNNI adds two products in 16 bits, which larger weights would overflow.
+_ROW_STEPS, _WEIGHT_STEPS = 127, 64
 _ZERO = np.uint8(128)  # processors multiply unsigned inputs by signed weights
 _TINY = 1e-12  # the scale of a row of zeros
-# The channels that are mixed. With 32, SigLIP's error is a third and its time a tenth more.
+# The channels that are mixed. More would lower the error further, and cost more time.
 _BLOCK = 32
 
 
@@ -24,11 +25,11 @@ def product(x: Tensor, kernel: NDArray[np.float32]) -> Tensor:
     """About ``x @ kernel.T``. The runtime quantises ``x`` once, however many layers read it."""
     turn = _hadamard(math.gcd(kernel.shape[1], _BLOCK))
     turned = (kernel.reshape(-1, len(turn)) @ turn).reshape(kernel.shape)
-    steps = np.abs(turned).max(axis=1) / _STEPS + _TINY
+    steps = np.abs(turned).max(axis=1) / _WEIGHT_STEPS + _TINY
     weights = np.rint(turned.T / steps).astype(np.int8)
 
     rows = op("Reshape", op("Reshape", x, [-1, len(turn)]) @ turn, op("Shape", x))
-    step = op("ReduceMax", op("Abs", rows), [-1]) / float(_STEPS) + _TINY
+    step = op("ReduceMax", op("Abs", rows), [-1]) / float(_ROW_STEPS) + _TINY
     integers = op("QuantizeLinear", rows / step, 1.0, _ZERO)
     operands = (integers, weights, 1.0, steps, _ZERO)
     return op("MatMulIntegerToFloat", *operands, domain="com.microsoft") * step

@@ -46,8 +46,6 @@ class Network:
         options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
         # Idle threads would otherwise spin on the cores that decode images.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without VNNI an x86 processor's sums of signed weights saturate, unless it is told this.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         providers = [_GPU, _CPU] if has_gpu() else [_CPU]
         home = cache_folder() / "networks"
         name = f"{self._checkpoint.digest}-{self._define.__name__}-{self._precision}"

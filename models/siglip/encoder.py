@@ -122,7 +122,7 @@ class Encoder:
         return math.exp(scale), bias
 
     def _key(self, what: str, content: bytes) -> bytes:
-        coarse = "" if self.precision == "float32" else f" {self.precision}"
+        coarse = "" if self.precision == "float32" else f" in {self.precision}"
         prefix = f"{_LAYOUT} {self.checkpoint.digest} {what}{coarse}\n"
         return hashlib.sha256(prefix.encode() + content).digest()
 
