@@ -1,6 +1,6 @@
 """How the page writes numbers and settings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 #: Stands for a figure that could not be computed.
@@ -30,6 +30,22 @@ def percent(share: float | None, places: int = 1) -> str:
 
 def decimal(value: float | None, places: int = 2) -> str:
     return NONE if value is None else f"{value:z.{places}f}".replace("-", "−")
+
+
+def score(value: float, threshold: float) -> str:
+    """To two places, or to as many as it takes not to be mistaken for the threshold."""
+    places = next((n for n in range(2, 9) if round(value, n) != threshold), 2)
+    return decimal(value, places)
+
+
+def signed(value: float, places: int = 3) -> str:
+    return f"{value:+z.{places}f}".replace("-", "−")
+
+
+def listed(names: Iterable[str]) -> str:
+    """As in "color, count and swap"."""
+    *others, last = [*names] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def flat_settings(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -46,6 +46,11 @@ def pieces(text: str, spans: Iterable[tuple[int, int, int]]) -> list[Piece]:
     return result
 
 
+def numbered_pieces(text: str, spans: Iterable[tuple[int, int]]) -> list[Piece]:
+    """``pieces`` for spans that are numbered in their order."""
+    return pieces(text, [(start, end, number) for number, (start, end) in enumerate(spans)])
+
+
 def clip(text: str, characters: int = 120) -> str:
     return text if len(text) <= characters else f"{text[: characters - 1]}…"
 

@@ -3,6 +3,7 @@
 import base64
 import functools
 import hashlib
+from collections.abc import Iterable
 from importlib import resources
 from typing import Any
 
@@ -11,8 +12,11 @@ from markupsafe import Markup
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest, read_summary
-from capvet.report import curves, figures, marks, pairs, scores, training
+from capvet.report import advice, curves, figures, marks, pairs, scores, training
+from capvet.report.rows import stream_rows
+from capvet.report.summarise import combine, summarise
 from capvet.report.thumbnails import Thumbnails, open_images
+from capvet.schemas.details import CLAIM_KINDS, DOUBTED_BELOW
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_LABEL, VIOLATION_SCORE
@@ -26,7 +30,8 @@ from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 # the rest.
 _PAGE_BYTES = 4_800_000
 _TEXT_BYTES = 2_000_000
-_MOST_CAPTIONS = 400
+#: The shares of each list of captions to try.
+_ROOMS = (1, 0.5, 0.25, 0.125, 0)
 
 #: What ``_summary.json`` holds in each kind of folder. Its template is named after the kind.
 _SUMMARIES: dict[str, type] = {
@@ -39,21 +44,24 @@ _SUMMARIES: dict[str, type] = {
 }
 
 
-def render(folder: Location, manifest: Manifest) -> bytes:
-    """The page, as UTF-8."""
+def render_folder(folder: Location, manifest: Manifest) -> bytes:
+    """The page of a folder."""
     summary = _read_summary(folder, manifest)
-    template = _environment().get_template(f"{manifest.kind}.html")
-    most_captions = _MOST_CAPTIONS
+    return render(manifest.kind, [manifest.images], summary=summary, manifest=manifest)
 
-    def fill(thumbnails: Thumbnails) -> bytes:
-        return template.render(
-            summary=summary, manifest=manifest, thumbnails=thumbnails, most_captions=most_captions
-        ).encode()
 
-    while len(page := fill(Thumbnails())) > _TEXT_BYTES and most_captions:
-        most_captions //= 2
-    store = open_images(manifest.images)
-    return page if store is None else fill(Thumbnails(store, _PAGE_BYTES - len(page)))
+def render(name: str, images: Iterable[str | None], **values: object) -> bytes:
+    """Fill the template ``name``, with pictures from the folders ``images``. Gives UTF-8."""
+    template = _environment().get_template(f"{name}.html")
+
+    def fill(thumbnails: Thumbnails, room: float) -> bytes:
+        return template.render(values, thumbnails=thumbnails, room=room).encode()
+
+    for room in _ROOMS:
+        if len(page := fill(Thumbnails(), room)) <= _TEXT_BYTES:
+            break
+    stores = open_images(images)
+    return fill(Thumbnails(stores, _PAGE_BYTES - len(page)), room) if stores else page
 
 
 def _read_summary(folder: Location, manifest: Manifest) -> Any:
@@ -62,6 +70,10 @@ def _read_summary(folder: Location, manifest: Manifest) -> Any:
             f"{folder} is an {manifest.kind} folder, which has no report. "
             "Give the folder that it was made from."
         )
+    if manifest.kind == "scores" and manifest.format_version == 1 and manifest.shards:
+        # Such a summary lacks the worst captions of each guideline, and the ends of long ones.
+        batches = stream_rows([folder / name for name in manifest.shards])
+        return functools.reduce(combine, map(summarise, batches), ScoreSummary())
     return read_summary(folder, _SUMMARIES[manifest.kind])
 
 
@@ -81,6 +93,9 @@ def _environment() -> jinja2.Environment:
         counted=figures.counted,
         percent=figures.percent,
         decimal=figures.decimal,
+        score=figures.score,
+        signed=figures.signed,
+        listed=figures.listed,
         clip=marks.clip,
         flat_settings=figures.flat_settings,
     )
@@ -92,6 +107,9 @@ def _environment() -> jinja2.Environment:
         VIOLATION_SCORE=VIOLATION_SCORE,
         VIOLATION_LABEL=VIOLATION_LABEL,
         MATCH_THRESHOLD=MATCH_THRESHOLD,
+        DOUBTED_BELOW=DOUBTED_BELOW,
+        CLAIM_KINDS=CLAIM_KINDS,
+        REASONS=scores.REASONS,
         TRUTH=TRUTH,
         JUDGES=JUDGES,
         LEAK_MARGIN=LEAK_MARGIN,
@@ -101,6 +119,10 @@ def _environment() -> jinja2.Environment:
         balanced=training.balanced,
         plot=curves.Plot.of,
         pair_view=pairs.PairView.of,
+        next_steps=advice.next_steps,
+        export_violations=advice.export_violations,
+        numbered_pieces=marks.numbered_pieces,
+        doubted_pieces=scores.doubted_pieces,
         split_bins=scores.split_bins,
         score_view=scores.ScoreView.of,
     )

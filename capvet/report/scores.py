@@ -5,11 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from capvet.folders.manifest import Manifest
 from capvet.ncam import RULES
-from capvet.report.examples import least_likely
-from capvet.report.worst import Annotated, worst_captions
+from capvet.report import rankings
+from capvet.report.marks import Piece, numbered_pieces
+from capvet.report.settings import is_sample, switched_off
+from capvet.report.worst import Worst
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.summary import BINS, Distribution, Example, ScoreSummary
+from capvet.schemas.summary import BINS, Change, ClaimTally, Distribution, Example, FixTally, ScoreSummary
+
+#: For each rule that this version of capvet knows, why it is a fault.
+REASONS = {rule.id: rule.reason for rule in RULES}
 
 
 @dataclass(frozen=True)
@@ -23,34 +29,56 @@ class RuleCost:
     captions: int
     #: Its share of all the points lost.
     share: float
-    #: Whether any of the captions shown breaks it.
-    shown: bool
 
 
 @dataclass(frozen=True)
 class ScoreView:
     """A summary's parts, each with the worst first."""
 
+    #: Those that were checked.
     guidelines: list[tuple[str, Distribution]]
+    not_checked: list[str]
+    is_sample: bool
     rules: list[RuleCost]
-    worst: list[Annotated]
-    least_true: list[Example]
-    #: The guidelines for which the filter finds a caption.
-    guidelines_shown: set[str]
+    worst: Worst
+    least_useful: list[Example]
+    least_likely: list[Example]
+    most_doubted: list[Example]
+    claims: list[tuple[str, ClaimTally]]
+    #: For each rule of ``fix``, the commonest first.
+    changes: dict[str, list[Change]]
 
     @classmethod
-    def of(cls, summary: ScoreSummary, most_captions: int) -> ScoreView:
-        guidelines = [(name, summary.scores.get(name, Distribution())) for name in GUIDELINES]
-        guidelines.sort(key=lambda item: (-item[1].failing, item[1].total))
-        worst = worst_captions(summary.examples)[:most_captions]
-        notes = [note for caption in worst for note in caption.notes]
+    def of(cls, summary: ScoreSummary, manifest: Manifest, room: float) -> ScoreView:
+        """``room`` is the share of each list of captions that the page has space for."""
+        off = switched_off(manifest)
+        checked = [name for name in GUIDELINES if name not in off]
+        guidelines = [(name, summary.scores.get(name, Distribution())) for name in checked]
+        fixes = summary.fixes or FixTally()
+        changes = rankings.changes_by_rule(fixes.changes)
+        long, short = int(room * rankings.LONG), int(room * rankings.SHORT)
         return cls(
-            guidelines,
-            _rule_costs(summary, {note.rule for note in notes}),
-            worst,
-            least_likely(summary.examples),
-            {note.guideline for note in notes},
+            guidelines=sorted(guidelines, key=lambda item: (-item[1].failing, item[1].total)),
+            not_checked=[name for name in GUIDELINES if name in off],
+            is_sample=is_sample(manifest),
+            rules=_rule_costs(summary),
+            worst=Worst.of(summary.examples, room),
+            least_useful=rankings.least_useful(summary.examples)[:long],
+            least_likely=rankings.least_likely(summary.examples)[:long],
+            most_doubted=rankings.most_doubted(summary.examples)[:long],
+            claims=sorted(
+                summary.claims.items(), key=lambda item: (-item[1].doubted / item[1].checked, item[0])
+            ),
+            changes={
+                rule: changes[rule][:short]
+                for rule in sorted(changes, key=lambda rule: -fixes.rules[rule])
+            },
         )
+
+
+def doubted_pieces(example: Example) -> list[Piece]:
+    """A caption, cut so that its doubted claims can be marked."""
+    return numbered_pieces(example.caption, [(each.start, each.end) for each in example.doubts])
 
 
 class Bin(NamedTuple):
@@ -74,18 +102,10 @@ def split_bins(spread: Distribution, threshold: float) -> list[Bin]:
     return [each for each in bins if each.captions]
 
 
-def _rule_costs(summary: ScoreSummary, shown: set[str]) -> list[RuleCost]:
-    reasons = {rule.id: rule.reason for rule in RULES}
+def _rule_costs(summary: ScoreSummary) -> list[RuleCost]:
     lost = sum(tally.cost for tally in summary.rules.values()) or 1
     costs = [
-        RuleCost(
-            rule,
-            tally.guideline,
-            reasons.get(rule, ""),
-            tally.captions,
-            tally.cost / lost,
-            rule in shown,
-        )
+        RuleCost(rule, tally.guideline, REASONS.get(rule, ""), tally.captions, tally.cost / lost)
         for rule, tally in summary.rules.items()
     ]
     return sorted(costs, key=lambda cost: (-cost.share, cost.id))

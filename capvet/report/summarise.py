@@ -8,18 +8,33 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from capvet.report.examples import pick_examples, thin_examples
+from capvet.report.candidates import fails_on_a_claim, pick_changes, pick_examples, pick_unscored
+from capvet.report.rankings import thin_changes, thin_examples, thin_unscored
+from capvet.report.rows import own_rows
+from capvet.schemas.details import DOUBTED_BELOW
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
-from capvet.schemas.summary import BINS, MATCH_THRESHOLD, Distribution, RuleTally, ScoreSummary
+from capvet.schemas.summary import (
+    BINS,
+    MATCH_THRESHOLD,
+    ClaimTally,
+    Distribution,
+    FixTally,
+    RuleTally,
+    ScoreSummary,
+)
 
 
 def summarise(table: pa.Table) -> ScoreSummary:
     """Summarise rows that have the record and score columns."""
+    table = own_rows(table)
     scores = {}
     for name in (*GUIDELINES, "mean", "min"):
         values = _present(table, f"ncam_{name}")
         scores[name] = _distribution(values, values <= VIOLATION_SCORE)
-    match, findings = _present(table, "match"), _flat_findings(table)
+    usefulness, match, details = (
+        _present(table, name) for name in ("usefulness", "match", "match_details")
+    )
+    findings = _flat_findings(table)
     return ScoreSummary(
         statuses=_counts(table, "status"),
         scores=scores,
@@ -27,6 +42,12 @@ def summarise(table: pa.Table) -> ScoreSummary:
         image_statuses=_counts(table, "image_status"),
         match=_distribution(match, match < MATCH_THRESHOLD),
         examples=pick_examples(table, findings),
+        usefulness=_distribution(usefulness, np.zeros(0, np.bool_)),
+        match_details=_distribution(details, details < MATCH_THRESHOLD),
+        doubted_captions=int(fails_on_a_claim(table).sum()),
+        claims=_tally_claims(table),
+        unscored=pick_unscored(table),
+        fixes=_tally_fixes(table),
     )
 
 
@@ -39,7 +60,20 @@ def combine(one: ScoreSummary, other: ScoreSummary) -> ScoreSummary:
         image_statuses=_merge(one.image_statuses, other.image_statuses),
         match=one.match + other.match,
         examples=thin_examples((*one.examples, *other.examples)),
+        usefulness=one.usefulness + other.usefulness,
+        match_details=one.match_details + other.match_details,
+        doubted_captions=one.doubted_captions + other.doubted_captions,
+        claims=_merge(one.claims, other.claims),
+        unscored=thin_unscored((*one.unscored, *other.unscored)),
+        fixes=_combine_fixes(one.fixes, other.fixes),
     )
+
+
+def _combine_fixes(one: FixTally | None, other: FixTally | None) -> FixTally | None:
+    if one is None or other is None:
+        return one or other
+    changes = thin_changes((*one.changes, *other.changes))
+    return FixTally(one.changed + other.changed, _merge(one.rules, other.rules), changes)
 
 
 def _distribution(values: NDArray[Any], failing: NDArray[np.bool_]) -> Distribution:
@@ -49,7 +83,7 @@ def _distribution(values: NDArray[Any], failing: NDArray[np.bool_]) -> Distribut
     return Distribution(float(values.sum(dtype=float)), int(failing.sum()), tuple(counts.tolist()))
 
 
-V = TypeVar("V", int, Distribution, RuleTally)
+V = TypeVar("V", int, Distribution, RuleTally, ClaimTally)
 
 
 def _merge(left: Mapping[str, V], right: Mapping[str, V]) -> dict[str, V]:
@@ -70,14 +104,14 @@ def _counts(table: pa.Table, column: str) -> dict[str, int]:
 
 
 def _flat_findings(table: pa.Table) -> pa.Table:
-    """A row for each finding: its ``row``, ``rule``, ``guideline``, ``start`` and ``cost``."""
+    """A row for each finding: its ``row``, ``rule``, ``guideline`` and ``cost``."""
     nested = table["findings"].combine_chunks()
     rows, flat = pc.list_parent_indices(nested).to_numpy(), nested.flatten()
     guideline = pc.index_in(flat.field("guideline"), pa.array(list(GUIDELINES))).to_numpy()
     scores = np.stack([table[f"ncam_{name}"].to_numpy() for name in GUIDELINES], axis=1)
     cell = rows * len(GUIDELINES) + guideline
     cost = (1 - scores.ravel()[cell]) / np.bincount(cell)[cell]
-    fields = {name: flat.field(name) for name in ("rule", "guideline", "start")}
+    fields = {name: flat.field(name) for name in ("rule", "guideline")}
     return pa.table({"row": rows, "cost": cost, **fields})
 
 
@@ -89,3 +123,27 @@ def _tally_rules(findings: pa.Table) -> dict[str, RuleTally]:
         group["rule"]: RuleTally(group["guideline"], group["row_count_distinct"], group["cost_sum"])
         for group in groups.sort_by("rule").to_pylist()
     }
+
+
+def _tally_claims(table: pa.Table) -> dict[str, ClaimTally]:
+    if "match_claims" not in table.column_names:
+        return {}
+    claims = table["match_claims"].combine_chunks().flatten()
+    doubted = pc.less(claims.field("probability"), DOUBTED_BELOW)
+    kinds = pa.table({"kind": claims.field("kind"), "doubted": doubted}).group_by(
+        "kind", use_threads=False
+    )
+    counted = kinds.aggregate([("doubted", "count"), ("doubted", "sum")]).to_pylist()
+    return {row["kind"]: ClaimTally(row["doubted_count"], row["doubted_sum"]) for row in counted}
+
+
+def _tally_fixes(table: pa.Table) -> FixTally | None:
+    if "fixes" not in table.column_names:
+        return None
+    now, before = (table[name].fill_null("") for name in ("caption", "original_caption"))
+    mended = table.filter(pc.not_equal(now, before))
+    fixes = mended["fixes"].combine_chunks()
+    flat = pa.table({"row": pc.list_parent_indices(fixes), "rule": fixes.flatten().field("rule")})
+    counted = flat.group_by("rule", use_threads=False).aggregate([("row", "count_distinct")])
+    rules = {row["rule"]: row["row_count_distinct"] for row in counted.to_pylist()}
+    return FixTally(len(mended), rules, pick_changes(mended))

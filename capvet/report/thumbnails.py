@@ -4,6 +4,7 @@ import base64
 import functools
 import io
 import logging
+from collections.abc import Iterable, Sequence
 
 from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
@@ -23,8 +24,8 @@ class Thumbnails:
     A picture that has moved, or is named by a URL, is left out: the page is useful without it.
     """
 
-    def __init__(self, store: ImageStore | None = None, budget: int = 0) -> None:
-        self._store, self._budget = store, budget
+    def __init__(self, stores: Sequence[ImageStore] = (), budget: int = 0) -> None:
+        self._stores, self._budget = stores, budget
         self._thumbnail = functools.cache(_thumbnail)
         #: The pictures that were asked for and could not be read.
         self.unreadable: set[str] = set()
@@ -33,10 +34,10 @@ class Thumbnails:
 
     def address(self, name: str | None) -> str | None:
         """What to put in ``src``. Each call is charged, since each use repeats the bytes."""
-        if self._store is None or not name:
+        if not self._stores or not name:
             return None
         if self._budget >= 0:
-            address = self._thumbnail(self._store, name)
+            address = next(filter(None, (self._thumbnail(s, name) for s in self._stores)), None)
             if address is None:
                 self.unreadable.add(name)
                 return None
@@ -47,19 +48,19 @@ class Thumbnails:
         return None
 
 
-def open_images(root: str | None) -> ImageStore | None:
-    """The store of a manifest's images, unless it names none or they are out of reach."""
-    if root is None:
-        return None
-    try:
-        return ImageStore(Location.of(root))
-    except (InputError, OSError):
-        log.warning(
-            "The report shows no pictures, since %s is out of reach. "
-            "If they have moved, run `capvet report` with --images.",
-            root,
-        )
-        return None
+def open_images(roots: Iterable[str | None]) -> list[ImageStore]:
+    """The stores of manifests' images, without those that are out of reach."""
+    stores = []
+    for root in filter(None, dict.fromkeys(roots)):
+        try:
+            stores.append(ImageStore(Location.of(root)))
+        except (InputError, OSError):
+            log.warning(
+                "The page shows no pictures from %s, which is out of reach. "
+                "If they have moved, make the page again and give their folder as `images=`.",
+                root,
+            )
+    return stores
 
 
 def _thumbnail(store: ImageStore, name: str) -> str | None:

@@ -1,12 +1,16 @@
-"""The worst captions: their order, and the notes that stand beside each."""
+"""The worst captions: the list that each filter opens, and the notes that stand beside each."""
 
-from collections import Counter, defaultdict
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from capvet.report import rankings
+from capvet.report.excerpts import GAP
 from capvet.report.marks import Piece, pieces
 from capvet.schemas.finding import Finding
-from capvet.schemas.guidelines import VIOLATION_SCORE
 from capvet.schemas.summary import Example
 
 
@@ -20,6 +24,8 @@ class Note:
     #: The text at fault. Empty where something is missing, or the whole caption is at fault.
     quotes: list[str]
     whole: bool
+    #: On a rule's last note, how many of its findings are not marked.
+    more: int
 
 
 @dataclass(frozen=True)
@@ -36,22 +42,42 @@ class Annotated:
         return [index for index, note in enumerate(self.notes) if note.whole]
 
 
-def worst_captions(examples: Iterable[Example]) -> list[Annotated]:
-    """The distinct captions that have findings, given worst first.
+@dataclass(frozen=True)
+class Worst:
+    """A card for each caption, and for each filter the indices of its cards in order."""
 
-    The guidelines take turns, so that one common fault does not fill the screen.
-    """
-    distinct: dict[str, Example] = {}
-    for example in examples:
-        if example.findings:
-            distinct.setdefault(example.caption, example)
-    turns = Counter[str]()
-    ranked = []
-    for caption in map(annotate, distinct.values()):
-        guideline = caption.notes[0].guideline
-        turns[guideline] += 1
-        ranked.append((caption.example.ncam_min > VIOLATION_SCORE, turns[guideline], caption))
-    return [caption for *_, caption in sorted(ranked, key=lambda item: item[:2])]
+    cards: list[Annotated]
+    #: With no filter: the violations or, if there are none, the smaller faults.
+    unfiltered: list[int]
+    by_guideline: dict[str, list[int]]
+    by_rule: dict[str, list[int]]
+
+    @classmethod
+    def of(cls, examples: tuple[Example, ...], room: float) -> Worst:
+        """``room`` is the share of each list that the page has space for."""
+        guidelines, rules = (
+            {name: found[: int(room * most)] for name, found in lists.items()}
+            for lists, most in (
+                (rankings.by_guideline(examples), rankings.LONG),
+                (rankings.by_rule(examples), rankings.SHORT),
+            )
+        )
+        unfiltered = rankings.distinct(_in_turns(guidelines.values()) or _in_turns(rules.values()))
+        listed = itertools.chain(unfiltered, *guidelines.values(), *rules.values())
+        cards = {example.row_id: example for example in listed}
+        index = {row_id: number for number, row_id in enumerate(cards)}
+        return cls(
+            [annotate(example) for example in cards.values()],
+            [index[example.row_id] for example in unfiltered],
+            {name: [index[each.row_id] for each in found] for name, found in guidelines.items()},
+            {rule: [index[each.row_id] for each in found] for rule, found in rules.items()},
+        )
+
+
+def _in_turns(lists: Iterable[list[Example]]) -> list[Example]:
+    """The first of each list, then the second, so that one fault does not fill the screen."""
+    turns = (filter(None, turn) for turn in itertools.zip_longest(*lists))
+    return [each for turn in turns for each in sorted(turn, key=lambda each: each.ncam_min)]
 
 
 def annotate(example: Example) -> Annotated:
@@ -60,16 +86,19 @@ def annotate(example: Example) -> Annotated:
     groups = defaultdict(list)
     for finding in sorted(example.findings, key=lambda each: example.scores[each.guideline]):
         groups[finding.guideline, finding.rule, finding.hint].append(finding)
+    last_of_rule = {rule: index for index, (_, rule, _) in enumerate(groups)}
     notes, spans = [], []
-    for index, (key, findings) in enumerate(groups.items()):
+    for index, ((guideline, rule, hint), findings) in enumerate(groups.items()):
         # A mark over the whole caption would hide the others.
-        parts = [finding for finding in findings if not _covers_all(text, finding)]
+        parts = [finding for finding in findings if not _covers_all(example, finding)]
         quotes = [text[part.start : part.end] for part in parts if part.end > part.start]
-        notes.append(Note(*key, quotes, whole=not parts))
+        more = example.more_findings.get(rule, 0) if last_of_rule[rule] == index else 0
+        notes.append(Note(guideline, rule, hint, quotes, not parts, more))
         spans += [(part.start, part.end, index) for part in parts]
     return Annotated(example, notes, pieces(text, spans))
 
 
-def _covers_all(text: str, finding: Finding) -> bool:
-    """Whether a finding leaves out no letter or digit."""
-    return not any(map(str.isalnum, text[: finding.start] + text[finding.end :]))
+def _covers_all(example: Example, finding: Finding) -> bool:
+    """Whether a finding leaves out no letter or digit, and no gap of an excerpt."""
+    rest = example.caption[: finding.start] + example.caption[finding.end :]
+    return not any(map(str.isalnum, rest)) and not (example.clipped and GAP in rest)

@@ -1,73 +1,83 @@
 // Filters the worst captions by guideline and rule. Without this script they all show.
+// Each option of the two menus lists its cards in order, and says what they are a sample of.
 "use strict";
 
 const PAGE = 8;
-const byGuideline = document.getElementById("by-guideline");
-const byRule = document.getElementById("by-rule");
-const more = document.getElementById("more");
-const examples = [...document.getElementById("examples").children];
+const byId = (id) => document.getElementById(id);
+const [byGuideline, byRule, list, more] = ["by-guideline", "by-rule", "examples", "more"].map(byId);
+const cards = [...list.children];
 const ruleOptions = [...byRule.options];
-const findingsOf = (parent) => [...parent.querySelectorAll(".findings > li")];
-const allFindings = findingsOf(document);
-let limit = PAGE;
 
-function matches(finding, guideline, rule) {
+function isChosen({ dataset }) {
   return (
-    (!guideline || finding.dataset.guideline === guideline) &&
-    (!rule || finding.dataset.rule === rule)
+    (!byGuideline.value || dataset.guideline === byGuideline.value) &&
+    (!byRule.value || dataset.rule === byRule.value)
   );
 }
 
-/** Leaves only the chosen findings of a caption on show, and tells whether it has any. */
-function narrow(example) {
-  const findings = findingsOf(example);
-  for (const finding of findings) {
-    finding.hidden = !matches(finding, byGuideline.value, byRule.value);
-  }
-  for (const mark of example.querySelectorAll("[data-notes]")) {
+/** Leaves only the chosen findings of a caption on show. */
+function narrow(card) {
+  const findings = [...card.querySelectorAll(".findings > li")];
+  for (const finding of findings) finding.hidden = !isChosen(finding);
+  for (const mark of card.querySelectorAll("[data-notes]")) {
     const indices = mark.dataset.notes.split(" ");
     mark.classList.toggle("off", indices.every((index) => findings[index].hidden));
   }
-  return findings.some((finding) => !finding.hidden);
 }
 
-function show() {
-  const matching = examples.filter(narrow);
-  const shown = matching.slice(0, limit);
-  for (const example of examples) example.hidden = !shown.includes(example);
-  more.hidden = shown.length === matching.length;
-  document.getElementById("shown").textContent = matching.length
-    ? `Showing ${shown.length} of ${matching.length}`
-    : "No caption here has such a finding";
-  return shown;
-}
-
-/** Sets both menus. The second offers only the rules of the guideline in the first. */
-function choose(guideline, rule) {
+/** Sets the menus and the list. The second menu offers only the rules of the first's guideline. */
+function show({ guideline, rule, limit }) {
   const offered = ruleOptions.filter(
-    ({ value }) => !value || allFindings.some((finding) => matches(finding, guideline, value)),
+    ({ value, dataset }) => !value || !guideline || dataset.guideline === guideline,
   );
   byGuideline.value = guideline;
   byRule.replaceChildren(...offered);
   byRule.value = offered.some(({ value }) => value === rule) ? rule : "";
-  limit = PAGE;
-  show();
+
+  const { dataset } = (byRule.value ? byRule : byGuideline).selectedOptions[0];
+  const listed = dataset.cards.split(" ").filter(Boolean);
+  const shown = listed.slice(0, limit).map((index) => cards[index]);
+  shown.forEach(narrow);
+  list.replaceChildren(...shown);
+  more.hidden = shown.length === listed.length;
+  more.textContent = `Show more (${listed.length - shown.length} left)`;
+  byId("shown").textContent = dataset.says;
+  byId("export").hidden = !dataset.command;
+  byId("export").querySelector("code").textContent = dataset.command ?? "";
 }
 
-byGuideline.addEventListener("change", () => choose(byGuideline.value, byRule.value));
-byRule.addEventListener("change", () => {
-  limit = PAGE;
-  show();
-});
+/** The choice is kept in the history, so that Back and Reload restore the menus with the list. */
+function choose(guideline, rule, limit = PAGE) {
+  show({ guideline, rule, limit });
+  history.replaceState({ guideline, rule: byRule.value, limit }, "");
+}
+
+function restore() {
+  const { guideline, rule, limit } = history.state ?? {
+    guideline: byGuideline.value,
+    rule: byRule.value,
+  };
+  choose(guideline, rule, limit);
+}
+
+for (const menu of [byGuideline, byRule]) {
+  menu.addEventListener("change", () => choose(byGuideline.value, byRule.value));
+}
 more.addEventListener("click", () => {
-  const firstNew = limit;
-  limit += 3 * PAGE;
-  const next = show()[firstNew];
-  next.tabIndex = -1;
-  next.focus();
+  const firstNew = list.children.length;
+  choose(byGuideline.value, byRule.value, firstNew + 3 * PAGE);
+  list.children[firstNew].tabIndex = -1;
+  list.children[firstNew].focus();
 });
 for (const link of document.querySelectorAll("a[data-guideline], a[data-rule]")) {
-  link.addEventListener("click", () => choose(link.dataset.guideline ?? "", link.dataset.rule ?? ""));
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    history.pushState(null, "", link.hash);
+    choose(link.dataset.guideline ?? "", link.dataset.rule ?? "");
+    byId("captions").focus({ preventScroll: true });
+    byId("captions").scrollIntoView();
+  });
 }
+addEventListener("popstate", restore);
 document.querySelector(".filters").hidden = false;
-choose("", "");
+restore();

@@ -1,0 +1,41 @@
+"""The columns of a scores folder that reports read, under capvet's own names."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from capvet.folders.location import Location
+from capvet.folders.shards import open_shard, stream_shards
+from capvet.schemas.guidelines import GUIDELINES
+from capvet.schemas.own_columns import own_name
+
+_READ = (
+    *("row_id", "id", "image", "caption", "origin_file", "origin_line", "caption_hash", "status"),
+    *(f"ncam_{name}" for name in (*GUIDELINES, "mean", "min")),
+    *("findings", "usefulness", "original_caption", "fixes"),
+    *("image_status", "match", "match_details", "match_claims"),
+)
+_BATCH_ROWS = 2**16
+
+
+def own_names(schema: pa.Schema) -> dict[str, str]:
+    """Those that ``schema`` has: the name of each as it is stored, and its own."""
+    return {stored: name for name in _READ if (stored := own_name(schema, name))}
+
+
+def own_rows(table: pa.Table) -> pa.Table:
+    """Those columns alone, so that a source's ``usefulness`` is never taken for capvet's."""
+    names = own_names(table.schema)
+    return table.select(list(names)).rename_columns(list(names.values()))
+
+
+def schema_of_shard(shard: Location) -> pa.Schema:
+    with open_shard(shard) as file:
+        return file.schema_arrow
+
+
+def stream_rows(shards: Sequence[Location], also: Sequence[str] = ()) -> Iterator[pa.Table]:
+    """The shards' rows in batches, with the columns that ``own_rows`` takes and with ``also``."""
+    for shard in shards:
+        columns = dict.fromkeys([*own_names(schema_of_shard(shard)), *also])
+        yield from stream_shards([shard], list(columns), _BATCH_ROWS)

@@ -1,0 +1,21 @@
+"""What a manifest's settings mean for the figures of its folder."""
+
+from capvet.folders.manifest import Manifest
+from capvet.ncam import RULES
+from capvet.schemas.guidelines import GUIDELINES
+
+
+def switched_off(manifest: Manifest) -> set[str]:
+    """The rules and guidelines that were not checked. Such a guideline's scores are all 1."""
+    scoring = manifest.settings.get("scoring") or {}
+    named = set(scoring.get("config", {}).get("disable", ()))
+    rules = {rule.id for rule in RULES if rule.id in named or rule.guideline in named}
+    checked = {rule.guideline for rule in RULES if rule.id not in rules}
+    # A trained model scores a guideline even when all its rules are off.
+    return named | rules | (set() if scoring.get("model") else GUIDELINES.keys() - checked)
+
+
+def is_sample(manifest: Manifest) -> bool:
+    """Whether records may have been left out. A sample larger than the input is the whole."""
+    sample = manifest.settings.get("sample")
+    return sample is not None and manifest.read >= sample
