@@ -13,6 +13,7 @@ from markupsafe import Markup
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest, read_summary
 from capvet.report import advice, curves, figures, marks, pairs, scores, training
+from capvet.report.kinds import KIND_MEANINGS
 from capvet.report.rows import stream_rows
 from capvet.report.summarise import combine, summarise
 from capvet.report.thumbnails import Thumbnails, open_images
@@ -21,7 +22,7 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_LABEL, VIOLATION_SCORE
 from capvet.schemas.label_summary import TRUTH, LabelSummary
-from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, PairSummary
+from capvet.schemas.pair_summary import LEAK_MARGIN, OVERALL, PairSummary
 from capvet.schemas.pairs import CRAFTED_KINDS, SPLITS
 from capvet.schemas.summary import MATCH_THRESHOLD, ScoreSummary
 from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
@@ -111,12 +112,16 @@ def _environment() -> jinja2.Environment:
         CLAIM_KINDS=CLAIM_KINDS,
         REASONS=scores.REASONS,
         TRUTH=TRUTH,
-        JUDGES=JUDGES,
         LEAK_MARGIN=LEAK_MARGIN,
         OVERALL=OVERALL,
         CRAFTED_KINDS=CRAFTED_KINDS,
         SPLITS=SPLITS,
-        balanced=training.balanced,
+        KIND_MEANINGS=KIND_MEANINGS,
+        ENOUGH_CAPTIONS=training.ENOUGH_CAPTIONS,
+        ENOUGH_VIOLATIONS=training.ENOUGH_VIOLATIONS,
+        compliance_view=training.ComplianceView.of,
+        is_too_small=training.is_too_small,
+        validator_view=training.ValidatorView.of,
         plot=curves.Plot.of,
         pair_view=pairs.PairView.of,
         next_steps=advice.next_steps,

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Literal
 
-from capvet.report.marks import Piece, clip, pieces
+from capvet.report.excerpts import Excerpt, Span
+from capvet.report.marks import Piece, numbered_pieces
 from capvet.schemas.evaluation import Estimate
-from capvet.schemas.pair_summary import LEAK_MARGIN, OVERALL, KindAudit, PairExample, PairSummary
-from capvet.schemas.pairs import CRAFTED_KINDS, POSITIVE
-
-_CHARACTERS = 600
+from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, KindAudit, PairExample, PairSummary
+from capvet.schemas.pairs import CRAFTED_KINDS, POSITIVE, RANDOM
 
 
 @dataclass(frozen=True)
-class Strongest:
-    """The judge that does best against one kind."""
+class Judged:
+    """What the audit says of one kind."""
 
     audit: KindAudit
-    judge: str
-    accuracy: Estimate
+    #: ``clear`` if every judge's interval lies near chance. Few pairs can hide a leak.
+    verdict: Literal["leak", "clear", "unsure"]
+    #: The judge that is furthest from chance. None if there were too few pairs for any.
+    judge: str | None
+    accuracy: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -39,27 +42,25 @@ class PairView:
     positives: int
     negatives: int
     crafted: int
-    #: For each kind that had enough pairs to be judged.
-    strongest: list[Strongest]
-    #: The kinds that leak; ``overall`` only if no single kind does.
-    leaking: list[str]
+    kinds: list[Judged]
+    #: The line that takes several kinds together, and the kinds that it leaves out.
+    pooled: Judged | None
+    unpooled: list[str]
+    #: The judges that took part, and how each picks.
+    judges: dict[str, str]
     examples: dict[str, list[Edited]]
 
-    @property
-    def leak_ruled_out(self) -> bool:
-        """Whether the intervals lie near chance. A small dataset can hide a leak."""
-        overall = [best for best in self.strongest if best.audit.kind == OVERALL]
-        return bool(self.strongest) and all(
-            accuracy.low >= 0.5 - LEAK_MARGIN and accuracy.high <= 0.5 + LEAK_MARGIN
-            for best in overall or self.strongest
-            for accuracy in best.audit.judges.values()
-        )
+    def named(self, verdict: str) -> list[str]:
+        """The kinds that have a verdict."""
+        return [kind.audit.kind for kind in self.kinds if kind.verdict == verdict]
 
     @classmethod
     def of(cls, summary: PairSummary) -> PairView:
         rows = {kind: sum(splits.values()) for kind, splits in summary.counts.items()}
         positives = rows.get(POSITIVE, 0)
-        leaking = [audit.kind for audit in summary.audit.kinds if audit.leaks]
+        judged = {audit.kind: _judged(audit) for audit in summary.audit.kinds}
+        pooled = judged.pop(OVERALL, None)
+        members = (judged.keys() & CRAFTED_KINDS.keys()) or judged.keys() - {RANDOM}
         examples = defaultdict(list)
         for example in summary.examples:
             examples[example.kind].append(_edited(example))
@@ -68,26 +69,38 @@ class PairView:
             positives,
             sum(rows.values()) - positives,
             sum(rows.get(kind, 0) for kind in CRAFTED_KINDS),
-            [_strongest(audit) for audit in summary.audit.kinds if audit.judges],
-            [kind for kind in leaking if kind != OVERALL] or leaking,
+            list(judged.values()),
+            pooled,
+            [kind for kind in judged if kind not in members],
+            {name: JUDGES.get(name, "") for audit in summary.audit.kinds for name in audit.judges},
             dict(examples),
         )
 
 
-def _strongest(audit: KindAudit) -> Strongest:
+def _judged(audit: KindAudit) -> Judged:
     """A judge that is reliably wrong has found a leak too: it need only answer the other way."""
-    judges = audit.leaks or audit.judges
-    judge = max(judges, key=lambda name: abs(audit.judges[name].value - 0.5))
-    return Strongest(audit, judge, audit.judges[judge])
+    if not audit.judges:
+        return Judged(audit, "unsure", None, None)
+    judge = max(audit.leaks or audit.judges, key=lambda name: abs(audit.judges[name].value - 0.5))
+    near_chance = all(
+        accuracy.low >= 0.5 - LEAK_MARGIN and accuracy.high <= 0.5 + LEAK_MARGIN
+        for accuracy in audit.judges.values()
+    )
+    verdict: Literal["leak", "clear", "unsure"] = (
+        "leak" if audit.leaks else "clear" if near_chance else "unsure"
+    )
+    return Judged(audit, verdict, judge, audit.judges[judge])
 
 
 def _edited(example: PairExample) -> Edited:
     new, old, shift = [], [], 0
-    for number, edit in enumerate(example.edits):
-        new.append((edit.start, edit.end, number))
-        old.append((edit.start + shift, edit.start + shift + len(edit.old), number))
+    for edit in example.edits:
+        new.append((edit.start, edit.end))
+        old.append((edit.start + shift, edit.start + shift + len(edit.old)))
         shift += len(edit.old) - len(edit.new)
-    source, caption = (
-        clip(t or "", _CHARACTERS) for t in (example.source_caption, example.caption)
-    )
-    return Edited(example, pieces(source, old), pieces(caption, new))
+    return Edited(example, _marked(example.source_caption or "", old), _marked(example.caption, new))
+
+
+def _marked(text: str, spans: list[Span]) -> list[Piece]:
+    excerpt = Excerpt(text, spans)
+    return numbered_pieces(excerpt.text, [excerpt.moved(*span) for span in spans])

@@ -17,7 +17,7 @@ from capvet.schemas.summary import MATCH_THRESHOLD, Change, Example, Unscored
 Row = Mapping[str, Any]
 
 #: The most findings of one rule, doubted claims or changes that are marked in a caption.
-_MARKS = 8
+_MARKS = 16
 #: Longer than any id or URL in use. A picture written out as a ``data:`` address is cut.
 _NAME = 4096
 _TOKEN = re.compile(r"\w+\s*|\W\s*")
