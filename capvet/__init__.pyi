@@ -3,6 +3,7 @@ from .api.build import BuildResult as BuildResult
 from .api.build import build as build
 from .api.check import CheckResult as CheckResult
 from .api.check import check as check
+from .api.compare import compare as compare
 from .api.evaluate import evaluate as evaluate
 from .api.export import ExportResult as ExportResult
 from .api.export import export as export
@@ -19,6 +20,7 @@ from .api.score import score as score
 from .api.score_frame import score_frame as score_frame
 from .api.train import train_compliance as train_compliance
 from .api.train import train_validator as train_validator
+from .schemas.comparison import CompareResult as CompareResult
 from .schemas.errors import CapvetError as CapvetError
 from .schemas.errors import InputError as InputError
 from .schemas.errors import JobError as JobError

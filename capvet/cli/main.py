@@ -20,6 +20,7 @@ from capvet.schemas.version import VERSION
 COMMANDS = {
     "check": "Score one caption and show what to mend.",
     "score": "Score a corpus of captions into Parquet.",
+    "compare": "Tell which model, prompt or source has the better captions.",
     "build": "Build a dataset of true and false captions.",
     "audit": "Tell whether a dataset can be solved without the images.",
     "label": "Gather labels in Label Studio.",

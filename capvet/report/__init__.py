@@ -9,7 +9,9 @@ def write_report(folder: Location, manifest: Manifest, out: Location | None = No
 
     The manifest is passed in because a job writes its report first and its manifest last.
     """
-    from capvet.report.page import render_folder  # a command that writes no report loads no templates
+    from capvet.report.page import (
+        render_folder,  # a command that writes no report loads no templates
+    )
 
     out = out or folder / REPORT
     out.write_bytes(render_folder(folder, manifest))

@@ -34,7 +34,9 @@ def pick_examples(table: pa.Table, findings: pa.Table) -> tuple[Example, ...]:
         lowest(np.flatnonzero(values <= VIOLATION_SCORE), values, rankings.LONG)
         for values in scores.values()
     ]
-    by_rule = findings.group_by(["guideline", "rule"], use_threads=False).aggregate([("row", "list")])
+    by_rule = findings.group_by(["guideline", "rule"], use_threads=False).aggregate(
+        [("row", "list")]
+    )
     for guideline, rows in zip(by_rule["guideline"].to_pylist(), by_rule["row_list"], strict=True):
         heads.append(lowest(rows.values.to_numpy(), scores[guideline], rankings.SHORT))
     if "usefulness" in table.column_names:
@@ -42,7 +44,10 @@ def pick_examples(table: pa.Table, findings: pa.Table) -> tuple[Example, ...]:
     if "match" in table.column_names:
         heads.append(lowest(scored, table["match"].to_numpy(), rankings.LONG, distinct=False))
     if "match_details" in table.column_names:
-        failing, details = np.flatnonzero(fails_on_a_claim(table)), table["match_details"].to_numpy()
+        failing, details = (
+            np.flatnonzero(fails_on_a_claim(table)),
+            table["match_details"].to_numpy(),
+        )
         heads.append(lowest(failing, details, rankings.LONG, distinct=False))
     return rankings.thin_examples([example_of(row) for row in _take(table, heads)])
 

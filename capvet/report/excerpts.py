@@ -9,7 +9,7 @@ Span = tuple[int, int]
 GAP = "[…]"
 
 #: In characters: a text that is shown whole, the most of one span, and the most on either side.
-_WHOLE, _SPAN, _AROUND = 600, 300, 150
+WHOLE, _SPAN, _AROUND = 600, 300, 150
 #: A shorter stretch is not worth leaving out.
 _LEAST_GAP = 20
 
@@ -18,14 +18,18 @@ _WORD_BREAK = re.compile(r"\s+")
 
 
 class Excerpt:
-    """The parts of a text around some spans or, without any, its start."""
+    """The parts of a text around some spans or, without any, its start.
 
-    def __init__(self, text: str, spans: Iterable[Span] = ()) -> None:
+    A text of up to ``whole`` characters is kept as it is.
+    """
+
+    def __init__(self, text: str, spans: Iterable[Span] = (), whole: int = WHOLE) -> None:
         self.text = ""
         #: Each stretch of the whole text, where it went, and whether it was kept.
         self._stretches: list[tuple[Span, Span, bool]] = []
-        done = 0
-        for start, end in _kept(text, list(spans) or [(0, len(text))]):
+        done, everything = 0, [(0, len(text))]
+        kept = everything if len(text) <= whole else _kept(text, list(spans) or everything)
+        for start, end in kept:
             if start > done:
                 self._add((done, start), f"{GAP} ", kept=False)
             self._add((start, end), text[start:end], kept=True)
@@ -50,8 +54,6 @@ class Excerpt:
 
 
 def _kept(text: str, spans: list[Span]) -> list[Span]:
-    if len(text) <= _WHOLE:
-        return [(0, len(text))]
     kept: list[Span] = []
     for start, end in sorted(_widened(text, *span) for span in spans):
         if kept and start - kept[-1][1] < _LEAST_GAP:

@@ -42,6 +42,11 @@ def signed(value: float, places: int = 3) -> str:
     return f"{value:+z.{places}f}".replace("-", "−")
 
 
+def points(difference: float, places: int = 1) -> str:
+    """A difference of two shares, in percentage points."""
+    return signed(100 * difference, places)
+
+
 def listed(names: Iterable[str]) -> str:
     """As in "color, count and swap"."""
     *others, last = [*names] or [""]

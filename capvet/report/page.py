@@ -17,6 +17,7 @@ from capvet.report.kinds import KIND_MEANINGS
 from capvet.report.rows import stream_rows
 from capvet.report.summarise import combine, summarise
 from capvet.report.thumbnails import Thumbnails, open_images
+from capvet.schemas.comparison import COMPARED, COMPARED_MEANINGS, NO_VIOLATION
 from capvet.schemas.details import CLAIM_KINDS, DOUBTED_BELOW
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
@@ -96,6 +97,7 @@ def _environment() -> jinja2.Environment:
         decimal=figures.decimal,
         score=figures.score,
         signed=figures.signed,
+        points=figures.points,
         listed=figures.listed,
         clip=marks.clip,
         flat_settings=figures.flat_settings,
@@ -111,6 +113,9 @@ def _environment() -> jinja2.Environment:
         DOUBTED_BELOW=DOUBTED_BELOW,
         CLAIM_KINDS=CLAIM_KINDS,
         REASONS=scores.REASONS,
+        COMPARED=COMPARED,
+        COMPARED_MEANINGS=COMPARED_MEANINGS,
+        NO_VIOLATION=NO_VIOLATION,
         TRUTH=TRUTH,
         LEAK_MARGIN=LEAK_MARGIN,
         OVERALL=OVERALL,

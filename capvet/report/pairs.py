@@ -9,7 +9,14 @@ from typing import Literal
 from capvet.report.excerpts import Excerpt, Span
 from capvet.report.marks import Piece, numbered_pieces
 from capvet.schemas.evaluation import Estimate
-from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, KindAudit, PairExample, PairSummary
+from capvet.schemas.pair_summary import (
+    JUDGES,
+    LEAK_MARGIN,
+    OVERALL,
+    KindAudit,
+    PairExample,
+    PairSummary,
+)
 from capvet.schemas.pairs import CRAFTED_KINDS, POSITIVE, RANDOM
 
 
@@ -98,7 +105,9 @@ def _edited(example: PairExample) -> Edited:
         new.append((edit.start, edit.end))
         old.append((edit.start + shift, edit.start + shift + len(edit.old)))
         shift += len(edit.old) - len(edit.new)
-    return Edited(example, _marked(example.source_caption or "", old), _marked(example.caption, new))
+    return Edited(
+        example, _marked(example.source_caption or "", old), _marked(example.caption, new)
+    )
 
 
 def _marked(text: str, spans: list[Span]) -> list[Piece]:

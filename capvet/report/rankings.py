@@ -33,7 +33,9 @@ def by_rule(examples: Iterable[Example]) -> dict[str, list[Example]]:
     for example in examples:
         for rule, guideline in {(each.rule, each.guideline) for each in example.findings}:
             breaking[rule, guideline].append(example)
-    return {rule: _worst_on(name, found)[:SHORT] for (rule, name), found in sorted(breaking.items())}
+    return {
+        rule: _worst_on(name, found)[:SHORT] for (rule, name), found in sorted(breaking.items())
+    }
 
 
 def least_useful(examples: Iterable[Example]) -> list[Example]:

@@ -12,7 +12,15 @@ from capvet.report.marks import Piece, numbered_pieces
 from capvet.report.settings import is_sample, switched_off
 from capvet.report.worst import Worst
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.summary import BINS, Change, ClaimTally, Distribution, Example, FixTally, ScoreSummary
+from capvet.schemas.summary import (
+    BINS,
+    Change,
+    ClaimTally,
+    Distribution,
+    Example,
+    FixTally,
+    ScoreSummary,
+)
 
 #: For each rule that this version of capvet knows, why it is a fault.
 REASONS = {rule.id: rule.reason for rule in RULES}
@@ -67,7 +75,8 @@ class ScoreView:
             least_likely=rankings.least_likely(summary.examples)[:long],
             most_doubted=rankings.most_doubted(summary.examples)[:long],
             claims=sorted(
-                summary.claims.items(), key=lambda item: (-item[1].doubted / item[1].checked, item[0])
+                summary.claims.items(),
+                key=lambda item: (-item[1].doubted / item[1].checked, item[0]),
             ),
             changes={
                 rule: changes[rule][:short]

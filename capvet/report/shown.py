@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from capvet.report.excerpts import Excerpt, Span
+from capvet.report.excerpts import WHOLE, Excerpt, Span
 from capvet.report.marks import clip
 from capvet.schemas.details import DOUBTED_BELOW, CheckedClaim
 from capvet.schemas.finding import Finding
@@ -23,8 +23,8 @@ _NAME = 4096
 _TOKEN = re.compile(r"\w+\s*|\W\s*")
 
 
-def example_of(row: Row) -> Example:
-    """A scored row, with the sentences that are at fault or doubted."""
+def example_of(row: Row, whole: int = WHOLE) -> Example:
+    """A scored row, with its caption or, if longer than ``whole``, the sentences at fault."""
     counts = Counter[str]()
     findings = []
     for finding in row["findings"]:
@@ -32,7 +32,8 @@ def example_of(row: Row) -> Example:
         if counts[finding["rule"]] <= _MARKS:
             findings.append(finding)
     doubts = _doubts(row)
-    excerpt = Excerpt(row["caption"], [(each["start"], each["end"]) for each in findings + doubts])
+    spans = [(each["start"], each["end"]) for each in findings + doubts]
+    excerpt = Excerpt(row["caption"], spans, whole)
     return Example(
         **_shown(row, excerpt),
         scores={name: row[f"ncam_{name}"] for name in GUIDELINES},

@@ -73,7 +73,7 @@ def _verdict(row: Comparison) -> Verdict:
 
 @dataclass(frozen=True)
 class ValidatorView:
-    """A trained validator on its validation split, with true and false captions counting equally."""
+    """A trained validator on its validation split. True and false captions count equally."""
 
     accuracy: float
     #: The default validator's, where training started from that.
@@ -91,7 +91,9 @@ class ValidatorView:
         # Agresti and Coull's two more right and two more wrong keep a perfect score in doubt.
         sizes = [sum(kind.pairs for kind in side) for side in _sides(kinds)]
         rights = [sum(kind.pairs * kind.accuracy for kind in side) for side in _sides(kinds)]
-        shares = [((right + 2) / (size + 4), size + 4) for right, size in zip(rights, sizes, strict=True)]
+        shares = [
+            ((right + 2) / (size + 4), size + 4) for right, size in zip(rights, sizes, strict=True)
+        ]
         variance = sum(share * (1 - share) / size for share, size in shares)
         return cls(
             balanced(kinds, "accuracy"),

@@ -1,0 +1,166 @@
+"""``capvet compare``: folders of scores in, and which group is better out."""
+
+import itertools
+import sys
+from argparse import ArgumentParser, Namespace
+
+from capvet.api.compare import compare
+from capvet.cli.terminal import print_json, print_table, printable
+from capvet.schemas.comparison import COMPARED, NO_VIOLATION, CompareResult, Duel, Lead, Measured
+
+_GROUPS_SHOWN = 30
+_RULES_SHOWN = 6
+#: With more duels than this, only those of neighbours in the ranking are printed.
+_DUELS_SHOWN = 10
+_NAME_WIDTH = 28
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="a folder of scores")
+    parser.add_argument(
+        "--by", metavar="COLUMN", help="compare the values of this column, such as origin_file"
+    )
+    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+    parser.add_argument("--out", metavar="FILE", help="write a page with captions side by side")
+    parser.add_argument(
+        "--images", metavar="DIR", help="where the page's pictures are (default: as when scored)"
+    )
+
+
+def run(args: Namespace) -> int:
+    result = compare(args.folders, by=args.by, out=args.out, images=args.images)
+    if args.json:
+        print_json(result)
+    else:
+        _print_groups(result)
+        (_print_duel if len(result.duels) == 1 else _print_duels)(result)
+        _print_rules(result)
+        print(printable(result.verdict))
+    if args.out is not None:
+        print(f"page: {printable(args.out)}", file=sys.stderr if args.json else sys.stdout)
+    return 0
+
+
+def _print_groups(result: CompareResult) -> None:
+    groups, half = result.groups, _GROUPS_SHOWN // 2
+    shown = groups if len(groups) <= _GROUPS_SHOWN else groups[:half] + groups[-half:]
+    scores = (result.ranked_by, NO_VIOLATION)
+    print_table(
+        ("group", "scored", "pictures", "words", *(COMPARED[score] for score in scores)),
+        (
+            (
+                group.name,
+                f"{group.scored:,}",
+                f"{group.pictures:,}",
+                "-" if group.words is None else f"{group.words:.1f}",
+                *(_with_bounds(group.scores.get(score)) for score in scores),
+            )
+            for group in shown
+        ),
+    )
+    if len(shown) < len(groups):
+        print(f"These are the best and the worst of {len(groups):,}. --json has them all.")
+    print()
+
+
+def _print_duel(result: CompareResult) -> None:
+    """Two groups leave room for the difference in every score."""
+    (duel,) = result.duels
+    one, other = (group for group in result.groups if group.name in (duel.first, duel.second))
+    print_table(
+        ("score", _short(one.name), _short(other.name), "difference", "wins", "better"),
+        (
+            (label, _with_margin(one.scores.get(score)), _with_margin(other.scores.get(score)))
+            + (_lead(duel.scores[score]) if score in duel.scores else ("-", "-", "-"))
+            for score, label in COMPARED.items()
+            if score in one.scores or score in other.scores
+        ),
+    )
+    _print_key(result)
+
+
+def _print_duels(result: CompareResult) -> None:
+    names = _rivals(result)
+    rivals = [group for group in result.groups if group.name in names]
+    print_table(
+        ("score", *map(_short, names)),
+        (
+            (label, *(_with_margin(group.scores.get(score)) for group in rivals))
+            for score, label in COMPARED.items()
+            if any(score in group.scores for group in rivals)
+        ),
+    )
+    print()
+    neighbours = set(itertools.pairwise(names))
+    few = len(result.duels) <= _DUELS_SHOWN
+    print_table(
+        (COMPARED[result.ranked_by], "shared", "difference", "wins", "better"),
+        (
+            (_against(duel), f"{duel.shared:,}", *_lead(duel.scores[result.ranked_by]))
+            for duel in result.duels
+            if few or (duel.first, duel.second) in neighbours
+        ),
+    )
+    _print_key(result)
+
+
+def _print_key(result: CompareResult) -> None:
+    print("Intervals are 95%.", end="")
+    if any(duel.shared for duel in result.duels):
+        print(" Wins: how often the first is ahead on a shared picture, a tie as half.", end="")
+    print("\n")
+
+
+def _print_rules(result: CompareResult) -> None:
+    if result.rules:
+        print_table(
+            ("rules that differ most", *map(_short, _rivals(result)), "gap"),
+            (
+                (
+                    gap.rule,
+                    *(f"{share:.1%}" for share in gap.shares.values()),
+                    "clear" if gap.clear else "too small to tell",
+                )
+                for gap in result.rules[:_RULES_SHOWN]
+            ),
+        )
+        print()
+
+
+def _rivals(result: CompareResult) -> list[str]:
+    return list(dict.fromkeys(name for duel in result.duels for name in (duel.first, duel.second)))
+
+
+def _against(duel: Duel) -> str:
+    return f"{_short(duel.first)} against {_short(duel.second)}"
+
+
+def _short(name: str) -> str:
+    """The end of a name, where the paths of one folder differ."""
+    return printable(name if len(name) <= _NAME_WIDTH else f"...{name[3 - _NAME_WIDTH :]}")
+
+
+def _lead(lead: Lead) -> tuple[str, str, str]:
+    rate = lead.win_rate
+    unsure = "too few to tell" if lead.difference.low is None else "too small to tell"
+    return (
+        _with_margin(lead.difference, "+z.3f"),
+        "-" if rate is None else _with_margin(rate, ".0%").rjust(9),
+        unsure if lead.better is None else _short(lead.better),
+    )
+
+
+def _with_bounds(figure: Measured | None) -> str:
+    if figure is None or figure.low is None:
+        return _with_margin(figure)
+    return f"{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})"
+
+
+def _with_margin(figure: Measured | None, style: str = ".3f") -> str:
+    """With the longer side of its interval."""
+    if figure is None:
+        return "-"
+    if figure.low is None or figure.high is None:
+        return f"{figure.value:{style}}"
+    margin = max(figure.value - figure.low, figure.high - figure.value)
+    return f"{figure.value:{style}} ±{margin:{style.removeprefix('+')}}"

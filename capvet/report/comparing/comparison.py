@@ -1,0 +1,79 @@
+"""A comparison, from folders to its result and its page."""
+
+import tempfile
+from pathlib import Path
+
+from capvet.report.comparing import figures, words
+from capvet.report.comparing.exhibits import Chooser
+from capvet.report.comparing.groups import Groups
+from capvet.report.comparing.spool import Spool
+from capvet.report.comparing.sums import Cells, Sums
+from capvet.report.marks import clip
+from capvet.schemas.comparison import CompareResult
+from capvet.schemas.errors import InputError
+
+#: How many groups get duels. More would not fit side by side, and their pairs grow as the square.
+_MOST_RIVALS = 8
+
+
+class GroupComparison:
+    """Reads the groups' rows once for ``result``, and once more for a page."""
+
+    def __init__(self, groups: Groups) -> None:
+        self._groups = groups
+        with tempfile.TemporaryDirectory(prefix="capvet-") as folder:
+            spool = Spool(groups, Path(folder))
+            rivals = [number for number, rows in spool.scored.most_common(_MOST_RIVALS) if rows]
+            self._check_enough(rivals)
+            ranked_by = "usefulness" if groups.all_have("usefulness") else "ncam_mean"
+            sums, self._chooser = Sums(len(groups.names), rivals), Chooser(rivals, ranked_by)
+            for cells in map(Cells, spool.buckets()):
+                sums.add(cells)
+                self._chooser.add(cells)
+        self.result = self._conclude(spool, sums, rivals, ranked_by)
+
+    def page(self, images: str | None) -> bytes:
+        """The page, with pictures from ``images`` or else from where each folder's were."""
+        from capvet.report.page import render  # a table alone loads no templates
+
+        result, folders = self.result, self._groups.folders
+        exhibits = self._chooser.fetch(
+            self._groups,
+            [group.name for group in result.groups],
+            paired=any(duel.paired for duel in result.duels),
+        )
+        roots = [images] if images else [folder.manifest.images for folder in folders]
+        values = {"result": result, "folders": folders, "by": self._groups.by, "exhibits": exhibits}
+        return render("comparison", roots, has_images=any(roots), **values)
+
+    def _check_enough(self, rivals: list[int]) -> None:
+        if len(rivals) < 2:
+            found = f"Only {clip(self._groups.names[rivals[0]])}" if rivals else "No group"
+            remedy = "other folders" if self._groups.by is None else "another column as `by=`"
+            raise InputError(
+                f"{found} has captions with scores, and it takes two to compare. Give {remedy}."
+            )
+
+    def _conclude(self, spool: Spool, sums: Sums, rivals: list[int], score: str) -> CompareResult:
+        folders, names = self._groups.folders, self._groups.names
+        groups = [figures.group_of(number, name, spool, sums) for number, name in enumerate(names)]
+        ranks = [-group.scores[score].value if group.scored else 1 for group in groups]
+        ranked = sorted(range(len(groups)), key=lambda number: (ranks[number], names[number]))
+        rivals = [number for number in ranked if number in rivals]
+        duels = tuple(figures.duels_of(rivals, groups, sums))
+        beaten = {
+            duel.second if better == duel.first else duel.first
+            for duel in duels
+            if (better := duel.scores[score].better) is not None
+        }
+        best = tuple(names[number] for number in rivals if names[number] not in beaten)
+        unscored = {names[number]: rows for number, rows in spool.unscored.items() if rows}
+        return CompareResult(
+            ranked_by=score,
+            verdict=words.verdict(best, duels, score, sum(bool(each.scored) for each in groups)),
+            best=best,
+            groups=tuple(groups[number] for number in ranked),
+            duels=duels,
+            rules=figures.rule_gaps(rivals, groups, spool, {r for f in folders for r in f.off}),
+            cautions=tuple(words.cautions(folders, groups, duels, unscored)),
+        )

@@ -1,0 +1,129 @@
+"""The pictures whose captions the page shows side by side."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from capvet.report.comparing.groups import Groups
+from capvet.report.comparing.sums import TIE, Cells
+from capvet.report.shown import Row, example_of
+from capvet.report.worst import Annotated, annotate
+from capvet.schemas.comparison import COMPARED
+
+#: Pictures taken as they come, and those on which a group leads most, shared out among the groups.
+_ARBITRARY, _WIDEST = 12, 12
+#: For each group, where no picture is shared.
+_ALONE = 3
+#: The most captions of one group and picture that are looked at, and that are shown.
+_READ, _SHOWN = 20, 2
+#: In characters. Descriptions are compared for what they say, so even long ones are shown whole.
+_WHOLE = 3000
+
+
+@dataclass(frozen=True)
+class Side:
+    """What one group says of a picture."""
+
+    captions: list[Annotated]
+    #: The captions that are not shown.
+    others: int
+    #: The mean over all of them of the score that ranks the groups.
+    score: float
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A picture, and by group its captions."""
+
+    image: str | None
+    sides: dict[str, Side]
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    """Shared pictures on which the groups differ or, without any, some of each group's own."""
+
+    arbitrary: list[Exhibit]
+    widest: list[Exhibit]
+    alone: list[Exhibit]
+
+
+@dataclass(frozen=True, order=True)
+class _Choice:
+    rank: float
+    picture: int
+    #: For each rival that has the picture: its mean score and its number of captions.
+    sides: tuple[tuple[int, float, int], ...]
+
+
+class Chooser:
+    """Keeps the best candidates of each bucket. ``rivals`` are numbers of groups."""
+
+    def __init__(self, rivals: Sequence[int], score: str) -> None:
+        self._rivals, self._score = rivals, list(COMPARED).index(score)
+        self._kept: dict[tuple[str, int], list[_Choice]] = defaultdict(list)
+
+    def add(self, cells: Cells) -> None:
+        pictures, row = np.unique(cells.pictures, return_inverse=True)
+        counts = np.zeros((len(pictures), len(self._rivals)), np.int64)
+        means = np.full(counts.shape, -np.inf)
+        for column, group in enumerate(self._rivals):
+            own = cells.groups == group
+            counts[row[own], column] = cells.counts[own, self._score]
+            means[row[own], column] = cells.totals[own, self._score] / counts[row[own], column]
+
+        def keep(key: tuple[str, int], rows: np.ndarray, ranks: np.ndarray, most: int) -> None:
+            for at in rows[np.argsort(ranks[rows], kind="stable")[:most]]:
+                sides = zip(self._rivals, means[at].tolist(), counts[at].tolist(), strict=True)
+                present = tuple(side for side in sides if side[2])
+                self._kept[key].append(_Choice(ranks[at], int(pictures[at]), present))
+            self._kept[key] = sorted(self._kept[key])[:most]
+
+        shared, level = (counts > 0).sum(axis=1) > 1, np.zeros(len(pictures))
+        ordered = np.sort(np.where(shared[:, None], means, 0))
+        lead = ordered[:, -1] - ordered[:, -2]
+        differs = ordered[:, -1] - np.where(np.isinf(ordered), np.inf, ordered).min(axis=1) > TIE
+        keep(("arbitrary", 0), np.flatnonzero(differs), level, _ARBITRARY)
+        for column, group in enumerate(self._rivals):
+            leads = np.flatnonzero((means.argmax(axis=1) == column) & (lead > TIE))
+            keep(("widest", group), leads, -lead, max(_WIDEST // len(self._rivals), 1))
+            keep(("alone", group), np.flatnonzero(~shared & (counts[:, column] > 0)), level, _ALONE)
+
+    def fetch(self, groups: Groups, order: Sequence[str], *, paired: bool) -> Exhibits:
+        """Read the chosen pictures' captions. Each picture's groups come in ``order``."""
+        lists: dict[str, list[_Choice]] = {"arbitrary": [], "widest": [], "alone": []}
+        for (name, _), choices in self._kept.items():
+            lists[name] += choices if paired != (name == "alone") else []
+        lists["widest"].sort()
+        wanted = np.array([c.picture for choices in lists.values() for c in choices], np.uint64)
+        rows: dict[tuple[int, int], list[Row]] = defaultdict(list)
+        for batch in groups.batches():
+            scored = batch.rows["ncam_mean"].is_valid().to_numpy()
+            for at in np.flatnonzero(np.isin(batch.pictures, wanted) & scored).tolist():
+                if len(found := rows[int(batch.pictures[at]), int(batch.groups[at])]) < _READ:
+                    found += batch.rows.slice(at, 1).to_pylist()
+        return Exhibits(
+            **{
+                name: [_exhibit(choice, rows, groups.names, order) for choice in choices]
+                for name, choices in lists.items()
+            }
+        )
+
+
+def _exhibit(
+    choice: _Choice,
+    rows: Mapping[tuple[int, int], list[Row]],
+    names: Sequence[str],
+    order: Sequence[str],
+) -> Exhibit:
+    own = {group: rows[choice.picture, group] for group, _, _ in choice.sides}
+    common = set.intersection(*({row["caption"] for row in found} for found in own.values()))
+    sides = {}
+    for group, score, count in sorted(choice.sides, key=lambda side: order.index(names[side[0]])):
+        # What sets the groups apart comes first: a fix leaves most of a picture's captions alone.
+        telling = [row for row in own[group] if row["caption"] not in common] or own[group]
+        shown = [annotate(example_of(row, _WHOLE)) for row in telling[:_SHOWN]]
+        sides[names[group]] = Side(shown, count - len(shown), score)
+    return Exhibit(next(iter(sides.values())).captions[0].example.image, sides)

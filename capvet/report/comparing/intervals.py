@@ -1,0 +1,76 @@
+"""Means and differences with 95% intervals. Captions of one picture are alike, so the picture is
+the unit that is counted.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from capvet.schemas.comparison import Measured
+
+Floats = NDArray[np.float64]
+
+#: Fewer pictures than this tell too little of how scores vary to give an interval.
+FEWEST_PICTURES = 10
+_ERROR_RATE = 0.05
+
+
+def moments(totals: Floats, counts: Floats) -> list[Floats]:
+    """What ``Mean.of`` needs the sums of, from the total and the count of each picture's values."""
+    return [(counts > 0) * 1.0, totals, counts, totals**2, totals * counts, counts**2]
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A mean over captions, with the cluster-robust estimate of its variance."""
+
+    value: float
+    variance: float
+    pictures: int
+
+    @classmethod
+    def of(cls, sums: Floats) -> Mean | None:
+        """From the sums of ``moments``. None if there were no values."""
+        pictures, total, count, squares, products, count_squares = sums.tolist()
+        if not pictures:
+            return None
+        value = total / count
+        residuals = max(squares - 2 * value * products + value**2 * count_squares, 0)
+        return cls(value, residuals / count**2 * pictures / max(pictures - 1, 1), int(pictures))
+
+    def less(self, other: Mean) -> Mean:
+        """The difference from the mean of other pictures."""
+        pictures = min(self.pictures, other.pictures)
+        return Mean(self.value - other.value, self.variance + other.variance, pictures)
+
+    def as_difference(self, duels: int) -> Measured:
+        """Student's interval, with Bonferroni's correction for being one of ``duels``."""
+        if self.pictures < FEWEST_PICTURES:
+            return Measured(self.value, None, None)
+        half = self._quantile(duels) * math.sqrt(self.variance)
+        return Measured(self.value, max(self.value - half, -1.0), min(self.value + half, 1.0))
+
+    def as_score(self) -> Measured:
+        """Wilson's interval, for as many trials as would give this variance.
+
+        It stays within 0 and 1, and still has doubt when every caption gets full marks.
+        """
+        value = self.value
+        if self.pictures < FEWEST_PICTURES:
+            return Measured(value, None, None)
+        spread = value * (1 - value)
+        per_trial = self.variance / spread if spread > 0 else 1 / self.pictures
+        pull = self._quantile(1) ** 2 * per_trial
+        centre = (value + pull / 2) / (1 + pull)
+        half = math.sqrt(pull * max(spread, 0) + pull**2 / 4) / (1 + pull)
+        return Measured(
+            value, max(min(centre - half, value), 0.0), min(max(centre + half, value), 1.0)
+        )
+
+    def _quantile(self, comparisons: int) -> float:
+        return float(stdtrit(self.pictures - 1, 1 - _ERROR_RATE / 2 / comparisons))

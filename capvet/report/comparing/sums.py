@@ -1,0 +1,78 @@
+"""Sums over pictures, for each group and for every two of the largest."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capvet.report.comparing.intervals import Floats, Mean, moments
+from capvet.report.comparing.spool import Entries
+from capvet.schemas.comparison import COMPARED
+
+#: Scores are stored as float32, and closer ones than this are the same.
+TIE = 1e-6
+
+_SCORES = list(COMPARED)
+_MOMENTS = 6
+
+
+class Cells:
+    """One bucket's scores, added up for each picture and group that go together."""
+
+    def __init__(self, entries: Entries) -> None:
+        entries = entries[np.lexsort((entries["group"], entries["picture"]))]
+        picture, group, scores = entries["picture"], entries["group"], entries["scores"]
+        changes = (picture[1:] != picture[:-1]) | (group[1:] != group[:-1])
+        starts = np.flatnonzero(np.append(True, changes))
+        self.pictures, self.groups = picture[starts], group[starts]
+        self.totals = np.add.reduceat(np.nan_to_num(scores), starts, dtype=np.float64)
+        self.counts = np.add.reduceat(~np.isnan(scores), starts, dtype=np.float64)
+
+    def of_group(self, group: int) -> tuple[NDArray[np.uint64], Floats]:
+        """Its pictures in order, and for each the mean of every score, or NaN."""
+        own = self.groups == group
+        counts = self.counts[own]
+        return self.pictures[own], self.totals[own] / np.where(counts, counts, np.nan)
+
+
+class Sums:
+    """All that the figures are made from. ``rivals`` are the groups that get duels."""
+
+    def __init__(self, groups: int, rivals: Sequence[int]) -> None:
+        self._rivals = sorted(rivals)
+        self._groups = np.zeros((_MOMENTS, groups, len(_SCORES)))
+        pairs = list(itertools.combinations(self._rivals, 2))
+        self._differences = {pair: np.zeros((_MOMENTS, len(_SCORES))) for pair in pairs}
+        self._outcomes = {pair: np.zeros((3, len(_SCORES)), np.int64) for pair in pairs}
+
+    def add(self, cells: Cells) -> None:
+        for sums, moment in zip(self._groups, moments(cells.totals, cells.counts), strict=True):
+            np.add.at(sums, cells.groups, moment)
+        means = {group: cells.of_group(group) for group in self._rivals}
+        for first, second in self._differences:
+            (ones, own), (others, theirs) = means[first], means[second]
+            _, here, there = np.intersect1d(ones, others, assume_unique=True, return_indices=True)
+            lead = own[here] - theirs[there]
+            lead[np.abs(lead) < TIE] = 0
+            found = moments(np.nan_to_num(lead), 1.0 - np.isnan(lead))
+            self._differences[first, second] += [moment.sum(axis=0) for moment in found]
+            self._outcomes[first, second] += np.sum([lead > 0, lead == 0, lead < 0], axis=1)
+
+    def mean(self, group: int, score: str) -> Mean | None:
+        return Mean.of(self._groups[:, group, _SCORES.index(score)])
+
+    def paired_difference(self, first: int, second: int, score: str) -> Mean | None:
+        """The mean over their shared pictures of the first's score less the second's."""
+        pair = min(first, second), max(first, second)
+        found = Mean.of(self._differences[pair][:, _SCORES.index(score)])
+        if found is None or first < second:
+            return found
+        return Mean(0.0 - found.value, found.variance, found.pictures)
+
+    def outcomes(self, first: int, second: int, score: str) -> list[int]:
+        """The first's wins, ties and losses."""
+        pair = min(first, second), max(first, second)
+        return self._outcomes[pair][:, _SCORES.index(score)].tolist()[
+            :: 1 if first < second else -1
+        ]

@@ -1,0 +1,80 @@
+"""What a comparison comes to, and what makes it less than fair, in sentences."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from capvet.report.comparing.groups import Compared
+from capvet.report.comparing.intervals import FEWEST_PICTURES
+from capvet.report.figures import counted, listed
+from capvet.report.marks import clip
+from capvet.report.settings import is_sample
+from capvet.schemas.comparison import COMPARED, Duel, Group
+
+_MOST_NAMED = 4
+
+
+def verdict(best: Sequence[str], duels: Sequence[Duel], ranked_by: str, groups: int) -> str:
+    """The finding, which names no winner unless one is clearly ahead of every other."""
+    score = "usefulness" if ranked_by == "usefulness" else f"the {COMPARED[ranked_by]} guidelines"
+    rivals = {name for duel in duels for name in (duel.first, duel.second)}
+    among = f"Of the {len(rivals)} largest groups, " if len(rivals) < groups else ""
+    leads = [duel.scores[ranked_by] for duel in duels]
+    if all(lead.difference.low is None for lead in leads):
+        return f"There are too few pictures to tell which is better: it takes {FEWEST_PICTURES}."
+    if all(lead.better is None for lead in leads):
+        subject = f"difference in {score} is" if len(duels) == 1 else f"differences in {score} are"
+        return f"{among}{'the' if among else 'The'} {subject} too small to tell."
+    if not best:
+        return f"{among}{'no' if among else 'No'} group is best: each loses to another on {score}."
+    leader = best[0]
+    close = [
+        duel.second if duel.first == leader else duel.first
+        for duel in duels
+        if leader in (duel.first, duel.second) and duel.scores[ranked_by].better is None
+    ]
+    if close:
+        return f"{among}{clip(leader)} leads on {score}, but not clearly over {_named(close)}."
+    others = clip((rivals - {leader}).pop()) if len(rivals) == 2 else "every other"
+    return f"{among}{clip(leader)} is better than {others} on {score}."
+
+
+def cautions(
+    folders: Sequence[Compared],
+    groups: Sequence[Group],
+    duels: Sequence[Duel],
+    unscored: Mapping[str, int],
+) -> Iterator[str]:
+    """``unscored`` has the rows without scores of each group that has any."""
+    if old := [group.name for group in groups if group.scored and "usefulness" not in group.scores]:
+        yield (
+            f"There is no usefulness for {_named(old)}, so the groups are ranked by ncam_mean, "
+            "which favours short captions. Run `capvet score` again, into a new folder."
+        )
+    scorings = [(f.manifest.scorer_version, f.manifest.settings.get("scoring")) for f in folders]
+    if any(scoring != scorings[0] for scoring in scorings):
+        yield (
+            "The folders were scored by different versions, configs or models, which alone can "
+            "make their scores differ. Score them all in the same way."
+        )
+    validators = [found for f in folders if (found := f.manifest.settings.get("matching"))]
+    if any(validator != validators[0] for validator in validators):
+        yield "The folders were checked against their pictures with different settings."
+    if sampled := [folder.name for folder in folders if is_sample(folder.manifest)]:
+        yield f"Only a sample of the captions was scored for {_named(sampled)}."
+    if unscored:
+        yield (
+            f"{counted(sum(unscored.values()), 'row')} in {_named(list(unscored))} had no scores, "
+            "being empty, too long or not English. Such rows count neither for nor against a group."
+        )
+    if unpaired := sum(not duel.paired for duel in duels):
+        which = "The groups" if unpaired == len(duels) else "Some of the groups"
+        yield (
+            f"{which} have few pictures or none in common, by the names in their image column, "
+            "so a difference may come from the pictures and not from the captions."
+        )
+
+
+def _named(names: Sequence[str]) -> str:
+    shown = [clip(name) for name in names]
+    if len(shown) > _MOST_NAMED:
+        shown[_MOST_NAMED - 1 :] = [f"{len(shown) - _MOST_NAMED + 1:,} others"]
+    return listed(shown)
