@@ -68,6 +68,15 @@ class Lead:
     #: The share of those that it wins, a tie counting half. None if no picture is shared.
     win_rate: Measured | None
 
+    @property
+    def outcome(self) -> str:
+        """The better group's name, or why there is none."""
+        if self.better is not None:
+            return self.better
+        if self.difference.low is None:
+            return "too few to tell"
+        return "the same" if self.difference.low == self.difference.high else "too small to tell"
+
 
 @dataclass(frozen=True)
 class Duel:

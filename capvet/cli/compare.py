@@ -142,11 +142,10 @@ def _short(name: str) -> str:
 
 def _lead(lead: Lead) -> tuple[str, str, str]:
     rate = lead.win_rate
-    unsure = "too few to tell" if lead.difference.low is None else "too small to tell"
     return (
         _with_margin(lead.difference, "+z.3f"),
         "-" if rate is None else _with_margin(rate, ".0%").rjust(9),
-        unsure if lead.better is None else _short(lead.better),
+        _short(lead.outcome),
     )
 
 

@@ -39,7 +39,9 @@ def score(value: float, threshold: float) -> str:
 
 
 def signed(value: float, places: int = 3) -> str:
-    return f"{value:+z.{places}f}".replace("-", "−")
+    """With its sign, and up to two more places if it would otherwise read as 0."""
+    shown = next((n for n in range(places, places + 3) if round(value, n)), None)
+    return decimal(0, places) if shown is None else f"{value:+.{shown}f}".replace("-", "−")
 
 
 def points(difference: float, places: int = 1) -> str:

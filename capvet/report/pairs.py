@@ -31,6 +31,12 @@ class Judged:
     judge: str | None
     accuracy: Estimate | None
 
+    @property
+    def borderline(self) -> bool:
+        """Whether it is unsure although the judge is surely off chance."""
+        found = self.accuracy
+        return self.verdict == "unsure" and found is not None and not found.low < 0.5 < found.high
+
 
 @dataclass(frozen=True)
 class Edited:

@@ -39,19 +39,13 @@ def example_of(row: Row, whole: int = WHOLE) -> Example:
         scores={name: row[f"ncam_{name}"] for name in GUIDELINES},
         ncam_min=row["ncam_min"],
         ncam_mean=row["ncam_mean"],
-        findings=tuple(
-            Finding(each["guideline"], each["rule"], *_moved(each, excerpt), each["hint"])
-            for each in findings
-        ),
+        findings=tuple(Finding(**_moved(each, excerpt)) for each in findings),
         match=row.get("match"),
         caption_hash=row["caption_hash"],
         more_findings={rule: count - _MARKS for rule, count in counts.items() if count > _MARKS},
         usefulness=row.get("usefulness"),
         match_details=row.get("match_details"),
-        doubts=tuple(
-            CheckedClaim(each["kind"], *_moved(each, excerpt), each["probability"], each["seen"])
-            for each in doubts
-        ),
+        doubts=tuple(CheckedClaim(**_moved(each, excerpt)) for each in doubts),
     )
 
 
@@ -99,8 +93,9 @@ def _doubts(row: Row) -> list[Row]:
     return doubted[:_MARKS]
 
 
-def _moved(spanned: Row, excerpt: Excerpt) -> Span:
-    return excerpt.moved(spanned["start"], spanned["end"])
+def _moved(spanned: Row, excerpt: Excerpt) -> dict[str, Any]:
+    start, end = excerpt.moved(spanned["start"], spanned["end"])
+    return {**spanned, "start": start, "end": end}
 
 
 def _shown(row: Row, excerpt: Excerpt) -> dict[str, Any]:
