@@ -6,7 +6,8 @@ from capvet.schemas.guidelines import VIOLATION_SCORE
 from capvet.schemas.summary import MATCH_THRESHOLD, ScoreSummary
 
 #: ``--min`` lets its own value pass, and a score of exactly ``VIOLATION_SCORE`` is a violation.
-_PASSES = f"{VIOLATION_SCORE + 1e-6:.6f}"
+#: Scores have four decimals.
+_PASSES = f"{VIOLATION_SCORE + 0.0001:.4f}"
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 _PAGE_BYTES = 4_800_000
 _TEXT_BYTES = 2_000_000
 #: The shares of each list of captions to try.
-_ROOMS = (1, 0.5, 0.25, 0.125, 0)
+_ROOMS = (1, 0.5, 0.25, 0)
 
 #: What ``_summary.json`` holds in each kind of folder. Its template is named after the kind.
 _SUMMARIES: dict[str, type] = {

@@ -1,13 +1,25 @@
 """A summary of each kind in which every piece of users' text is ``text``, and an empty one."""
 
+import zlib
+
 import msgspec
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Fingerprint, Manifest
 from capvet.schemas import evaluation, label_summary, pair_summary, training_summary
+from capvet.schemas.details import CheckedClaim
 from capvet.schemas.finding import Finding
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.summary import Distribution, Example, RuleTally, ScoreSummary
+from capvet.schemas.summary import (
+    Change,
+    ClaimTally,
+    Distribution,
+    Example,
+    FixTally,
+    RuleTally,
+    ScoreSummary,
+    Unscored,
+)
 
 #: Text that would end an attribute, a comment or an element, run, or fetch, if it were markup.
 MARKUP = (
@@ -17,20 +29,24 @@ MARKUP = (
 PICTURE = "scene-01.png"
 
 
-def store(path, kind, summary, images=None, text="captions.csv"):
+def store(path, kind, summary, images=None, text="captions.csv", **settings):
     """Write a finished folder that holds ``summary``."""
     folder = Location.of(path)
     (folder / SUMMARY).write_json(msgspec.to_builtins(summary))
-    settings = {"seed": 7, "reading": {text: [text]}}
+    settings = {"seed": 7, "reading": {text: [text]}, **settings}
     inputs = (Fingerprint(text, 1234, "digest"),)
     Manifest(kind, settings, inputs, images=images and str(images)).write(folder)
     return path
 
 
-def example(caption, findings, number=0, image=PICTURE, match=None):
-    scores = dict.fromkeys(GUIDELINES, 0.5)
+def example(caption, findings, number=0, image=PICTURE, scores=None, **more):
+    scores = dict.fromkeys(GUIDELINES, 1.0) | (scores or {f.guideline: 0.5 for f in findings})
     name = f"{number} {caption}"[:200]
-    return Example(name, name, image, caption, False, scores, 0.5, 0.9, tuple(findings), match)
+    more = {"caption_hash": zlib.crc32(caption.encode()), "origin_file": name, **more}
+    lowest = min(scores.values())
+    return Example(
+        f"r{number}", name, image, caption, False, scores, lowest, 0.9, tuple(findings), **more
+    )
 
 
 def scores(text):
@@ -40,16 +56,24 @@ def scores(text):
         Finding("symbols", "another-rule", 2, 6, "Write it out."),
         Finding("grammar", "model", 0, len(text), "The model finds a fault."),
     ]
+    doubt = CheckedClaim("color", 0, 3, 0.1, text)
+    change = Change("r3", text, PICTURE, text, False, f"A {text}", (text,), ((0, 1),), ((0, 2),))
     return ScoreSummary(
-        statuses={"ok": 10, "empty": 2},
+        statuses={"ok": 10, "empty": 2, "decorative": 1},
         scores=dict.fromkeys([*GUIDELINES, "mean", "min"], spread),
         rules={finding.rule: RuleTally(finding.guideline, 3, 1.5) for finding in findings},
-        image_statuses={"ok": 10, "missing": 2},
+        image_statuses={"ok": 11, "missing": 2},
         match=spread,
         examples=(
-            example(text, findings, match=0.1),
-            example(f"{text}!", findings, 1, text, match=0.7),
+            example(text, findings, match=0.1, usefulness=0.2),
+            example(f"{text}!", findings, 1, text, match=0.7, match_details=0.2, doubts=(doubt,)),
         ),
+        usefulness=spread,
+        match_details=spread,
+        doubted_captions=1,
+        claims={"color": ClaimTally(8, 2)},
+        unscored=(Unscored("r2", text, text, text, False, "empty", origin_file=text),),
+        fixes=FixTally(4, {text: 4}, (change,)),
     )
 
 
@@ -120,8 +144,8 @@ CURVE = training_summary.Curve((0.5, 0.3, 0.2, 0.15), (0.55, 0.4, 0.35, 0.37), 3
 def compliance(text, error=0.03, builtin_error=0.04):
     figures, training = training_summary.Figures, training_summary.GuidelineTraining
     comparison = training_summary.Comparison(
-        50,
-        8,
+        150,
+        28,
         figures(0.09, 0.01, 0.8, 0.0),
         figures(builtin_error, 0.005, 0.85, 0.7),
         figures(error, 0.004, 0.84, 0.75),
@@ -130,9 +154,9 @@ def compliance(text, error=0.03, builtin_error=0.04):
         "succinct": training(None, training_summary.Shape(2, 1, 16, 1e-4), CURVE)
     }
     test = training_summary.LabelEvaluation(
-        50, 1, dict.fromkeys(GUIDELINES, comparison), comparison
+        150, 1, dict.fromkeys(GUIDELINES, comparison), comparison
     )
-    splits = {"train": 200, "validation": 50, "test": 50}
+    splits = {"train": 200, "validation": 50, "test": 150}
     return training_summary.ComplianceSummary("default", splits, guidelines, test)
 
 

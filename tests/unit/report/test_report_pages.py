@@ -11,11 +11,14 @@ from PIL import Image
 
 from capvet import make_report
 from capvet.ncam import RULES
-from capvet.schemas import examples as kept
+from capvet.report import rankings
+from capvet.report.kinds import KIND_MEANINGS
 from capvet.schemas.evaluation import Estimate
 from capvet.schemas.finding import Finding
 from capvet.schemas.pair_summary import OVERALL, Audit, KindAudit
+from capvet.schemas.pairs import KINDS
 from capvet.schemas.summary import RuleTally
+from capvet.schemas.training_summary import GuidelineTraining, KindAccuracy
 from tests.unit.report import samples
 
 
@@ -47,14 +50,27 @@ def page(tmp_path):
 @pytest.mark.parametrize(
     ("kind", "statements"),
     [
-        ("scores", ["3 of 10 captions violate at least one", "2 records have no scores: empty."]),
+        (
+            "scores",
+            [
+                "3 of 10 captions violate at least one",
+                "2 records have no scores: empty.",
+                "1 picture is marked as decorative",
+                "4 of the 13 captions were changed by the fix",
+                "The model sees A red car., not A r.",
+                "color A thing has a colour. 25.0% 28",
+            ],
+        ),
         (
             "labels",
             ["agree reliably on 1 of 3 questions", "−0.10 is the lowest agreement, on color"],
         ),
-        ("pairs", ["A blind judge can beat chance on 1 kind", "object fell short", "seed 7"]),
+        (
+            "pairs",
+            ["wording alone gives away 1 kind", "object has only 3 false captions", "seed 7"],
+        ),
         ("compliance", ["errs 25% less than the built-in", "built-in scorer: too few labels."]),
-        ("validator", ["right 72.5% of the time", "+5.0 points", "Epoch 3 of 4 was kept"]),
+        ("validator", ["right 72.5% of the time", "+5.0 points against", "Epoch 3 of 4 was kept"]),
         ("evaluation", ["judges 75.0% of 200 captions correctly", "wrong: match 0.90"]),
     ],
 )
@@ -98,23 +114,93 @@ def test_markup_stays_text_and_nothing_is_fetched(page, examples, kind):
         assert attributes.get("href", "#").startswith(("#", "data:"))
 
 
+NEAR, WIDE, OFF = Estimate(0.5, 0.45, 0.55), Estimate(0.5, 0.3, 0.7), Estimate(0.58, 0.55, 0.61)
+
+
+def audited(page, shared=0, **kinds):
+    lines = tuple(
+        KindAudit(kind, 9, 0, 0, 9, {"length": found} if found else {}, ("length",) * leaks)
+        for kind, found in kinds.items()
+        for leaks in [bool(found) and (found.low > 0.6 or found.high < 0.4)]
+    )
+    audit = Audit(lines, None, shared, "splits", False)
+    return page("pairs", dataclasses.replace(samples.pairs(""), audit=audit))
+
+
 @pytest.mark.parametrize(
-    ("low", "high", "shared", "verdict"),
+    ("kinds", "verdict"),
     [
-        (0.45, 0.55, 0, "803 pairs, and the audit found no leak"),
-        (0.45, 0.8, 0, "803 pairs, too few to rule out a leak"),
-        (0.45, 0.55, 2, "The audit found faults"),
+        ({"color": NEAR, "count": NEAR, OVERALL: NEAR}, "the audit found no leak"),
+        ({"color": WIDE, "count": None, OVERALL: NEAR}, "too few of any kind to rule out"),
+        ({"random": NEAR, "color": None, "count": None}, "cannot rule out a leak in 2 of 3"),
+        ({"color": OFF}, "cannot rule out a leak in 1 of 1"),
+        ({"color": WIDE, "count": WIDE, OVERALL: Estimate(0.7, 0.65, 0.75)}, "gives away the"),
+        ({"color": NEAR, "shared": 2}, "The audit found faults"),
     ],
 )
-def test_only_narrow_intervals_clear_a_dataset(page, low, high, shared, verdict):
-    overall = KindAudit(OVERALL, 303, 0, 0, 91, {"length": Estimate(0.5, low, high)}, ())
-    audit = Audit((overall,), None, shared, "splits", False)
-    assert verdict in page("pairs", dataclasses.replace(samples.pairs(""), audit=audit)).text
+def test_a_dataset_is_cleared_only_when_every_kind_is(page, kinds, verdict):
+    made = audited(page, **kinds)
+    assert verdict in made.text
+    assert ('<em class="good">' in made.html) == ("no leak" in verdict)
+
+
+def test_the_audit_explains_its_pooled_line_its_kinds_and_a_judge_below_chance(page):
+    wrong = Estimate(0.2, 0.15, 0.25)
+    text = audited(page, random=NEAR, color=wrong, count=NEAR, overall=NEAR).text
+    assert "together without random" in text
+    assert "it picks the false one, so its opposite is right 80% of the time" in text
+
+
+def test_every_kind_of_pair_is_explained():
+    assert set(KIND_MEANINGS) == set(KINDS)
+
+
+def test_a_small_test_set_and_a_worse_network_are_named(page):
+    summary = samples.compliance("", 0.05, 0.04)
+    small = dataclasses.replace(summary, test=dataclasses.replace(summary.test, captions=21))
+    text = page("compliance", small).text
+    assert "Too few test captions to tell" in text
+    assert (
+        "did worse than the built-in scorer on the test captions, in error or in F1: succ" in text
+    )
+
+
+def test_a_model_without_networks_claims_nothing_and_keeps_to_one_scale(page):
+    unused = GuidelineTraining("too few labels below 100 (4 to train on, 5 needed)")
+    summary = samples.compliance("")
+    guidelines = dict.fromkeys(summary.guidelines, unused)
+    text = page("compliance", dataclasses.replace(summary, guidelines=guidelines)).text
+    assert "No network is in use" in text
+    assert "too few captions with a fault (4 to train on" in text
+    assert "below 100" not in text
+
+
+@pytest.mark.parametrize(
+    ("pairs", "accuracy", "baseline", "verdict"),
+    [
+        (20, 1.0, 0.5, "Too few validation pairs"),
+        (500, 0.7, 0.8, "70.0% of the time, less than the default one"),
+        (500, 0.81, 0.8, "too small a difference to tell from luck"),
+        (500, 0.51, None, "no better than a coin"),
+    ],
+)
+def test_a_validator_claims_no_more_than_its_pairs_show(page, pairs, accuracy, baseline, verdict):
+    kinds = dict.fromkeys(["positive", "color"], KindAccuracy(pairs, accuracy, baseline))
+    assert (
+        verdict in page("validator", dataclasses.replace(samples.validator(""), kinds=kinds)).text
+    )
+
+
+@pytest.mark.parametrize("disable", [["color"], [r.id for r in RULES if r.guideline == "color"]])
+def test_a_guideline_that_is_switched_off_is_not_checked(page, disable):
+    text = page("scores", samples.scores("A car."), scoring={"config": {"disable": disable}}).text
+    assert "pass the 9 that were checked of the ten" in text
+    assert "colornot checked" in text
 
 
 def test_an_edit_is_marked_in_both_captions(page):
     html = page("pairs", samples.pairs("A car.")).html
-    assert 'A <mark class="old">red</mark> car by <mark class="old">an oak</mark>.' in html
+    assert 'A <mark class="sound">red</mark> car by <mark class="sound">an oak</mark>.' in html
     assert "A <mark>yellow</mark> car by <mark>a pine</mark>." in html
 
 
@@ -123,7 +209,10 @@ def test_a_rule_comes_with_its_reason(page):
     summary = dataclasses.replace(
         samples.scores("A car."), rules={rule.id: RuleTally("color", 1, 1)}
     )
-    assert f"go to one rule, {rule.id}. {rule.reason}" in page("scores", summary).text
+    assert (
+        f"{rule.id}, the rule that lowers the scores most. {rule.reason}"
+        in page("scores", summary).text
+    )
 
 
 def test_the_page_is_the_same_every_time_and_names_no_path(page, examples, tmp_path):
@@ -142,7 +231,8 @@ def test_pictures_that_cannot_be_read_are_left_out_and_counted(page, tmp_path):
     names = ["good.png", "broken.png", "gone.png", "../outside.png", "http://127.0.0.1/a.png"]
     finding = Finding("color", "rule", 0, 3, "hint")
     rows = tuple(samples.example(f"Car {n}.", [finding], n, name) for n, name in enumerate(names))
-    made = page("scores", dataclasses.replace(samples.scores(""), examples=rows), images)
+    summary = dataclasses.replace(samples.scores(""), examples=rows, unscored=(), fixes=None)
+    made = page("scores", summary, images)
     assert [image["alt"] for image in made.all("img")] == ["The picture good.png"]
     assert "4 could not be read" in made.text
 
@@ -151,20 +241,24 @@ def crowded_page(page, images, caption, findings):
     """The page of as many captions as a summary can hold, with a picture that does not compress."""
     noise = np.random.default_rng(0).integers(0, 256, (256, 256, 3), np.uint8)
     Image.fromarray(noise).save(images / samples.PICTURE)
-    most = kept.WORST + kept.PER_RULE * len(RULES) + kept.LEAST_TRUE
-    rows = tuple(samples.example(f"{n}{caption}", findings, n, match=0.1) for n in range(most))
+    rows = tuple(
+        samples.example(f"{n}{caption}", findings(f"rule-{n % 150}"), n, match=0.1)
+        for n in range(150 * rankings.SHORT)
+    )
     return page("scores", dataclasses.replace(samples.scores(""), examples=rows), images)
 
 
 def test_pictures_give_way_at_5_mb(page, tmp_path):
-    made = crowded_page(page, tmp_path, " cars.", [Finding("color", "rule", 0, 1, "hint")])
+    made = crowded_page(page, tmp_path, " cars.", lambda rule: [Finding("color", rule, 0, 1, "")])
     assert 4_000_000 < len(made.html.encode()) < 5_000_000
-    assert made.html.partition('id="truth"')[2].count("<img") == kept.LEAST_TRUE
+    assert made.html.partition('id="truth"')[2].count("<img") == rankings.LONG
     assert "left out to keep the page under 5 MB" in made.text
 
 
 def test_captions_give_way_at_5_mb(page, tmp_path):
-    findings = [Finding("color", f"rule-{n}", 9 * n, 400 + 9 * n, '"' * 999) for n in range(16)]
-    made = crowded_page(page, tmp_path, '"' * 595 + "a", findings)
+    def findings(rule):
+        return [Finding("color", rule, 9 * n, 90 + 9 * n, f'{n}"' * 99) for n in range(4)]
+
+    made = crowded_page(page, tmp_path, '"' * 600 + "a", findings)
     assert len(made.html.encode()) < 5_000_000
-    assert len(made.all("ol")) >= kept.WORST
+    assert 100 < len(made.all("ol")) < 150 * rankings.SHORT

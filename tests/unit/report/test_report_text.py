@@ -1,15 +1,19 @@
 """Numbers, marks, bins and curves: the parts of a page that are computed."""
 
+import dataclasses
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from capvet.report import figures
 from capvet.report.curves import Plot
+from capvet.report.excerpts import GAP, Excerpt
 from capvet.report.marks import Piece, pieces
 from capvet.report.scores import split_bins
+from capvet.report.shown import differences
 from capvet.report.training import balanced
-from capvet.report.worst import annotate, worst_captions
+from capvet.report.worst import Worst, annotate
 from capvet.schemas.finding import Finding
 from capvet.schemas.summary import Distribution
 from capvet.schemas.training_summary import Curve, KindAccuracy
@@ -72,8 +76,55 @@ def test_a_repeated_fault_is_one_note_and_a_whole_caption_hides_no_mark():
 
 def test_the_guidelines_take_turns_among_distinct_captions():
     faults = [("a", "color"), ("a", "color"), ("b", "color"), ("c", "tense")]
-    rows = [samples.example(text, [Finding(name, "rule", 0, 1, "")]) for text, name in faults]
-    assert [shown.example.caption for shown in worst_captions(rows)] == ["a", "c", "b"]
+    rows = tuple(
+        samples.example(text, [Finding(name, name, 0, 1, "")], number)
+        for number, (text, name) in enumerate(faults)
+    )
+    worst = Worst.of(rows, 1)
+    assert [worst.cards[index].example.caption for index in worst.unfiltered] == ["a", "c", "b"]
+
+
+@pytest.mark.parametrize(
+    ("value", "written"), [(0.75, "0.75"), (0.7504, "0.7504"), (0.748, "0.748"), (0.7449, "0.74")]
+)
+def test_a_score_is_not_rounded_onto_the_threshold(value, written):
+    assert figures.score(value, 0.75) == written
+
+
+def test_a_small_difference_keeps_its_sign():
+    assert [figures.signed(n) for n in (0.0123, -0.0004, 0)] == ["+0.012", "−0.0004", "0.000"]
+
+
+def test_an_excerpt_is_the_sentences_at_fault():
+    text = "A dog runs. " * 40 + "It is cute. " + "A cat sits. " * 40 + "Lovely!"
+    spans = [(at := text.index("cute"), at + 4), (len(text) - 7, len(text) - 1)]
+    assert Excerpt(text, spans).text == f"{GAP} It is cute. {GAP} Lovely!"
+
+
+def test_one_sentence_of_an_excerpt_is_not_the_whole_caption():
+    row = samples.example(f"{GAP} It is cute.", [Finding("order", "rule", 4, 15, "")])
+    assert not annotate(dataclasses.replace(row, clipped=True)).notes[0].whole
+
+
+@given(
+    st.lists(st.sampled_from(["dog ", "ran. ", "x" * 90, "\n", "so, "]), max_size=900), st.data()
+)
+def test_every_span_is_in_its_excerpt(words, data):
+    text = "".join(words * 4)
+    starts = data.draw(st.lists(st.integers(0, len(text)), max_size=5))
+    spans = [(at, min(at + data.draw(st.integers(0, 900)), len(text))) for at in starts]
+    excerpt = Excerpt(text, spans)
+    assert len(excerpt.text) <= 630 * max(len(spans), 1)
+    for start, end in spans:
+        new_start, new_end = excerpt.moved(start, end)
+        assert excerpt.text[new_start:new_end][:300] == text[start:end][:300]
+
+
+def test_only_the_words_that_a_fix_changed_differ():
+    old, new = "Image of a dog & a cat.", "A dog and a cat."
+    removed, added = differences(old, new)
+    assert [old[start:end] for start, end in removed] == ["Image of a", "&"]
+    assert [new[start:end] for start, end in added] == ["A", "and"]
 
 
 @given(

@@ -1,60 +1,136 @@
+"""A summary against the rows that it sums up."""
+
 import csv
+import dataclasses
 
 import msgspec
 import numpy as np
-import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from capvet.ncam import Scorer
-from capvet.report.examples import LEAST_TRUE, least_likely
+from capvet.report import rankings
 from capvet.report.summarise import combine, summarise
 from capvet.schemas.guidelines import GUIDELINES
-from capvet.schemas.summary import Distribution, ScoreSummary
+from capvet.schemas.summary import ClaimTally, ScoreSummary
+from tests.unit.report.folders import scored_rows
+
+LATE_FAULT = "".join(f"A dog with {n} spots runs by a gate. " for n in range(11, 41)) + "Teh end"
+
+
+def claim(kind, probability):
+    return {"kind": kind, "start": 2, "end": 5, "probability": probability, "seen": None}
 
 
 @pytest.fixture(scope="module")
 def table(examples):
     with (examples / "captions.csv").open(encoding="utf-8") as file:
         captions = [row["caption"] for row in csv.DictReader(file)]
-    captions += ["", "A very very cute dog " * 60]
-    ids = [f"{n:03d}" for n in range(len(captions))]
-    match = pa.array(np.random.default_rng(0).random(len(ids)), pa.float32())
-    scores = Scorer().score(captions)
-    own = {"row_id": ids, "id": ids, "image": ids, "caption": captions, "match": match}
-    return pa.table(own | dict(zip(scores.column_names, scores.columns, strict=True)))
+    captions += [f"Image of {n % 30} dogs & a cat" for n in range(60)]
+    captions += [""] * 12 + ["A very very cute dog " * 60, LATE_FAULT, "a_" * 40]
+    match, details, weakest = np.random.default_rng(0).random((3, len(captions))).round(1)
+    mended = [n % 7 == 0 for n in range(len(captions))]
+    fix = {"rule": "succinct.filler", "old": "Well, ", "new": ""}
+    return scored_rows(
+        captions,
+        match=match,
+        match_details=np.where(match < 0.5, match, details),
+        match_claims=[
+            [claim("color", low), claim("object", 0.9)] if fits >= 0.5 else []
+            for fits, low in zip(match, weakest, strict=True)
+        ],
+        origin_file=["a.csv"] * len(captions),
+        origin_line=range(2, len(captions) + 2),
+        original_caption=["Well, " * n + text for n, text in zip(mended, captions, strict=True)],
+        fixes=[[fix, fix] * n for n in mended],
+    )
 
 
-@settings(max_examples=15)
-@given(st.integers(0, 152))
-def test_the_parts_add_up_to_the_whole(table, cut):
-    whole = summarise(table)
+@pytest.fixture(scope="module")
+def summary(table):
+    return summarise(table)
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 225))
+def test_the_parts_add_up_to_the_whole(table, summary, cut):
     parts = combine(summarise(table[:cut]), summarise(table[cut:]))
-    assert parts.statuses == whole.statuses
-    assert parts.examples == whole.examples
-    for name, spread in whole.scores.items():
+    inexact = dict.fromkeys(["scores", "rules", "match", "match_details", "usefulness"])
+    assert dataclasses.replace(parts, **inexact) == dataclasses.replace(summary, **inexact)
+    for name, spread in summary.scores.items():
         assert parts.scores[name].histogram == spread.histogram
         assert parts.scores[name].mean == pytest.approx(spread.mean)
+    for name in ("match", "match_details", "usefulness"):
+        assert getattr(parts, name).histogram == getattr(summary, name).histogram
     assert {rule: tally.captions for rule, tally in parts.rules.items()} == {
-        rule: tally.captions for rule, tally in whole.rules.items()
+        rule: tally.captions for rule, tally in summary.rules.items()
     }
 
 
-def test_the_rules_costs_are_all_the_points_lost(table):
-    summary = summarise(table)
+def test_it_is_stored_whole(summary):
+    assert msgspec.json.decode(msgspec.json.encode(summary), type=ScoreSummary) == summary
+
+
+def test_the_rules_costs_are_all_the_points_lost(summary):
     lost = sum(summary.scores[name].count - summary.scores[name].total for name in GUIDELINES)
     assert sum(tally.cost for tally in summary.rules.values()) == pytest.approx(lost, rel=1e-4)
 
 
-def test_examples_cover_every_rule_and_stay_small(table):
-    summary = summarise(table)
-    assert {f.rule for example in summary.examples for f in example.findings} == set(summary.rules)
-    assert max(len(example.caption) for example in summary.examples) == 600
-    assert len(least_likely(summary.examples)) == LEAST_TRUE
-    assert msgspec.json.decode(msgspec.json.encode(summary), type=ScoreSummary) == summary
+@pytest.mark.parametrize("name", GUIDELINES)
+def test_a_guideline_keeps_its_lowest_scores_unrounded(table, summary, name):
+    rows = table.to_pandas().sort_values(column := f"ncam_{name}")
+    lowest = rows[rows[column] <= 0.75].drop_duplicates("caption_hash")[: rankings.LONG]
+    kept = rankings.by_guideline(summary.examples)[name]
+    assert [example.scores[name] for example in kept] == lowest[column].tolist()
+
+
+def test_every_rule_has_examples(summary):
+    assert set(rankings.by_rule(summary.examples)) == set(summary.rules)
+
+
+def test_a_fault_at_the_end_of_a_long_caption_is_shown():
+    (example,) = summarise(scored_rows([LATE_FAULT])).examples
+    assert example.clipped
+    assert "Teh" in [example.caption[each.start : each.end] for each in example.findings]
+
+
+def test_findings_that_are_not_marked_are_counted():
+    rows = scored_rows(["A dog" + " & a cat" * 30 + "."])
+    (example,) = summarise(rows).examples
+    assert example.more_findings
+    assert len(example.findings) + sum(example.more_findings.values()) == len(rows["findings"][0])
+
+
+def test_claims_are_counted_and_the_weakest_stands_in_for_a_doubt():
+    claims = [[claim("color", 0.2), claim("count", 0.6)], [claim("color", 0.7)], [], None]
+    rows = scored_rows(
+        ["A red car."] * 4,
+        match=[0.9, 0.9, 0.1, None],
+        match_details=[0.1, 0.4, 0.1, None],
+        match_claims=claims,
+    )
+    found = summarise(rows)
+    assert found.claims == {"color": ClaimTally(2, 1), "count": ClaimTally(1, 0)}
+    assert (found.match_details.failing, found.doubted_captions) == (3, 2)
+    doubts = [example.doubts for example in rankings.most_doubted(found.examples)]
+    assert [[round(each.probability, 1) for each in own] for own in doubts] == [[0.2], [0.7]]
+
+
+def test_fixes_count_captions_and_unscored_rows_come_in_the_order_of_the_source(summary):
+    assert (summary.fixes.changed, summary.fixes.rules) == (33, {"succinct.filler": 33})
+    change = summary.fixes.changes[0]
+    assert [change.original[start:end] for start, end in change.removed] == ["Well,"]
+    empty = [row.origin_line for row in summary.unscored if row.status == "empty"]
+    assert empty == list(range(212, 222))
+
+
+def test_a_source_s_columns_are_not_taken_for_capvet_s():
+    theirs = {name: ["theirs"] for name in ["usefulness", "fixes", "origin_file", "match_claims"]}
+    found = summarise(scored_rows(["A red car."], theirs, usefulness=[0.25]))
+    assert (found.usefulness.mean, found.fixes, found.claims) == (0.25, None, {})
+    assert found.examples[0].origin_file is None
 
 
 def test_a_round_score_falls_in_the_bin_that_it_ends():
-    values = np.array([0, 0.1, 0.7, 0.8, 0.81, 1], np.float32)
-    assert Distribution.of(values, values < 0).histogram == (2, 0, 0, 0, 0, 0, 1, 1, 1, 1)
+    rows = scored_rows(["A car."] * 6, usefulness=[0, 0.1, 0.7, 0.8, 0.81, 1])
+    assert summarise(rows).usefulness.histogram == (2, 0, 0, 0, 0, 0, 1, 1, 1, 1)
