@@ -1,6 +1,6 @@
-"""Beam pipelines, runners and resume. ``ScoreCaptions`` is the one public name.
+"""Named Beam transforms, the jobs made of them, and the choice of runner.
 
-It is imported when first used: Beam takes seconds to load, and a large job's driver never needs it.
+The four transforms are public. They are imported when first used: Beam takes seconds to load.
 """
 
 import lazy_loader

@@ -1,70 +1,76 @@
 """A job: stages that fill one output folder, and that resume where an earlier run stopped."""
 
 import contextlib
-import dataclasses
+import functools
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import TracebackType
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
-from capvet.beam_jobs.runners.choice import runner_name
-from capvet.beam_jobs.runners.launch import Launchers
-from capvet.beam_jobs.stage import Stage, stopped_by
+from capvet.beam_jobs.mailbox import Mailbox, stopped_by
+from capvet.beam_jobs.parcel import Parcel
+from capvet.beam_jobs.runners.choice import runner_name, starts_workers, worker_count
+from capvet.beam_jobs.runners.process import PipelineProcess
 from capvet.beam_jobs.supervise import Tally, supervise, weight
-from capvet.folders import resume
 from capvet.folders.location import Location
-from capvet.folders.lock import locked
-from capvet.folders.manifest import MANIFEST, STATE, Manifest
-from capvet.folders.shards import list_shards
+from capvet.folders.manifest import Manifest
+from capvet.folders.output import Output, Reporter, open_output
 from capvet.folders.workspace import Receipt, Task
 from capvet.progress import progress
-from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Running
+
+if TYPE_CHECKING:
+    import apache_beam as beam
 
 log = logging.getLogger("capvet")
 
 T = TypeVar("T", bound=Task)
 
-#: In bytes. So much input takes a while to plan, and is sure to need workers.
-_LARGE_INPUT = 20_000_000
-
-#: Writes the report of a folder whose rows and summary are in place.
-Reporter = Callable[[Location, Manifest], object]
+#: In bytes. So much input is sure to need workers.
+_LARGE_INPUT = 3_000_000
 
 
 class Job:
-    """Holds an output folder for the length of a ``with`` block.
+    """Holds an output folder for the length of a ``with`` block, and runs stages that fill it.
 
-    ``plan`` is the manifest to be, without its counts. A folder that was made to another plan is
-    refused unless ``running.overwrite`` is set. In an ``incremental`` job each row depends on its
-    own input alone, so an added input leaves the shards that are there valid.
+    ``plan``, ``inputs``, ``incremental`` and ``outdated`` are as for ``open_output``.
     """
 
+    _output: Output
+
     def __init__(
-        self, out: Location, plan: Manifest, running: Running, *, incremental: bool = False
+        self,
+        out: Location,
+        plan: Manifest,
+        running: Running,
+        *,
+        inputs: Iterable[Location] = (),
+        incremental: bool = False,
+        outdated: Callable[[Location], str | None] = lambda out: None,
     ) -> None:
-        runner_name(running)
-        self.out = out
-        #: For files that later runs on this folder need.
-        self.state = out / STATE
-        #: For files between stages. It is deleted when the job finishes.
-        self.scratch = self.state / "scratch"
-        #: Set if the folder holds this very job already, finished.
-        self.finished: Manifest | None = None
-        self._plan, self._running, self._incremental = plan, running, incremental
-        self._receipts = self.state / "receipts"
+        self._plan, self._running, self._runner = plan, running, runner_name(running)
+        self._opening = open_output(
+            out,
+            plan,
+            overwrite=running.overwrite,
+            inputs=inputs,
+            incremental=incremental,
+            outdated=outdated,
+        )
         self._stages: list[Location] = []
-        self._launchers = Launchers()
+        self._process = PipelineProcess()
         self._held = contextlib.ExitStack()
+        if running.workers is not None:
+            self._warn_if_ignored("`workers=`")
 
     def __enter__(self) -> Self:
-        resume.check_usable(self.out, self._plan)
-        with contextlib.ExitStack() as held:
-            held.enter_context(locked(self.out))
-            held.callback(self._launchers.close)
-            self._prepare()
-            self._held = held.pop_all()
+        self._output = output = self._held.enter_context(self._opening)
+        self._held.callback(self._process.stop)
+        self.out, self.state, self.scratch = output.out, output.state, output.scratch
+        self.finished = output.finished
+        if not self.finished and sum(file.size for file in self._plan.inputs) > _LARGE_INPUT:
+            self._process.start()
         return self
 
     def __exit__(
@@ -76,104 +82,81 @@ class Job:
         if isinstance(error, KeyboardInterrupt):
             log.info("Finished work is kept. Run the same command to resume.")
 
-    def _prepare(self) -> None:
-        if others := resume.strangers(self.out):
-            log.warning(
-                "%s also holds %s, which Parquet readers will trip on.", self.out, others[0]
-            )
-        earlier = resume.earlier_job(self.out)
-        if earlier is not None:
-            keep = not self._running.overwrite and self._can_keep(earlier)
-            if keep and self._is_done(earlier):
-                log.info("%s is up to date.", self.out)
-                self.finished = earlier
-                return
-            resume.reopen(self.out, earlier)
-            if not keep:
-                resume.clear(self.out)
-        self._plan.write_to(self.state / resume.PLAN)
-        large = sum(file.size for file in self._plan.inputs) > _LARGE_INPUT
-        if large and self._plan.kind in ("scores", "pairs"):
-            self._launchers.warm_up()
-
-    def _can_keep(self, earlier: Manifest) -> bool:
-        if reason := resume.conflict(earlier, self._plan):
-            raise InputError(
-                f"{self.out} holds another job: {reason}. "
-                "Add --overwrite to replace it, or choose another --out."
-            )
-        if set(earlier.inputs) == set(self._plan.inputs):
-            return True
-        # Shards without their receipts cannot be matched to the units that made them.
-        if self._incremental and self._receipts.exists():
-            return True
-        log.info("With the added input, every row of %s has to be made again.", self.out)
-        return False
-
-    def _is_done(self, earlier: Manifest) -> bool:
-        return (
-            (self.out / MANIFEST).exists()
-            and set(earlier.inputs) == set(self._plan.inputs)
-            and not earlier.missing_shards(self.out)
-        )
-
     def run(
+        self, title: str, work: Callable[[T], Receipt], tasks: Sequence[T], items: str = "captions"
+    ) -> Iterator[Receipt]:
+        """``apply``, for one function of a task that does its own reading and writing."""
+        from capvet.beam_jobs.transforms.step import Step
+
+        name = re.sub(r"\W+", "", title.title())
+        return self.apply(title, Step(name, functools.partial(_call, work)), tasks, items)
+
+    def apply(
         self,
         title: str,
-        work: Callable[[T], Receipt],
-        tasks: Sequence[T],
+        chain: "beam.PTransform",
+        tasks: Sequence[Task],
         items: str = "captions",
-        workers: int | None = None,
+        *,
+        encoders: int | None = None,
+        lasting: bool = False,
     ) -> Iterator[Receipt]:
-        """Run ``work`` on the tasks that are not done yet, and give all receipts in task order.
+        """Send the tasks that are not done yet down ``chain``, and give all receipts in order.
 
-        ``work`` must pickle, commit its own files, and be safe to call twice on one task.
-        ``workers`` takes the place of the job's own number for this stage.
+        The chain must be safe to run twice on one task. ``encoders`` takes the place of the job's
+        number of workers. A ``lasting`` stage's receipts hold whatever the stages before it do
+        again, and also for a later run with more inputs.
         """
-        stage = Stage(work, self._receipts / re.sub(r"\W+", "-", title.lower()))
-        self._stages.append(stage.receipts)
-        if pending := self._pending(stage, tasks):
+        from capvet.beam_jobs.runners.pipeline import Stage
+
+        receipts = self.state if lasting else self.scratch
+        mailbox = Mailbox(receipts / "receipts" / re.sub(r"\W+", "-", title.lower()))
+        self._stages.append(mailbox.folder)
+        if pending := self._pending(mailbox, tasks):
             if kept := len(tasks) - len(pending):
                 log.info("%s: %d of %d tasks are done already.", title, kept, len(tasks))
+            if encoders not in (None, 1):
+                self._warn_if_ignored("`encoders=`")
             self._void_later_stages()
+            workers = worker_count(self._running, pending, encoders)
+            mailbox = Mailbox(mailbox.folder, relays=workers > 0)
+            stage = Stage(chain, pending, mailbox, self._runner, workers, self._running.beam_args)
             total = weight(tasks)
             with progress(title, items, 1 - weight(pending) / total) as update:
-                tally = Tally(stage, pending, total, update)
-                supervise(
-                    tally, self._launchers, self._running, workers, self.state / "failure.log"
-                )
-        return (stage.receipt(task.key) for task in tasks)
-
-    def _pending(self, stage: Stage, tasks: Sequence[T]) -> list[T]:
-        finished = stage.finished()
-        for key in sorted(finished):
-            if not all((self.out / name).exists() for name in stage.receipt(key).get("files", ())):
-                (stage.receipts / key).delete()
-                finished.remove(key)
-        return [task for task in tasks if task.key not in finished]
-
-    def _void_later_stages(self) -> None:
-        """What later stages made from this one's files is about to be out of date."""
-        for receipts in self._receipts.children():
-            if receipts not in self._stages:
-                receipts.delete()
+                tally = Tally(mailbox, pending, total, update)
+                supervise(stage, tally, self._process, self.state / "failure.log")
+        return (mailbox.receipt(task.key) for task in tasks)
 
     def finish(
         self, *, read: int, written: int, rejected: int, report: Reporter | None = None
     ) -> Manifest:
         """Tidy up, and write the manifest that marks the folder as whole."""
-        resume.sweep(self.out)
-        manifest = dataclasses.replace(
-            self._plan,
-            read=read,
-            written=written,
-            rejected=rejected,
-            shards=tuple(shard.name for shard in list_shards(self.out)),
-        )
-        if report is not None:
-            report(self.out, manifest)
-        if not self._incremental:
-            self._receipts.delete()  # before the scratch files that they vouch for
-        self.scratch.delete()
-        manifest.write(self.out)
-        return manifest
+        return self._output.finish(read=read, written=written, rejected=rejected, report=report)
+
+    def _warn_if_ignored(self, setting: str) -> None:
+        if not starts_workers(self._runner, self._running.beam_args):
+            log.warning(
+                "%s has no effect here: the runner or its own options set how many workers "
+                "there are.",
+                setting,
+            )
+
+    def _pending(self, mailbox: Mailbox, tasks: Sequence[Task]) -> list[Task]:
+        finished = mailbox.finished()
+        for key in sorted(finished):
+            if not all(
+                (self.out / name).exists() for name in mailbox.receipt(key).get("files", ())
+            ):
+                (mailbox.folder / key).delete()
+                finished.remove(key)
+        return [task for task in tasks if task.key not in finished]
+
+    def _void_later_stages(self) -> None:
+        """What later stages made from this one's files is about to be out of date."""
+        for receipts in (self.scratch / "receipts").children():
+            if receipts not in self._stages:
+                receipts.delete()
+
+
+def _call(work: Callable[[T], Receipt], parcel: Parcel) -> Parcel:
+    return parcel.noting(**work(parcel.task))

@@ -9,16 +9,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import msgspec
+import pyarrow as pa
 
-from capvet.beam_jobs.job import Job, Reporter
-from capvet.beam_jobs.repeated_ids import count_repeated_ids
-from capvet.beam_jobs.score_shard import ShardTask, score_shard, summarise_shard, widen_shard
+from capvet.beam_jobs.job import Job
+from capvet.beam_jobs.parcel import Parcel
+from capvet.beam_jobs.repeated_ids import count_repeated_ids, write_id_hashes
+from capvet.beam_jobs.tasks import ShardTask, UnitTask, read_task_shard
+from capvet.beam_jobs.widening import widened
 from capvet.folders.location import Location
-from capvet.folders.manifest import SUMMARY, Manifest
+from capvet.folders.manifest import REJECTS, SUMMARY, Manifest
+from capvet.folders.output import Reporter
+from capvet.folders.shards import list_shards, shard_name, stream_shards
 from capvet.folders.workspace import Receipt
 from capvet.models.scorer import load_scorer
 from capvet.ncam import SCORER_VERSION
-from capvet.report.summarise import combine
+from capvet.report.summarise import combine, summarise
+from capvet.schemas.errors import InputError
 from capvet.schemas.own_columns import extended
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
 from capvet.schemas.summary import ScoreSummary
@@ -55,16 +61,23 @@ class ScoreJob:
 
     def run(self, out: Location, running: Running, report: Reporter) -> Manifest:
         """Fill ``out``, or carry on with it, and give its manifest."""
-        with Job(out, self.plan(), running, incremental=self.sample is None) as job:
+        with Job(
+            out,
+            self.plan(),
+            running,
+            inputs=self.corpus.locations,
+            incremental=self.sample is None,
+            outdated=self._outdated,
+        ) as job:
             if job.finished:
                 return job.finished
-            tasks = _shard_tasks(job, self.corpus.units(job, self.sample))
-            work = functools.partial(score_shard, scoring=self.scoring, records=self.corpus.schema)
-            totals = _Totals.of(job.run("Scoring", work, tasks))
-            self._widen_old_shards(job, tasks, totals.layouts)
-            summary = self._match(job, tasks) if self.matching else totals.summary
-            _warn(totals, tasks, out)
-            (out / SUMMARY).write_json(msgspec.to_builtins(summary))
+            tasks = self._tasks(job, self.corpus.units(job, self.sample))
+            totals = self._score(job, tasks)
+            _refuse_nothing(totals, job.out)
+            self._widen_old_shards(job, totals.layouts)
+            summary = self._match(job, self.matching) if self.matching else totals.summary
+            _warn(totals, tasks, job)
+            (job.out / SUMMARY).write_json(msgspec.to_builtins(summary))
             return job.finish(
                 read=summary.rows + totals.rejected,
                 written=summary.rows,
@@ -72,33 +85,74 @@ class ScoreJob:
                 report=report,
             )
 
-    def _widen_old_shards(self, job: Job, tasks: Sequence[ShardTask], layouts: set[str]) -> None:
+    def _outdated(self, out: Location) -> str | None:
+        if self.matching is None:
+            return None
+        from capvet.beam_jobs.found_images import image_found_since
+
+        found = image_found_since(out, Location.of(self.matching.images))
+        return found and f"{found} was missing, and is there now"
+
+    def _tasks(self, job: Job, units: Sequence[Unit]) -> list[UnitTask]:
+        """Number the units' shards. A unit keeps its number when inputs are added."""
+        ledger = job.state / "numbers"
+        numbers: dict[str, int] = ledger.read_json() if ledger.exists() else {}
+        for key in numbers.keys() - {unit.key for unit in units}:  # its rows are another unit's
+            for folder in (job.out, job.out / REJECTS):
+                (folder / shard_name(numbers[key])).delete()
+        for unit in units:
+            numbers.setdefault(unit.key, len(numbers))
+        ledger.write_json(numbers)
+        return [UnitTask(unit, self.corpus.schema, numbers[unit.key], unit.size) for unit in units]
+
+    def _score(self, job: Job, tasks: Sequence[UnitTask]) -> _Totals:
+        from capvet.beam_jobs import ReadCaptions, ScoreCaptions, WriteShards
+        from capvet.beam_jobs.transforms.step import Step
+
+        chain = (
+            ReadCaptions()
+            | ScoreCaptions(scoring=self.scoring)
+            | Step("Summarise", functools.partial(_take_stock, job.state / "ids"))
+            | WriteShards(job.out)
+        )
+        return _Totals.of(job.apply("Scoring", chain, tasks, lasting=True))
+
+    def _widen_old_shards(self, job: Job, layouts: set[str]) -> None:
         """An added input may bring columns, and readers take the schema from the first shard."""
+        from capvet.beam_jobs import WriteShards
+        from capvet.beam_jobs.transforms.step import Step
+
         if layouts != {str(self.corpus.schema)}:
             schema = extended(self.corpus.schema, load_scorer(self.scoring).schema)
-            job.run("Adding columns", functools.partial(widen_shard, schema=schema), tasks)
+            widen = Step("AddColumns", functools.partial(_widen, schema))
+            chain = Step("ReadShard", read_task_shard) | widen | WriteShards(job.out)
+            tasks = [ShardTask.of(shard, n, 10) for n, shard in enumerate(list_shards(job.out))]
+            job.apply("Adding columns", chain, tasks)
 
-    def _match(self, job: Job, tasks: Sequence[ShardTask]) -> ScoreSummary:
+    def _match(self, job: Job, matching: Matching) -> ScoreSummary:
         from capvet.beam_jobs.match import add_match
 
-        assert self.matching is not None
-        add_match(job, [task.shard for task in tasks], self.matching)
-        receipts = job.run("Summarising", summarise_shard, tasks)
-        return functools.reduce(combine, map(_summary_in, receipts))
+        return summary_of(add_match(job, list_shards(job.out), matching, note_summary))
 
 
-def _shard_tasks(job: Job, units: Sequence[Unit]) -> list[ShardTask]:
-    """Number the units' shards. A unit keeps its number when inputs are added."""
-    ledger = job.state / "numbers"
-    numbers: dict[str, int] = ledger.read_json() if ledger.exists() else {}
-    for unit in units:
-        numbers.setdefault(unit.key, len(numbers))
-    ledger.write_json(numbers)
-    return [ShardTask(unit, numbers[unit.key], job.out, job.state) for unit in units]
+def note_summary(parcel: Parcel) -> Parcel:
+    """The step that puts the figures of a parcel's scored rows into its receipt."""
+    return parcel.noting(summary=msgspec.to_builtins(summarise(parcel.rows)))
 
 
-def _summary_in(receipt: Receipt) -> ScoreSummary:
-    return msgspec.convert(receipt["summary"], ScoreSummary)
+def summary_of(receipts: Iterable[Receipt]) -> ScoreSummary:
+    """The sum of what ``note_summary`` noted."""
+    parts = (msgspec.convert(receipt["summary"], ScoreSummary) for receipt in receipts)
+    return functools.reduce(combine, parts, ScoreSummary())
+
+
+def _take_stock(ids: Location, parcel: Parcel) -> Parcel:
+    write_id_hashes(parcel.rows, ids / parcel.task.key)
+    return note_summary(parcel).noting(layout=str(parcel.task.schema))
+
+
+def _widen(schema: pa.Schema, parcel: Parcel) -> Parcel:
+    return parcel.holding(widened(parcel.rows, schema))
 
 
 @dataclass
@@ -112,21 +166,31 @@ class _Totals:
     def of(cls, receipts: Iterable[Receipt]) -> _Totals:
         totals = cls()
         for receipt in receipts:
-            totals.summary = combine(totals.summary, _summary_in(receipt))
+            totals.summary = combine(totals.summary, summary_of([receipt]))
             totals.rejected += receipt["rejected"]
             totals.crashed += receipt["crashed"]
             totals.layouts.add(receipt["layout"])
         return totals
 
 
-def _warn(totals: _Totals, tasks: Sequence[ShardTask], out: Location) -> None:
+def _refuse_nothing(totals: _Totals, out: Location) -> None:
+    if totals.rejected and not totals.summary.rows:
+        first = next(filter(len, stream_shards(list_shards(out / REJECTS)))).to_pylist()[0]
+        raise InputError(
+            f"None of the {totals.rejected:,} records can be read ({first['source']}, line "
+            f"{first['line']}: {first['reason']}). They are in {out / REJECTS}. "
+            "Mend the input, or say how to read it with `format=` or `delimiter=`."
+        )
+
+
+def _warn(totals: _Totals, tasks: Sequence[UnitTask], job: Job) -> None:
     if totals.crashed:
         log.warning(
-            "The scorer failed on %d captions, which is a bug in capvet. They are in %s/_rejects.",
+            "The scorer failed on %d captions, which is a bug in capvet. They are in %s.",
             totals.crashed,
-            out,
+            job.out / REJECTS,
         )
-    if repeated := count_repeated_ids(task.ids for task in tasks):
+    if repeated := count_repeated_ids(job.state / "ids" / task.key for task in tasks):
         log.warning(
             "At least %s rows repeat another row's id. All are kept, and row_id tells them apart.",
             f"{repeated:,}",

@@ -34,6 +34,16 @@ def own_field(field: pa.Field, taken: Collection[str]) -> pa.Field:
     return field.with_name(name).with_metadata({_KEY: field.name})
 
 
+def is_yielding(field: pa.Field) -> bool:
+    """Whether a stored field is one of the `YIELDING` columns, and not a source's."""
+    return _KEY in (field.metadata or {})
+
+
+def unprefixed(field: pa.Field) -> pa.Field:
+    """A stored field under the name that it has when nothing is in its way."""
+    return field.with_name(field.metadata[_KEY].decode()) if is_yielding(field) else field
+
+
 def own_name(schema: pa.Schema, name: str) -> str | None:
     """The name under which ``schema`` has capvet's column ``name``, if it has it."""
     if name not in YIELDING:

@@ -1,4 +1,4 @@
-"""The second stage: make a block's rows, score them, and commit a shard for each split."""
+"""The second stage: make a block's pairs and score them."""
 
 import contextlib
 import gc
@@ -12,11 +12,9 @@ from capvet.beam_jobs.building.annotations import StoredAnnotations
 from capvet.beam_jobs.building.outcome import Outcome
 from capvet.beam_jobs.building.reading import SPLIT, image_key
 from capvet.beam_jobs.building.rows import Rows, Scores
-from capvet.beam_jobs.building.spools import Slice
-from capvet.folders.location import Location
-from capvet.folders.manifest import REJECTS
-from capvet.folders.shards import shard_name, shard_writer, write_shard
-from capvet.folders.workspace import Receipt
+from capvet.beam_jobs.parcel import Parcel
+from capvet.beam_jobs.regroup import Group
+from capvet.folders.shards import shard_name
 from capvet.negatives.block import Record
 from capvet.negatives.pairing import Annotations, make_pairs
 from capvet.negatives.tables import load_tables
@@ -38,22 +36,47 @@ def _collector_paused() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class BlockBuilder:
-    """The work of the second stage."""
+class BlockTask:
+    """Some images with all their captions."""
 
-    out: Location
+    group: Group
+    #: Of its file of rejects. The first stage has used the numbers before it.
+    number: int
+
+    @property
+    def key(self) -> str:
+        return self.group.key
+
+    @property
+    def size(self) -> int:
+        return self.group.size
+
+    def read(self) -> pa.Table:
+        return self.group.read()
+
+    def shards(self, rows: pa.Table) -> dict[str, pa.Table]:
+        """One for each split that has rows: an empty one would stop ``datasets`` from loading."""
+        parts, start = {}, 0
+        for split, count in (each.values() for each in rows["split"].value_counts().to_pylist()):
+            parts[shard_name(self.group.number, split)] = rows.slice(start, count)
+            start += count
+        return parts
+
+
+@dataclass(frozen=True)
+class BlockBuilder:
+    """Turns a block's records into its scored pairs, sorted by split."""
+
     recipe: Recipe
     #: The text of the user's word table.
     words: str
     scoring: Scoring
     annotations: StoredAnnotations | None
     images_checked: bool
-    #: The number of the first rejects file that is this stage's to write.
-    first_rejects: int
 
     @_collector_paused()
-    def __call__(self, block: Slice) -> Receipt:
-        records = block.read()
+    def __call__(self, parcel: Parcel) -> Parcel:
+        records = parcel.rows
         scores = Scores(records, self.scoring)
         usable, listed = _records(records, scores)
         annotations = Annotations()
@@ -63,22 +86,19 @@ class BlockBuilder:
 
         rows = Rows(pairing.pairs, usable, records, scores)
         rejects = pa.concat_tables(scores.rejects)
-        files = [self._commit(split, block.number, rows) for split in rows.splits]
-        if len(rejects):
-            files.append(f"{REJECTS}/{shard_name(self.first_rejects + block.number)}")
-            write_shard(self.out / files[-1], rejects)
         outcome = Outcome.of(rows.pairs, pairing, len(annotations.objects), len(rejects))
-        return {"rows": len(records), "files": files, "outcome": msgspec.to_builtins(outcome)}
+        return parcel.holding(self._table(rows), rejects).noting(
+            rows=len(records), outcome=msgspec.to_builtins(outcome)
+        )
 
-    def _commit(self, split: str, number: int, rows: Rows) -> str:
-        schema, name = rows.schema, shard_name(number, split)
+    def _table(self, rows: Rows) -> pa.Table:
+        parts = (columns for split in rows.splits for columns in rows.columns(split))
+        tables = (pa.table(columns, schema=rows.schema) for columns in parts)
+        table = pa.concat_tables([rows.schema.empty_table(), *tables])
         if self.images_checked:
-            schema = pa.schema([*schema, *schema_of([IMAGE_STATUS_COLUMN])])
-        with shard_writer(self.out / name, schema) as writer:
-            for columns in rows.columns(split):
-                statuses = [pa.repeat("ok", len(columns[0]))] * self.images_checked
-                writer.write_table(pa.table(columns + statuses, schema=schema))
-        return name
+            status = schema_of([IMAGE_STATUS_COLUMN]).field(0)
+            table = table.append_column(status, pa.repeat("ok", len(table)))
+        return table
 
 
 def _records(records: pa.Table, scores: Scores) -> tuple[list[int], list[Record]]:

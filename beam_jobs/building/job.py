@@ -11,19 +11,21 @@ from typing import Any
 import msgspec
 
 from capvet.beam_jobs.building.annotations import StoredAnnotations
-from capvet.beam_jobs.building.blocks import BlockBuilder
+from capvet.beam_jobs.building.blocks import BlockBuilder, BlockTask
 from capvet.beam_jobs.building.outcome import Outcome
-from capvet.beam_jobs.building.reading import OWN_SPLIT, ReadTask, UnitReader
-from capvet.beam_jobs.building.spools import Slice, Spool, cut, regrouped, slices, span_of_first
-from capvet.beam_jobs.job import Job, Reporter
+from capvet.beam_jobs.building.reading import OWN_SPLIT, Sifter
+from capvet.beam_jobs.job import Job
+from capvet.beam_jobs.portable import portable_scoring
+from capvet.beam_jobs.regroup import PLACES, Spool, cut, groups, read_group, span_of_first, spooler
+from capvet.beam_jobs.tasks import UnitTask
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, SUMMARY, Manifest
+from capvet.folders.output import Reporter
 from capvet.folders.shards import list_shards, stream_shards
 from capvet.models.scorer import load_scorer
 from capvet.ncam import SCORER_VERSION
 from capvet.negatives import NEGATIVES_VERSION
 from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
-from capvet.negatives.hashing import HASH_RANGE
 from capvet.negatives.tables import load_tables
 from capvet.schemas.errors import InputError
 from capvet.schemas.pair_summary import Audit, PairSummary
@@ -43,6 +45,8 @@ log = logging.getLogger("capvet")
 BLOCK_CAPTIONS, _BLOCK_CHARACTERS = 26_000, 1_600_000
 #: How much longer a block takes to build than its captions take to score.
 _BUILDING_COST = 6
+#: How much quicker it is to read captions than to score them.
+_READING_SPEED = 5
 
 
 @dataclass
@@ -70,23 +74,18 @@ class BuildJob:
     def run(self, out: Location, running: Running, report: Reporter) -> Manifest:
         """Fill ``out``, or carry on with it, and give its manifest."""
         words, lists = self._words(), self._lists()
-        with Job(out, self._plan(), running) as job:
+        with Job(out, self._plan(), running, inputs=self.corpus.locations) as job:
             if job.finished:
                 return job.finished
             annotations = self._annotations(job)
             read = self._read(job, lists)
-            build = BlockBuilder(
-                out, self.recipe, words, self.scoring, annotations, bool(self.matching), read.units
-            )
-            outcome = Outcome()
-            for receipt in job.run("Building", build, self._blocks(job, read)):
-                outcome += msgspec.convert(receipt["outcome"], Outcome)
+            outcome = self._build(job, read, words, annotations)
             self._check(outcome)
             if self._validating:
                 from capvet.beam_jobs.match import add_match
 
-                add_match(job, list_shards(out), self._validating)
-            (out / SUMMARY).write_json(msgspec.to_builtins(self._summary(out, read, outcome)))
+                add_match(job, list_shards(job.out), self._validating)
+            (job.out / SUMMARY).write_json(msgspec.to_builtins(self._summary(out, read, outcome)))
             return job.finish(
                 read=read.records,
                 written=sum(outcome.rows.values()),
@@ -149,13 +148,18 @@ class BuildJob:
         return stored
 
     def _read(self, job: Job, lists: SplitLists | None) -> _Read:
-        tasks = [ReadTask(unit, n) for n, unit in enumerate(self.corpus.units(job))]
-        own_split = self.recipe.splits is None and OWN_SPLIT in self.corpus.schema.names
-        folder, schema, seed = job.scratch / "spools", self.corpus.schema, self.recipe.seed
-        reader = UnitReader(job.out, folder, schema, seed, self._images, lists, own_split)
+        from capvet.beam_jobs import ReadCaptions
+        from capvet.beam_jobs.transforms.step import Step
+
+        units, folder = self.corpus.units(job), job.scratch / "spools"
+        schema = self.corpus.schema
+        tasks = [UnitTask(u, schema, n, u.size // _READING_SPEED) for n, u in enumerate(units)]
+        own_split = self.recipe.splits is None and OWN_SPLIT in schema.names
+        sift = Sifter(job.out, self.recipe.seed, self._images, lists, own_split)
+        chain = ReadCaptions() | Step("SetAside", sift) | Step("SpoolByImage", spooler(folder))
         read = _Read(len(tasks))
-        for task, receipt in zip(tasks, job.run("Reading", reader, tasks), strict=True):
-            read.spools.append(Spool(folder / task.key, range(HASH_RANGE), receipt["size"]))
+        for task, receipt in zip(tasks, job.apply("Sorting", chain, tasks), strict=True):
+            read.spools.append(Spool(folder / task.key, PLACES, receipt["size"]))
             read.records += receipt["rows"]
             read.kept += receipt["kept"]
             read.unnamed += receipt["unnamed"]
@@ -174,15 +178,29 @@ class BuildJob:
             )
         return read
 
-    def _blocks(self, job: Job, read: _Read) -> Sequence[Slice]:
-        span = range(HASH_RANGE)
+    def _build(
+        self, job: Job, read: _Read, words: str, annotations: StoredAnnotations | None
+    ) -> Outcome:
+        from capvet.beam_jobs import WriteShards
+        from capvet.beam_jobs.transforms.step import Step
+
+        scoring = portable_scoring(self.scoring)
+        build = BlockBuilder(self.recipe, words, scoring, annotations, bool(self.matching))
+        chain = Step("GatherByImage", read_group) | Step("MakePairs", build) | WriteShards(job.out)
+        receipts = job.apply("Building", chain, self._blocks(job, read))
+        return sum((msgspec.convert(each["outcome"], Outcome) for each in receipts), Outcome())
+
+    def _blocks(self, job: Job, read: _Read) -> Sequence[BlockTask]:
+        span = PLACES
         if self.recipe.max_images is not None:
             span = span_of_first(self.recipe.max_images, read.spools)
         characters = sum(spool.size for spool in read.spools)
         full = max(read.kept / BLOCK_CAPTIONS, characters / _BLOCK_CHARACTERS)
-        spans = cut(span, max(math.ceil(full * len(span) / HASH_RANGE), 1))
-        blocks = slices(regrouped(job, read.spools), spans)
-        return [dataclasses.replace(block, size=block.size * _BUILDING_COST) for block in blocks]
+        spans = cut(span, max(math.ceil(full * len(span) / len(PLACES)), 1))
+        return [
+            BlockTask(group.costing(_BUILDING_COST), read.units + group.number)
+            for group in groups(job, "block", read.spools, spans)
+        ]
 
     def _check(self, outcome: Outcome) -> None:
         recipe = self.recipe

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from capvet.beam_jobs.building.reading import LINE, SOURCE, SPOOLED
 from capvet.beam_jobs.guarded import GuardedScorer
+from capvet.beam_jobs.parcel import ORIGINS
 from capvet.models.scorer import load_scorer
 from capvet.negatives.block import Pair
 from capvet.negatives.weights import weights
@@ -27,7 +28,7 @@ class Scores:
     """Scores each distinct text of a block once."""
 
     def __init__(self, records: pa.Table, scoring: Scoring) -> None:
-        self._scorer = GuardedScorer(load_scorer(scoring), "the corpus")
+        self._scorer = GuardedScorer(load_scorer(scoring))
         self._records = records
         has_context = "context" in records.column_names
         self._contexts = records["context"].to_pylist() if has_context else [None] * len(records)
@@ -56,13 +57,11 @@ class Scores:
         captions, contexts = (pa.array(column, pa.string()) for column in zip(*texts, strict=True))
         origins = self._records.select([SOURCE, LINE]).take(list(records))
         rows = pa.table({"caption": captions, "context": contexts, "n": np.arange(len(texts))})
-        scored, crashed = self._scorer.score(rows, origins[LINE].to_pylist())
+        scored, crashed = self._scorer.score(rows, origins.rename_columns(ORIGINS.names))
         for number in scored["n"].to_pylist():
             self._row_of[texts[number]] = len(self._row_of)
         self._parts.append(scored.select(self._scorer.schema.names))
-        if len(crashed):
-            lost = pa.array([text not in self._row_of for text in texts])
-            self.rejects.append(crashed.set_column(0, "source", origins[SOURCE].filter(lost)))
+        self.rejects.append(crashed)
 
 
 class Rows:
@@ -89,7 +88,7 @@ class Rows:
 
     @property
     def splits(self) -> list[str]:
-        """Those that have rows. An empty shard would stop ``datasets`` from loading the folder."""
+        """Those that have rows."""
         return sorted({pair.origin.split for pair in self.pairs}, key=SPLITS.index)
 
     def columns(self, split: str) -> Iterator[list[pa.Array]]:

@@ -10,7 +10,6 @@ from capvet.schemas.settings import Running
 #: Below this many bytes of text, starting workers costs more than they save.
 _SMALL_STAGE = 1_500_000
 
-#: Beam's own ``DirectRunner`` would try to download Prism.
 _ALIASES = {"direct": "local", "fnapi": "local"}
 _BEAM_RUNNERS = ("dataflow", "flink", "portable", "prism", "spark")
 
@@ -18,19 +17,28 @@ _BEAM_RUNNERS = ("dataflow", "flink", "portable", "prism", "spark")
 def runner_name(running: Running) -> str:
     """``local``, ``dask``, or a name or class path that Beam knows."""
     if any(arg.partition("=")[0] == "--runner" for arg in running.beam_args):
-        raise InputError("--runner is among Beam's options. Move it before the `--`.")
+        raise InputError("The runner is named among Beam's options. Name it with `runner=`.")
     name = running.runner.rpartition(".")[2].lower().removesuffix("runner")
     name = _ALIASES.get(name, name)
     if name == "dask":
-        require_extra("dask", "--runner dask")
+        require_extra("dask", "`runner='dask'`")
     if name in ("local", "dask", *_BEAM_RUNNERS):
         return name
     if "." in running.runner:
         return running.runner
     raise InputError(
-        f"--runner is '{running.runner}'. Give local, dask, {', '.join(_BEAM_RUNNERS)}, "
+        f"`runner=` is '{running.runner}'. Give local, dask, {', '.join(_BEAM_RUNNERS)}, "
         "or the full path of a runner's class."
     )
+
+
+def starts_workers(runner: str, beam_args: Sequence[str]) -> bool:
+    """Whether capvet says how many workers there are, and not a cluster or Beam's options."""
+    own = {
+        "local": ("--direct_num_workers",),
+        "dask": ("--dask_client_address", "--dask_scheduler_file"),
+    }
+    return runner in own and not any(arg.startswith(own[runner]) for arg in beam_args)
 
 
 def worker_count(running: Running, tasks: Sequence[Task], limit: int | None = None) -> int:

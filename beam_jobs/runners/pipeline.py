@@ -1,33 +1,103 @@
-"""The one pipeline that every stage runs."""
+"""The pipeline of one stage, and the runner that it runs on."""
 
-from collections.abc import Callable, Sequence
+import logging
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
-from apache_beam.runners.runner import PipelineRunner, PipelineState
+from apache_beam.runners import PipelineState
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
+from capvet.beam_jobs.mailbox import Mailbox
+from capvet.beam_jobs.parcel import Parcel
+from capvet.beam_jobs.runners.choice import starts_workers
+from capvet.beam_jobs.runners.loopback import LOOPBACK
+from capvet.beam_jobs.transforms.step import Step
 from capvet.folders.workspace import Task
 
+_DASK = "apache_beam.runners.dask.dask_runner.DaskRunner"
 
-def run_pipeline(
-    work: Callable[[Task], None],
-    tasks: Sequence[Task],
-    runner: PipelineRunner,
-    beam_args: Sequence[str] = (),
-) -> None:
-    """Call ``work`` on each task, and wait for the end.
 
-    Only tasks travel through Beam, never rows: the local runner keeps shuffles in memory. There
-    is one branch and one output, because Dask's runner silently drops any others.
-    """
-    pipeline = beam.Pipeline(runner, options=PipelineOptions(list(beam_args)))
-    # Runners deal tasks out in turn and do not rebalance, so like sizes go side by side.
-    largest_first = sorted(tasks, key=lambda task: task.size, reverse=True)
-    _ = (
-        pipeline
-        | "Tasks" >> beam.Create(largest_first).with_output_types(object)
-        | "Work" >> beam.Map(lambda task: work(task))
-    )
-    state = pipeline.run().wait_until_finish()
-    if state != PipelineState.DONE:
-        raise RuntimeError(f"The pipeline ended in the state {state}.")
+@dataclass(frozen=True)
+class Stage:
+    """A chain of transforms, the tasks that it has yet to do, and where to run them."""
+
+    chain: beam.PTransform
+    tasks: Sequence[Task]
+    mailbox: Mailbox
+    runner: str
+    #: Zero means that the process which runs the pipeline does the work.
+    workers: int
+    beam_args: Sequence[str]
+
+    def run(self) -> None:
+        """Send a parcel for each task down the chain, and wait for the end.
+
+        Only tasks are dealt out by Beam, never rows: the local runner keeps shuffles in memory.
+        There is one branch and one output, because Dask's runner silently drops any others.
+        """
+        # Runners deal tasks out in turn and do not rebalance, so like sizes go side by side.
+        tasks = sorted(self.tasks, key=lambda task: task.size, reverse=True)
+        pipeline = beam.Pipeline(self._runner(), options=PipelineOptions(self._options()))
+        _ = (
+            pipeline
+            | "Tasks" >> beam.Create(tasks).with_output_types(object)
+            | "Start" >> beam.FlatMap(_start, self.mailbox).with_output_types(Parcel)
+            | self.chain
+            | Step("PostReceipt", _post_receipt)
+        )
+        state = pipeline.run().wait_until_finish()
+        if state != PipelineState.DONE:
+            raise RuntimeError(f"The pipeline ended in the state {state}.")
+
+    def _runner(self) -> FnApiRunner | str:
+        """Beam's own ``DirectRunner`` would try to download Prism."""
+        if self.runner != "local":
+            return _DASK if self.runner == "dask" else self.runner
+        if not self.workers:
+            return FnApiRunner()
+        words = [sys.executable, "-m", "capvet.beam_jobs.runners.worker"]
+        command = subprocess.list2cmdline(words) if os.name == "nt" else f"exec {shlex.join(words)}"
+        return FnApiRunner(SubprocessSDKEnvironment.from_command_string(command))
+
+    def _options(self) -> list[str]:
+        """Beam's options. Where two disagree, the later one counts."""
+        given = list(self.beam_args)
+        if self.runner == "local" and self.workers:
+            return [f"--direct_num_workers={self.workers}", *given]
+        if self.runner == "dask":
+            if not any(arg.startswith(("--dask_npartitions", "--dask_partition")) for arg in given):
+                given.append("--dask_partition_size=1")  # by default a worker gets 128 in a row
+            if starts_workers(self.runner, given):
+                given.append(f"--dask_client_address={_start_dask(self.workers)}")
+        return given
+
+
+def _start(task: Any, mailbox: Mailbox) -> Iterator[Parcel]:
+    if mailbox.failure() is None:
+        yield Parcel(task, mailbox)
+
+
+def _post_receipt(parcel: Parcel) -> Parcel:
+    parcel.mailbox.post(parcel.task.key, parcel.receipt)
+    return Parcel(parcel.task, parcel.mailbox)  # Dask keeps what a pipeline ends in
+
+
+def _start_dask(workers: int) -> str:
+    """The address of a cluster that lasts as long as this process."""
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host=LOOPBACK,
+        dashboard_address=f"{LOOPBACK}:0",
+        silence_logs=logging.ERROR,
+    ).scheduler_address

@@ -84,7 +84,7 @@ def _store(harvest: Harvest, plan: Manifest, out: Location, overwrite: bool) -> 
     rejects = harvest.rejects + replaced
     plan = dataclasses.replace(plan, scorer_version=SCORER_VERSION)
     with renewing(out, plan, overwrite) as job:
-        write_labels(out, labels, rejects)
+        write_labels(job.out, labels, rejects)
         read = len(labels) + len(rejects)
         job.finish(read=read, written=len(labels), rejected=len(rejects), report=write_report)
     if harvest.unanswered:

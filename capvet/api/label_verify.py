@@ -48,10 +48,10 @@ def label_verify(
         rejected=0,
     )
     with renewing(copy, plan, overwrite) as job:
-        counts = copy_pairs(source, copy, truths, keep)
+        counts = copy_pairs(source, job.out, truths, keep)
         audit = audit_rows(lambda: stream_shards(list_shards(copy), AUDITED), SHORT_SAMPLE)
         summary = read_summary(source, PairSummary)
-        (copy / SUMMARY).write_json(msgspec.to_builtins(summary_of_copy(summary, copy, audit)))
+        (job.out / SUMMARY).write_json(msgspec.to_builtins(summary_of_copy(summary, copy, audit)))
         written = sum(counts[verdict] for verdict in keep)
         job.finish(read=counts.total(), written=written, rejected=0, report=write_report)
     return Verified(**{verdict: counts[verdict] for verdict in get_args(Verdict)}, written=written)

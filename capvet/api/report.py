@@ -5,7 +5,8 @@ import logging
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import REPORT, Manifest
-from capvet.report import is_replaceable, write_report
+from capvet.folders.owner import owned_file, owned_folder
+from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 
@@ -26,19 +27,18 @@ def make_report(
         root = Location.of(images)
         if not root.exists():
             raise InputError(
-                f"--images is {root}, which does not exist. Give the pictures' folder."
+                f"`images=` is {root}, which does not exist. Give the pictures' folder."
             )
         manifest = dataclasses.replace(manifest, images=root.uri)
     page = source / REPORT if out is None else Location.of(out)
-    if page != source / REPORT:
-        _check_free(page)
     if page.parent == source and not page.name.startswith(("_", ".")):
         log.warning("Parquet readers will trip on %s. Move it, or start its name with _.", page)
-    return write_report(source, manifest, page).uri
-
-
-def _check_free(page: Location) -> None:
     if page.is_dir():
-        raise InputError(f"--out is {page}, a folder. Give a file, such as {page / 'report.html'}.")
-    if page.exists() and not is_replaceable(page):
-        raise InputError(f"{page} exists and is not a capvet report. Choose another --out.")
+        raise InputError(
+            f"`out=` is {page}, a folder. Give a file, such as {page / 'report.html'}."
+        )
+    if page.name == REPORT and source.holds(page.parent) and page.parent.holds(source):
+        with owned_folder(source) as owner:
+            return write_report(source, manifest, owner.root / REPORT).uri
+    with owned_file(page, overwrite=True) as file:
+        return write_report(source, manifest, file).uri

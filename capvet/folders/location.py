@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import json
+import logging
 import os
 import posixpath
 import re
+import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 from pyarrow import fs
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
+
+log = logging.getLogger("capvet")
 
 #: Files that are still being written start with this, so that Parquet readers pass over them.
 PARTIAL_PREFIX = "_partial-"
@@ -36,6 +41,10 @@ def _store(scheme: str, bucket: str) -> tuple[fs.FileSystem, str]:
         # `from_uri` would ask Amazon for the region of a bucket that lives elsewhere.
         region = os.environ.get("AWS_REGION", "us-east-1")
         return fs.S3FileSystem(endpoint_override=endpoint, region=region, **_S3_PATIENCE), bucket
+    if scheme in ("gs", "gcs") and (endpoint := os.environ.get("STORAGE_EMULATOR_HOST")):
+        protocol, _, host = endpoint.rpartition("://")
+        store = fs.GcsFileSystem(anonymous=True, scheme=protocol or "http", endpoint_override=host)
+        return store, bucket
     if scheme in ("http", "https"):
         raise InputError(f"capvet does not fetch URLs ({scheme}://{bucket}). Download it first.")
     try:
@@ -47,7 +56,7 @@ def _store(scheme: str, bucket: str) -> tuple[fs.FileSystem, str]:
     return fs.S3FileSystem(region=store.region, **_S3_PATIENCE) if scheme == "s3" else store, root
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True, eq=False)
 class Location:
     """A file or folder. It pickles, and means the same place in every process."""
 
@@ -76,8 +85,17 @@ class Location:
                 return str(Path(self.uri).relative_to(Path.cwd()))
         return self.uri
 
-    def __truediv__(self, name: str) -> Location:
-        return Location(f"{self.uri.rstrip('/')}/{name}")
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Location) and self.uri == other.uri
+
+    def __hash__(self) -> int:
+        return hash(self.uri)
+
+    def __lt__(self, other: Location) -> bool:
+        return self.uri < other.uri
+
+    def __truediv__(self, name: str) -> Self:
+        return dataclasses.replace(self, uri=f"{self.uri.rstrip('/')}/{name}")
 
     @property
     def is_local(self) -> bool:
@@ -88,8 +106,21 @@ class Location:
         return posixpath.basename(self.uri)
 
     @property
-    def parent(self) -> Location:
-        return Location(posixpath.dirname(self.uri))
+    def parent(self) -> Self:
+        return dataclasses.replace(self, uri=posixpath.dirname(self.uri))
+
+    def holds(self, other: Location) -> bool:
+        """Whether ``other`` is this place or lies under it, by its own name or through a link."""
+        if not (self.is_local and other.is_local):
+            return f"{other.uri}/".startswith(f"{self.uri}/")
+        path = Path(other.uri)
+        places = (path, path.parent.resolve() / path.name, path.resolve())
+        here = Path(self.uri)
+        return here.exists() and any(
+            step.exists() and step.samefile(here)
+            for place in places
+            for step in (place, *place.parents)
+        )
 
     def resolve(self) -> tuple[fs.FileSystem, str]:
         """Arrow's file system for this location, and the path within it."""
@@ -109,11 +140,35 @@ class Location:
     def is_dir(self) -> bool:
         return self.info().type == fs.FileType.Directory
 
-    def children(self) -> list[Location]:
+    def listing(self) -> dict[str, fs.FileType]:
+        """What a folder holds, by name in order; nothing if it does not exist."""
+        found: dict[str, fs.FileType] = {}
+        # Without recursion, Arrow shows a folder on GCS only if an object stands for it.
+        for name, kind in self._listed(recursive=self.resolve()[0].type_name == "gcs"):
+            first, deeper, _ = name.partition("/")
+            found[first] = fs.FileType.Directory if deeper else kind
+        return dict(sorted(found.items()))
+
+    def children(self) -> list[Self]:
         """What a folder holds, sorted by name; nothing if it does not exist."""
+        return [self / name for name in self.listing()]
+
+    def walk(self) -> Iterator[Self]:
+        """Every file under this folder, sorted by path."""
+        found = sorted(name for name, kind in self._listed(True) if kind == fs.FileType.File)
+        return (self / name for name in found)
+
+    def _listed(self, recursive: bool) -> Iterator[tuple[str, fs.FileType]]:
         store, path = self.resolve()
-        found = store.get_file_info(fs.FileSelector(path, allow_not_found=True))
-        return sorted(self / info.base_name for info in found)
+        selector = fs.FileSelector(path, allow_not_found=True, recursive=recursive)
+        for info in store.get_file_info(selector):
+            try:
+                name = info.path.removeprefix(path).strip("/")
+            except UnicodeDecodeError as error:
+                log.warning("Passed over: %r, whose name is not UTF-8.", error.object)
+            else:
+                if name:
+                    yield name, info.type
 
     def mkdir(self) -> None:
         """Make this folder and its parents. Object stores need none."""
@@ -121,7 +176,7 @@ class Location:
             Path(self.uri).mkdir(parents=True, exist_ok=True)
 
     def delete(self) -> None:
-        """Delete this file, or this folder with all that it holds, if it exists."""
+        """Delete this file, or this folder with all that it holds. Only for scratch files."""
         store, path = self.resolve()
         with contextlib.suppress(FileNotFoundError):
             if self.is_dir():
@@ -134,20 +189,34 @@ class Location:
         store, path = self.resolve()
         return store.open_input_file(path)
 
-    @contextlib.contextmanager
-    def create(self) -> Iterator[pa.NativeFile]:
+    def create(self) -> contextlib.AbstractContextManager[pa.NativeFile]:
         """Open for writing bytes. The file appears whole when the block ends, or not at all."""
-        self.parent.mkdir()
-        partial = self.parent / f"{PARTIAL_PREFIX}{uuid.uuid4().hex}"
-        store, path = partial.resolve()
+        return self._drafted(self.parent, lambda draft: None)
+
+    @contextlib.contextmanager
+    def _drafted(
+        self, drafts: Location, before_commit: Callable[[Location], None]
+    ) -> Iterator[pa.NativeFile]:
+        """Write a draft on a local disk, then rename it or upload it.
+
+        An object store shows an upload only when it is whole. Its rename is a copy, which S3
+        refuses above 5 GiB.
+        """
+        folder = drafts if self.is_local else Location.of(tempfile.gettempdir())
+        folder.mkdir()
+        draft = Path(folder.uri, f"{PARTIAL_PREFIX}{uuid.uuid4().hex}")
         try:
-            with store.open_output_stream(path, compression=None) as stream:
+            with pa.OSFile(str(draft), "wb") as stream:
                 yield stream
-            store.move(path, self.resolve()[1])
-        except BaseException:
-            with contextlib.suppress(OSError):
-                store.delete_file(path)
-            raise
+            before_commit(Location.of(draft))
+            if self.is_local:
+                self.parent.mkdir()
+                draft.replace(self.uri)
+            else:
+                store, path = self.resolve()
+                fs.copy_files(str(draft), path, destination_filesystem=store, use_threads=False)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def read_bytes(self) -> bytes:
         with self.open() as stream:

@@ -12,9 +12,10 @@ import filelock
 import psutil
 
 from capvet.folders.location import Location
+from capvet.folders.manifest import STATE
 from capvet.schemas.errors import InputError
 
-LOCK = "_lock"
+LOCK = f"{STATE}/lock"
 
 _LEASE_SECONDS = 60
 _RENEW_SECONDS = 10
@@ -25,13 +26,13 @@ _SETTLE_SECONDS = 1
 @contextlib.contextmanager
 def locked(folder: Location) -> Iterator[None]:
     """Hold ``folder``, which is made if need be. A lock never outlives its process for long."""
-    folder.mkdir()
+    (folder / STATE).mkdir()
     with (_file_lock if folder.is_local else _lease)(folder):
         yield
 
 
 def _busy(folder: Location) -> InputError:
-    return InputError(f"Another job is writing {folder}. Let it end, or choose another --out.")
+    return InputError(f"Another job is writing {folder}. Let it end, or choose another `out=`.")
 
 
 @contextlib.contextmanager

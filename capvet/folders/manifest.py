@@ -16,8 +16,8 @@ MANIFEST = "_manifest.json"
 SUMMARY = "_summary.json"
 REPORT = "_report.html"
 REJECTS = "_rejects"
-#: A job's receipts and scratch files. It also marks a folder that capvet has begun to write.
-STATE = "_state"
+#: capvet's own folder in an output: the record of what it wrote, the lock and a job's state.
+STATE = ".capvet"
 
 T = TypeVar("T")
 
@@ -99,13 +99,14 @@ class Manifest:
 
     def missing_shards(self, folder: Location) -> list[str]:
         """The listed shards that ``folder`` does not hold."""
-        return sorted(set(self.shards) - {child.name for child in folder.children()})
+        unseen = set(self.shards) - folder.listing().keys()
+        return sorted(name for name in unseen if "/" not in name or not (folder / name).exists())
 
 
 def read_summary(folder: Location, kind: type[T]) -> T:
     """The figures that a folder keeps beside its manifest."""
     file = folder / SUMMARY
-    remedy = "Restore it, or make the folder again with --overwrite."
+    remedy = "Restore it, or delete it and make the folder again with `overwrite=True`."
     if not file.exists():
         raise InputError(f"{file} is missing, and the report is made from it. {remedy}")
     try:

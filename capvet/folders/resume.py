@@ -2,51 +2,48 @@
 
 import json
 
-from capvet.folders.location import PARTIAL_PREFIX, Location
+from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, REJECTS, REPORT, STATE, SUMMARY, Manifest
-from capvet.folders.shards import list_shards
+from capvet.folders.owner import Folder
+from capvet.folders.shards import is_shard_name, list_shards, stream_shards
+from capvet.folders.unrecorded import FIXED_NAMES, unrecorded_job
 from capvet.schemas.errors import InputError
 
-#: In ``STATE``: the manifest of the job that last started here, without its counts.
-PLAN = "plan"
-
-#: The folders that jobs of any kind write beside their shards.
-_FOLDERS = (REJECTS, "_consensus", "_model", "_plots")
+#: The manifest of the job that last started here, without its counts.
+_PLAN = f"{STATE}/plan"
 
 
 def earlier_job(out: Location) -> Manifest | None:
     """The manifest of the job that finished here, else the plan of one that started."""
-    for file in (out / MANIFEST, out / STATE / PLAN):
+    for file in (out / MANIFEST, out / _PLAN):
         if file.exists():
             return Manifest.parse(file)
-    return None
+    return unrecorded_job(out)
 
 
-def check_usable(out: Location, plan: Manifest) -> None:
-    """Refuse a folder in which the job would replace something that no job of its kind wrote."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Give a folder as --out.")
+def check_usable(folder: Folder, plan: Manifest) -> None:
+    """Refuse a folder of another kind, or one where others' files have the names of the job's."""
+    out = folder.root
     earlier = earlier_job(out)
     if earlier is not None and earlier.kind != plan.kind:
-        raise InputError(f"{out} is a {earlier.kind} folder. Choose another --out.")
-    foreign = [shard.name for shard in list_shards(out)]
-    if earlier is None:
-        foreign += [name for name in (REPORT, SUMMARY, *_FOLDERS) if (out / name).exists()]
-    elif earlier.shards:
-        foreign = [name for name in foreign if name not in earlier.shards]
-    else:
-        return
-    if foreign:
-        raise InputError(
-            f"{out} holds {foreign[0]}, which capvet did not write. "
-            "Move it, or choose another --out."
-        )
+        raise InputError(f"{out} is a {earlier.kind} folder. Choose another `out=`.")
+    rejects = (f"{REJECTS}/{name}" for name in filter(is_shard_name, (out / REJECTS).listing()))
+    folder.check_free([*filter(is_shard_name, out.listing()), *FIXED_NAMES[plan.kind]])
+    if plan.kind in ("scores", "pairs"):
+        folder.check_free(rejects)
+
+
+def is_barren(out: Location) -> bool:
+    """Whether a job on a corpus stopped here before it wrote a row, so that nothing can be lost."""
+    earlier = earlier_job(out)
+    if earlier is None or earlier.kind not in ("scores", "pairs") or (out / MANIFEST).exists():
+        return False
+    return not any(map(len, stream_shards(list_shards(out), rows=1)))
 
 
 def strangers(out: Location) -> list[str]:
     """Other people's files, which would stop ``pandas.read_parquet`` from reading the folder."""
-    others = set(out.children()) - set(list_shards(out))
-    return sorted(file.name for file in others if not file.name.startswith(("_", ".")))
+    return [name for name in out.listing() if name[0] not in "_." and not is_shard_name(name)]
 
 
 def conflict(earlier: Manifest, plan: Manifest) -> str | None:
@@ -61,7 +58,7 @@ def conflict(earlier: Manifest, plan: Manifest) -> str | None:
             return f"{fingerprint.name} is no longer among the inputs"
         if fingerprint != inputs[fingerprint.name]:
             return f"{fingerprint.name} has changed"
-    return None
+    return _other_images(earlier, plan)
 
 
 def _changed_setting(old: object, new: object, name: str = "") -> str | None:
@@ -74,28 +71,30 @@ def _changed_setting(old: object, new: object, name: str = "") -> str | None:
     return f"the setting '{name}' was {json.dumps(old)[:80]} and is {json.dumps(new)[:80]}"
 
 
-def reopen(out: Location, earlier: Manifest) -> None:
-    """Mark a folder as unfinished, and still as ours."""
-    earlier.write_to(out / STATE / PLAN)
-    for name in (MANIFEST, REPORT, SUMMARY):
-        (out / name).delete()
+def _other_images(earlier: Manifest, plan: Manifest) -> str | None:
+    """Pictures whose old folder is gone have moved, and are taken to be the same."""
+    if earlier.images is None or plan.images is None or earlier.images == plan.images:
+        return None
+    old, new = Location(earlier.images), Location(plan.images)
+    if not old.exists() or (old.holds(new) and new.holds(old)):
+        return None
+    return f"the images were in {old} and are in {new}"
 
 
-def clear(out: Location) -> None:
-    """Delete the rows and receipts of a reopened folder.
+def reopen(folder: Folder, plan: Manifest) -> None:
+    """Mark a folder as unfinished, and as the work of ``plan``."""
+    finishing = [folder.root / name for name in (MANIFEST, REPORT, SUMMARY)]
+    ours = [file for file in finishing if folder.is_recorded(file.name)]
+    for file in ours:
+        file.check_replaceable()
+    plan.write_to(Location(folder.root.uri) / _PLAN)
+    for file in ours:
+        file.delete()
 
-    The plan stays, so that if this is cut short the folder is still known to hold old rows.
-    """
-    for child in (out / STATE).children():
-        if child.name != PLAN:
-            child.delete()
-    for old in (*list_shards(out), *(out / name for name in _FOLDERS)):
-        old.delete()
 
-
-def sweep(out: Location) -> None:
-    """Delete the half-written files of workers that were killed."""
-    for folder in (out, out / REJECTS):
-        for child in folder.children():
-            if child.name.startswith(PARTIAL_PREFIX):
-                child.delete()
+def start_afresh(folder: Folder, plan: Manifest) -> None:
+    """Delete what capvet wrote in a folder, and mark it as the unfinished work of ``plan``."""
+    # Until the old rows are gone, the folder must be known to hold the old job.
+    old = earlier_job(folder.root) or plan
+    folder.clear(first=lambda: reopen(folder, old))
+    reopen(folder, plan)

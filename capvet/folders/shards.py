@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from capvet.folders.location import Location
+from capvet.folders.manifest import MANIFEST, Manifest
 from capvet.schemas.errors import InputError
 
 _SHARD_NAME = re.compile(r"(part|train|validation|test)-\d{5,}\.parquet")
@@ -18,12 +19,23 @@ def shard_name(number: int, prefix: str = "part") -> str:
     return f"{prefix}-{number:05d}.parquet"
 
 
+def is_shard_name(name: str) -> bool:
+    """Whether readers of a folder would take a file of this name for some of its rows."""
+    return _SHARD_NAME.fullmatch(name) is not None
+
+
 def list_shards(folder: Location, prefix: str | None = None) -> list[Location]:
-    """A folder's shards in order, or only those of one split."""
+    """A folder's shards in order, or only those of one split.
+
+    A finished folder's are those that its manifest lists, whatever has been put beside them.
+    """
+    names = list(folder.listing())
+    if MANIFEST in names:
+        names = sorted(Manifest.parse(folder / MANIFEST).shards) or names
     return [
-        child
-        for child in folder.children()
-        if (named := _SHARD_NAME.fullmatch(child.name)) and prefix in (None, named[1])
+        folder / name
+        for name in names
+        if (named := _SHARD_NAME.fullmatch(name)) and prefix in (None, named[1])
     ]
 
 
@@ -48,7 +60,7 @@ def open_shard(shard: Location) -> Iterator[pq.ParquetFile]:
             file = pq.ParquetFile(stream)
         except pa.ArrowInvalid as error:
             raise InputError(
-                f"{shard} is damaged ({error}). Restore it, or make its folder again."
+                f"{shard} is damaged ({error}). Restore it, or delete it and make its folder again."
             ) from error
         yield file
 

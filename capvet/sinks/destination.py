@@ -10,14 +10,13 @@ import pyarrow as pa
 
 from capvet.folders import resume
 from capvet.folders.location import Location
-from capvet.folders.lock import locked
-from capvet.folders.manifest import MANIFEST, STATE, Manifest
-from capvet.folders.shards import open_shard, shard_name
+from capvet.folders.manifest import MANIFEST, Manifest
+from capvet.folders.owner import Folder, owned_file, owned_folder
+from capvet.folders.shards import shard_name
 from capvet.schemas.errors import InputError
 from capvet.sinks.formats import WRITERS
 
 _SHARD = re.compile(rf"[a-z]+-\d{{5,}}\.({'|'.join(WRITERS)})")
-_OUR_TEXT = re.compile(rb'\xef\xbb\xbf"row_id"|\{"row_id":"|\Z')
 
 
 @dataclass(frozen=True)
@@ -54,21 +53,21 @@ class Destination:
     ) -> tuple[int, tuple[Location, ...]]:
         """Write rows, each batch with its shard's prefix. Gives their number and the files."""
         if self.is_file:
-            self._check_file()
-            return self._write_file(self.out, schema, (rows for _, rows in batches)), (self.out,)
-        if self.out.exists() and not self.out.is_dir():
-            raise InputError(f"{self.out} is a file. Give another --out.")
-        with locked(self.out):
-            self._clear(plan)
+            with owned_file(self.out, overwrite=self.overwrite) as file:
+                return self._write_file(file, schema, (rows for _, rows in batches)), (self.out,)
+        with owned_folder(
+            self.out, check=lambda folder: self._check_folder(folder, plan)
+        ) as folder:
+            resume.start_afresh(folder, plan)
+            out = folder.root
             counts = {
-                name: self._write_file(self.out / name, schema, (rows for _, rows in pieces))
+                name: self._write_file(out / name, schema, (rows for _, rows in pieces))
                 for name, pieces in itertools.groupby(self._sharded(batches), lambda item: item[0])
             }
             if not counts:  # an empty shard still gives readers the columns
-                counts = {(name := self._name(0)): self._write_file(self.out / name, schema, ())}
+                counts = {(name := self._name(0)): self._write_file(out / name, schema, ())}
             written = sum(counts.values())
-            dataclasses.replace(plan, written=written, shards=tuple(counts)).write(self.out)
-            (self.out / STATE).delete()
+            dataclasses.replace(plan, written=written, shards=tuple(counts)).write(out)
         return written, tuple(self.out / name for name in counts)
 
     def _write_file(self, file: Location, schema: pa.Schema, tables: Iterable[pa.Table]) -> int:
@@ -92,38 +91,8 @@ class Destination:
                 counts[prefix] = counts.get(prefix, 0) + len(piece)
                 yield self._name(number, prefix), piece
 
-    def _check_file(self) -> None:
-        if not self.out.exists():
-            return
-        if self.out.is_dir() or not self._is_exported_file():
-            raise InputError(f"{self.out} exists, and is not an export. Give another --out.")
-        if not self.overwrite:
-            raise InputError(f"{self.out} exists. Add --overwrite, or give another --out.")
-
-    def _is_exported_file(self) -> bool:
-        """Every export starts with ``row_id``."""
-        if (self.out.parent / MANIFEST).exists() and _SHARD.fullmatch(self.out.name):
-            return False
-        with self.out.open() as stream:
-            start = stream.read(16)
-        if not start.startswith(b"PAR1"):
-            return _OUR_TEXT.match(start) is not None
-        with open_shard(self.out) as file:
-            return file.schema_arrow.names[:1] == ["row_id"]
-
-    def _clear(self, plan: Manifest) -> None:
-        """Mark the folder as an unfinished export, and delete the shards of an earlier one."""
-        earlier = resume.earlier_job(self.out)
-        if earlier and earlier.kind != "export":
-            raise InputError(f"{self.out} is a {earlier.kind} folder. Give another --out.")
-        finished = (self.out / MANIFEST).exists()
-        shards = [file for file in self.out.children() if _SHARD.fullmatch(file.name)]
-        for file in shards:
-            if earlier is None or (finished and file.name not in earlier.shards):
-                raise InputError(f"capvet did not write {file}. Move it, or give another --out.")
-        if finished and not self.overwrite:
+    def _check_folder(self, folder: Folder, plan: Manifest) -> None:
+        resume.check_usable(folder, plan)
+        folder.check_free(filter(_SHARD.fullmatch, self.out.listing()))
+        if (self.out / MANIFEST).exists() and not self.overwrite:
             raise InputError(f"{self.out} holds an export. Add --overwrite, or give another --out.")
-        resume.reopen(self.out, plan)
-        resume.sweep(self.out)
-        for file in shards:
-            file.delete()

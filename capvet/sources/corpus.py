@@ -66,6 +66,10 @@ class Corpus:
     def fingerprints(self) -> tuple[Fingerprint, ...]:
         return tuple(each.input.fingerprint for each in self._opened)
 
+    @property
+    def locations(self) -> tuple[Location, ...]:
+        return tuple(each.input.location for each in self._opened)
+
     def units(self, workspace: Workspace, sample: int | None = None) -> list[Unit]:
         """The work units in order, or those that hold a ``sample`` of so many records.
 

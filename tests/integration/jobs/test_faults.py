@@ -20,7 +20,7 @@ def command(score):
 def half_way(command, out):
     """A job that has committed its first shards, and its other processes."""
     with background(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as job:
-        receipts = "_state/receipts/*/[!_]*"
+        receipts = ".capvet/work/receipts/*/[!_]*"
         wait_for(lambda: job.poll() or len(list(out.glob(receipts))) >= 2, "two shards")
         assert not job.returncode, job.stderr.read()
         yield job, psutil.Process(job.pid).children(recursive=True)
@@ -46,7 +46,7 @@ def test_a_stopped_job_leaves_no_process_and_resumes(command, out, expected, sen
     subprocess.run(command, check=True, capture_output=True)
     assert len(before.items() & shard_times(out).items()) >= 2
     assert rows_of(out) == expected
-    assert not list(out.glob("_partial*"))
+    assert not list(out.rglob("_partial*"))
 
 
 def test_a_dead_worker_is_replaced(command, out, expected):

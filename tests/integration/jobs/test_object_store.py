@@ -80,9 +80,9 @@ def test_a_missing_object_gets_one_line(store, cli, tmp_path):
 def test_a_lease_keeps_a_second_job_out_until_it_runs_out(store):
     folder = Location.of("s3://captions/held")
     with locked(folder):
-        lease = (folder / "_lock").read_json()
+        lease = (folder / ".capvet/lock").read_json()
         with pytest.raises(InputError, match="Another job is writing"), locked(folder):
             pass
-    (folder / "_lock").write_json(lease | {"expires": 0})
+    (folder / ".capvet/lock").write_json(lease | {"expires": 0})
     with locked(folder):
-        assert (folder / "_lock").read_json()["token"] != lease["token"]
+        assert (folder / ".capvet/lock").read_json()["token"] != lease["token"]

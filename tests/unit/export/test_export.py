@@ -102,7 +102,7 @@ def test_a_folder_is_sharded_and_keeps_its_splits(tmp_path):
 @pytest.mark.parametrize("name", ["out", "out.csv", "out.jsonl", "out.parquet"])
 def test_an_export_is_replaced_only_on_request(scored, tmp_path, name):
     export(scored, tmp_path / name, shard_rows=1)
-    with pytest.raises(InputError, match="Add --overwrite"):
+    with pytest.raises(InputError, match="Add .*overwrite"):
         export(scored, tmp_path / name)
     assert export(scored, tmp_path / name, minimum=1, overwrite=True).written == 1
     assert len(list(tmp_path.glob("out/part-*"))) == (name == "out")
@@ -110,7 +110,7 @@ def test_an_export_is_replaced_only_on_request(scored, tmp_path, name):
 
 @pytest.mark.parametrize(
     ("theirs", "out", "message"),
-    [("a.csv", "a.csv", "is not an export"), ("part-00000.csv", "", "capvet did not write")],
+    [("a.csv", "a.csv", "has no record"), ("part-00000.csv", "", "has no record")],
 )
 def test_other_files_are_never_replaced(scored, tmp_path, theirs, out, message):
     (tmp_path / theirs).write_text("caption\nA mill\n")

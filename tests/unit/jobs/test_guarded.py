@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capvet.beam_jobs.guarded import MAX_CRASHES, GuardedScorer
+from capvet.beam_jobs.parcel import ORIGINS
 from capvet.schemas.errors import JobError, ServiceError
 
 
@@ -13,7 +14,7 @@ class Brittle:
     def __init__(self, error=IndexError):
         self.error = error
 
-    def score(self, captions, contexts):
+    def score(self, captions, contexts, roles):
         texts = captions.to_pylist()
         if "boom" in texts:
             raise self.error("no such word")
@@ -22,7 +23,8 @@ class Brittle:
 
 def score(captions, scorer=None):
     rows = pa.table({"caption": pa.array(captions, pa.string())})
-    return GuardedScorer(scorer or Brittle(), "in.csv").score(rows, range(1, len(captions) + 1))
+    origins = pa.table([["in.csv"] * len(rows), range(1, len(rows) + 1)], schema=ORIGINS)
+    return GuardedScorer(scorer or Brittle()).score(rows, origins)
 
 
 @given(st.lists(st.sampled_from(["a", "bb", "boom"]), max_size=MAX_CRASHES))

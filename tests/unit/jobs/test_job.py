@@ -1,19 +1,21 @@
 import dataclasses
 import errno
+import logging
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
+import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from capvet.beam_jobs.job import Job
 from capvet.beam_jobs.runners.choice import runner_name, worker_count
-from capvet.beam_jobs.stage import Stage, unwrap
+from capvet.beam_jobs.transforms.step import Step
 from capvet.folders.location import Location
 from capvet.folders.manifest import Fingerprint, Manifest
+from capvet.folders.shards import write_shard
 from capvet.schemas.errors import InputError, JobError, ServiceError
 from capvet.schemas.settings import Running
 
@@ -31,18 +33,19 @@ class Chore:
 class Work:
     """Writes a shard for each chore and a line in a diary. It can be told to fail on one."""
 
-    out: Path
+    out: Location
     fail_on: str | None = None
     error: Exception | None = None
 
-    def __call__(self, chore):
+    def __call__(self, parcel):
+        chore = parcel.task
         if chore.key == self.fail_on:
             raise self.error
         name = f"part-0000{chore.key}.parquet"
-        (self.out / name).touch()
-        with (self.out.parent / "diary").open("a") as diary:
+        write_shard(self.out / name, pa.table({"key": [chore.key]}))
+        with Path(self.out.parent.uri, "diary").open("a") as diary:
             diary.write(chore.key)
-        return {"rows": 1, "files": [name], "key": chore.key}
+        return parcel.noting(rows=1, files=[name], key=chore.key)
 
 
 def run(out, keys="012", plan=PLAN, overwrite=False, incremental=True, stages=("Work",), **failure):
@@ -53,7 +56,9 @@ def run(out, keys="012", plan=PLAN, overwrite=False, incremental=True, stages=("
     with Job(Location.of(out), plan, running, incremental=incremental) as job:
         if not job.finished:
             for title in stages:
-                receipts = job.run(title, Work(out, **failure), [Chore(key) for key in keys])
+                chain = Step(title, Work(job.out, **failure))
+                lasting = incremental and title == stages[0]
+                receipts = job.apply(title, chain, [Chore(key) for key in keys], lasting=lasting)
                 assert [receipt["key"] for receipt in receipts] == list(keys)
             job.finish(read=len(keys), written=len(keys), rejected=0)
     return "".join(sorted(diary.read_text()))
@@ -81,18 +86,50 @@ def test_a_full_disk_stops_the_job_and_the_same_call_resumes_it(out):
 def test_a_bug_is_reported_with_its_details(out):
     with pytest.raises(JobError, match=r"ZeroDivisionError: oops.*failure\.log"):
         run(out, fail_on="1", error=ZeroDivisionError("oops"))
-    assert "oops" in (out / "_state" / "failure.log").read_text()
+    assert "oops" in (out / ".capvet/work/failure.log").read_text()
 
 
-@given(st.text(st.characters(codec="utf-8")))
-def test_a_workers_error_survives_any_quoting(message):
+@pytest.mark.parametrize("workers", [None, 2])
+def test_a_workers_error_comes_back_as_it_was_raised(out, workers):
+    message = "'quoted' \\n [while running]\n\U0001f415 capvet-error:InputError:x;"
+
     def fail(_):
         raise ServiceError(message)
 
-    with pytest.raises(RuntimeError, match="ServiceError") as raised:
-        Stage(fail, Location("/nowhere"))(Chore("0"))
-    error = unwrap(f"java.lang.Exception: {str(raised.value)!r} [while running 'Work']")
-    assert (type(error), str(error)) == (ServiceError, message)
+    with (
+        Job(Location.of(out), PLAN, Running(workers=workers)) as job,
+        pytest.raises(ServiceError) as raised,
+    ):
+        job.run("Work", fail, [SimpleNamespace(key=key, size=1) for key in "ab"])
+    assert str(raised.value) == message
+
+
+def test_what_a_worker_says_reaches_the_user(out, capfd, caplog, monkeypatch):
+    def chatter(task):
+        print(f"noise of {task.key}", file=sys.stderr)
+        logging.getLogger("capvet").warning("Take care.")
+        return {}
+
+    monkeypatch.setattr(sys, "path", [*sys.path, Path("not a string")])
+    with Job(Location.of(out), PLAN, Running(workers=2)) as job:
+        job.run("Work", chatter, [SimpleNamespace(key=key, size=1) for key in "ab"])
+    assert sorted(capfd.readouterr().err.splitlines()) == ["noise of a", "noise of b"]
+    assert caplog.messages == ["Take care."]
+
+
+@pytest.mark.parametrize(
+    ("running", "warned"),
+    [
+        (Running(workers=2), False),
+        (Running(workers=2, runner="dask"), False),
+        (Running(workers=2, runner="flink"), True),
+        (Running(workers=2, beam_args=("--direct_num_workers=3",)), True),
+    ],
+)
+def test_a_number_of_workers_that_the_runner_ignores(out, caplog, monkeypatch, running, warned):
+    monkeypatch.setattr("capvet.beam_jobs.runners.choice.require_extra", lambda *_: None)
+    Job(Location.of(out), PLAN, running)
+    assert ("`workers=` has no effect" in caplog.text) == warned
 
 
 def test_a_lost_shard_is_noticed_and_made_again(out):
@@ -127,7 +164,7 @@ def test_an_added_input(out, incremental, done):
 def test_another_plan_is_refused_unless_overwriting(out, change, reason):
     run(out)
     other = dataclasses.replace(PLAN, **change)
-    with pytest.raises(InputError, match=f"{reason}.*--overwrite"):
+    with pytest.raises(InputError, match=f"{reason}.*overwrite=True"):
         run(out, plan=other)
     assert Manifest.load(Location.of(out)).written == 3
     assert run(out, "0", other, overwrite=True) == "0"
@@ -138,7 +175,7 @@ def test_overwriting_deletes_only_what_capvet_wrote(out, caplog):
     (out / "notes.txt").write_text("mine")
     (out / "_mine").mkdir()
     run(out, "0", overwrite=True)
-    assert sorted(path.name for path in out.glob("[!_]*")) == ["notes.txt", "part-00000.parquet"]
+    assert sorted(path.name for path in out.glob("[!_.]*")) == ["notes.txt", "part-00000.parquet"]
     assert (out / "_mine").is_dir()
     assert "also holds notes.txt" in caplog.text
 
@@ -147,7 +184,7 @@ def test_overwriting_deletes_only_what_capvet_wrote(out, caplog):
 def test_another_programs_shards_are_never_replaced(out, finished):
     run(out) if finished else out.mkdir()
     (out / "part-00007.parquet").write_text("theirs")
-    with pytest.raises(InputError, match=r"part-00007\.parquet, which capvet did not write"):
+    with pytest.raises(InputError, match=r"part-00007\.parquet.*no record that it wrote it"):
         run(out, overwrite=True)
     assert (out / "part-00007.parquet").read_text() == "theirs"
 
@@ -164,13 +201,6 @@ def test_two_jobs_cannot_write_one_folder(out):
     assert run(out) == "012"
 
 
-def test_half_written_files_are_swept_up(out):
-    out.mkdir()
-    (out / "_partial-abc").touch()
-    run(out)
-    assert not list(out.glob("_partial*"))
-
-
 @pytest.mark.parametrize(
     ("workers", "sizes", "expected"),
     [(None, [9, 9], 0), (1, [9, 9], 0), (2, [9, 9], 2), (8, [10**8] * 3, 3), (1, [10**8] * 3, 1)],
@@ -181,7 +211,7 @@ def test_small_stages_stay_in_this_process(workers, sizes, expected):
 
 
 @pytest.mark.parametrize("workers", [None, 2])
-def test_a_launcher_started_early_is_gone_at_the_end(out, workers):
+def test_a_pipeline_process_started_early_is_gone_at_the_end(out, workers):
     plan = dataclasses.replace(PLAN, inputs=(Fingerprint("large.csv", 10**9, "ff"),))
     before = set(psutil.Process().children())
     with Job(Location.of(out), plan, Running(workers=workers)) as job:
@@ -195,7 +225,7 @@ def test_runner_names():
     assert runner_name(Running(runner="DirectRunner")) == "local"
     assert runner_name(Running(runner="FlinkRunner")) == "flink"
     assert runner_name(Running(runner="my.own.Engine")) == "my.own.Engine"
-    with pytest.raises(InputError, match=r"--runner is 'dusk'\. Give local, dask"):
+    with pytest.raises(InputError, match=r"`runner=` is 'dusk'\. Give local, dask"):
         runner_name(Running(runner="dusk"))
-    with pytest.raises(InputError, match="Move it before"):
+    with pytest.raises(InputError, match="Name it with `runner=`"):
         runner_name(Running(beam_args=("--runner=FlinkRunner",)))

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import capvet
-from capvet.beam_jobs.building import blocks, job, spools
+from capvet.beam_jobs import regroup
+from capvet.beam_jobs.building import job
+from capvet.beam_jobs.transforms import write
 from capvet.ncam import Scorer
 from capvet.schemas.errors import JobError
 from capvet.schemas.pairs import PAIR_COLUMNS
@@ -58,15 +60,15 @@ def test_an_interrupted_build_resumes_to_the_same_rows(corpus, tmp_path, monkeyp
     monkeypatch.setattr(job, "BLOCK_CAPTIONS", 90)
     recipe = capvet.Recipe(kinds=("random", "color"))
     capvet.build(corpus, tmp_path / "whole", recipe=recipe)
-    writer = blocks.shard_writer
+    writer = write.write_shard
 
-    def fill_the_disk(shard, schema):
+    def fill_the_disk(shard, rows):
         if shard.name == "test-00001.parquet":
             raise OSError("No space left on device")
-        return writer(shard, schema)
+        return writer(shard, rows)
 
     with monkeypatch.context() as patch, pytest.raises(JobError, match="No space left"):
-        patch.setattr(blocks, "shard_writer", fill_the_disk)
+        patch.setattr(write, "write_shard", fill_the_disk)
         capvet.build(corpus, tmp_path / "cut", recipe=recipe)
     kept = shard_times(tmp_path / "cut")["train-00000.parquet"]
     capvet.build(corpus, tmp_path / "cut", recipe=recipe)
@@ -81,7 +83,7 @@ def test_an_images_captions_meet_however_many_files_they_are_in(
     monkeypatch.setattr(job, "BLOCK_CAPTIONS", 20)
     recipe = capvet.Recipe(kinds=("random",), positives=2, max_images=13)
     capvet.build(files, tmp_path / "direct", recipe=recipe)
-    monkeypatch.setattr(spools, "FAN_IN", 2)
+    monkeypatch.setattr(regroup, "FAN_IN", 2)
     capvet.build(files, tmp_path / "regrouped", recipe=recipe)
     assert rows_of(tmp_path / "regrouped") == rows_of(tmp_path / "direct")
     true = pd.read_parquet(tmp_path / "direct").query("label")
@@ -110,10 +112,10 @@ def test_a_caption_that_crashes_the_scorer_costs_only_its_own_rows(
 ):
     score = Scorer.score
 
-    def fragile(self, captions, contexts=None):
+    def fragile(self, captions, contexts=None, roles=None):
         if "A well." in captions.to_pylist():
             raise ZeroDivisionError("bad luck")
-        return score(self, captions, contexts)
+        return score(self, captions, contexts, roles)
 
     monkeypatch.setattr(Scorer, "score", fragile)
     file = write_csv(tmp_path / "in.csv", [("a", "A gate."), ("b", "A well."), ("c", "A pump.")])

@@ -42,8 +42,8 @@ def test_out_may_be_an_empty_file_and_warns_among_shards(cli, folder):
 @pytest.mark.parametrize(
     ("out", "message"),
     [
-        ("notes.html", "is not a capvet report"),
-        ("scores/_summary.json", "is not a capvet report"),
+        ("notes.html", "has no record"),
+        ("scores/_summary.json", "has no record"),
         ("scores", "a folder. Give a file"),
     ],
 )

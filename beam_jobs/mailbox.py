@@ -1,0 +1,108 @@
+"""How workers answer the driver: a small file for each task that is done, and one for a failure.
+
+Receipts are how a job resumes, shows progress and gathers results on any runner. Beam's metrics
+come only at the end, and on Dask not at all, and each runner garbles an exception in its own way.
+"""
+
+import functools
+import json
+import logging
+import traceback
+import zlib
+from dataclasses import dataclass
+
+import msgspec
+
+from capvet.folders.location import PARTIAL_PREFIX, Location
+from capvet.folders.workspace import Receipt
+from capvet.schemas import errors
+
+_FAILURE = ".failure"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An exception, as data."""
+
+    #: The name of one of capvet's errors, or None if nobody raised it on purpose.
+    kind: str | None
+    message: str
+    traceback: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        details = "".join(traceback.format_exception(error))
+        if isinstance(error, OSError):
+            error = stopped_by(error)
+        if isinstance(error, errors.CapvetError):
+            return cls(type(error).__name__, str(error), details)
+        return cls(None, f"{type(error).__name__}: {error}", details)
+
+
+def stopped_by(error: OSError) -> errors.JobError:
+    """The message for a full disk, a lost mount and their like."""
+    return errors.JobError(
+        f"The job could not read or write a file ({error}). Its finished work is kept: "
+        "mend the cause, then run the same command to resume."
+    )
+
+
+@dataclass(frozen=True)
+class Mailbox:
+    """The folder of one stage's receipts."""
+
+    folder: Location
+    #: Whether the tasks run in other processes, whose warnings then travel in their receipts.
+    relays: bool = False
+
+    def listen(self) -> None:
+        """Called in a worker before it works."""
+        if self.relays:
+            _overheard()
+
+    def post(self, key: str, receipt: Receipt) -> None:
+        """Say that a task is done."""
+        if self.relays:
+            receipt = receipt | {"warnings": _overheard().take()}
+        (self.folder / key).write_bytes(zlib.compress(json.dumps(receipt).encode()))
+
+    def finished(self) -> set[str]:
+        """The keys of the tasks that have a receipt."""
+        names = self.folder.listing()
+        return {name for name in names if not name.startswith((PARTIAL_PREFIX, _FAILURE))}
+
+    def receipt(self, key: str) -> Receipt:
+        """What a finished task said."""
+        return json.loads(zlib.decompress((self.folder / key).read_bytes()))
+
+    def fail(self, failure: Failure) -> None:
+        """Say why the stage cannot be finished. Workers then start no more tasks."""
+        (self.folder / _FAILURE).write_json(msgspec.to_builtins(failure))
+
+    def failure(self) -> Failure | None:
+        file = self.folder / _FAILURE
+        return Failure(**file.read_json()) if file.exists() else None
+
+    def forget_failure(self) -> None:
+        (self.folder / _FAILURE).delete()
+
+
+class _Overheard(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._messages.append(record.getMessage())
+
+    def take(self) -> list[str]:
+        taken, self._messages = self._messages, []
+        return taken
+
+
+@functools.cache
+def _overheard() -> _Overheard:
+    log, handler = logging.getLogger("capvet"), _Overheard()
+    log.addHandler(handler)
+    log.propagate = False
+    return handler

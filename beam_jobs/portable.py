@@ -1,0 +1,34 @@
+"""Settings whose paths mean the same in a worker that runs in another folder."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+from capvet.folders.location import Location
+from capvet.schemas.settings import Matching, Scoring
+
+
+def portable_scoring(scoring: Scoring) -> Scoring:
+    """``scoring`` with absolute paths."""
+    return dataclasses.replace(
+        scoring,
+        config=scoring.config and Location.of(scoring.config).uri,
+        model=scoring.model and Location.of(scoring.model).uri,
+        languagetool=_absolute_if_folder(scoring.languagetool),
+    )
+
+
+def portable_matching(matching: Matching) -> Matching:
+    """``matching`` with absolute paths."""
+    return dataclasses.replace(
+        matching,
+        images=Location.of(matching.images).uri,
+        validator=_absolute_if_folder(matching.validator),
+    )
+
+
+def _absolute_if_folder(value: Any) -> Any:
+    """A setting that may also be a URL, a model's name or an object."""
+    is_path = isinstance(value, str | os.PathLike) and value not in ("", "none")
+    return Location.of(value).uri if is_path and Path(value).expanduser().is_dir() else value

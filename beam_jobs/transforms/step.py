@@ -1,0 +1,33 @@
+"""A plain function as a link in a job's chain of transforms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import apache_beam as beam
+
+from capvet.beam_jobs.parcel import Parcel
+
+
+@dataclass(eq=False)
+class Step(beam.PTransform):
+    """Calls ``work`` on each parcel. An error goes to the driver as data."""
+
+    name: str
+    work: Callable[[Parcel], Parcel]
+
+    def __post_init__(self) -> None:
+        super().__init__(self.name)
+
+    def expand(self, parcels: beam.PCollection) -> beam.PCollection:
+        return each_parcel(parcels, self.work)
+
+
+def each_parcel(parcels: beam.PCollection, work: Callable[[Parcel], Parcel]) -> beam.PCollection:
+    """The body of a transform when it is part of a job."""
+    passing = beam.FlatMap(lambda parcel: parcel.through(work))
+    return parcels | "EachParcel" >> passing.with_output_types(Parcel)
+
+
+def holds_parcels(collection: object) -> bool:
+    """Whether a transform's input is a job's, and not a user's rows."""
+    return getattr(collection, "element_type", None) is Parcel

@@ -1,0 +1,149 @@
+"""An output folder from start to finish: kept, resumed or made afresh, and then marked whole."""
+
+import contextlib
+import dataclasses
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from capvet.folders import resume
+from capvet.folders.location import Location
+from capvet.folders.manifest import MANIFEST, Manifest
+from capvet.folders.owner import Folder, Owned, owned_folder
+from capvet.folders.shards import list_shards
+from capvet.schemas.errors import InputError
+
+log = logging.getLogger("capvet")
+
+#: Writes the report of a folder whose rows and summary are in place.
+Reporter = Callable[[Location, Manifest], object]
+
+
+@dataclass(frozen=True)
+class Output:
+    """A folder that this process holds."""
+
+    folder: Folder
+    plan: Manifest
+    #: Set if the folder holds this very work already, finished.
+    finished: Manifest | None = None
+
+    @property
+    def out(self) -> Owned:
+        """Where to write. Each file is recorded, and no stranger's is replaced."""
+        return self.folder.root
+
+    @property
+    def state(self) -> Location:
+        """For small files that later runs on this folder need."""
+        return self.folder.work
+
+    @property
+    def scratch(self) -> Location:
+        """For files that only a resumed run needs."""
+        return self.state / "scratch"
+
+    def finish(
+        self, *, read: int, written: int, rejected: int, report: Reporter | None = None
+    ) -> Manifest:
+        """Tidy up, and write the manifest that marks the folder as whole."""
+        shards = [shard.name for shard in list_shards(self.out)]
+        self.folder.check_free(shards)
+        manifest = dataclasses.replace(
+            self.plan, read=read, written=written, rejected=rejected, shards=tuple(shards)
+        )
+        if report is not None:
+            report(self.out, manifest)
+        manifest.write(self.out)
+        _delete_scratch(self)
+        return manifest
+
+
+@contextlib.contextmanager
+def open_output(
+    out: Location,
+    plan: Manifest,
+    *,
+    overwrite: bool = False,
+    inputs: Iterable[Location] = (),
+    incremental: bool = False,
+    in_place: bool = False,
+    outdated: Callable[[Location], str | None] = lambda out: None,
+) -> Iterator[Output]:
+    """Hold ``out``, which may hold none of ``inputs``, for the work that ``plan`` describes.
+
+    ``plan`` is the manifest to be, without its counts. A folder that was made to another plan is
+    refused unless ``overwrite`` is set, and so is a finished one for which ``outdated`` gives a
+    reason. In ``incremental`` work each row depends on its own input alone, so an added input
+    leaves the shards valid. With ``in_place``, overwriting deletes nothing beforehand: each file
+    stays until its successor is whole.
+    """
+
+    def check(folder: Folder) -> None:
+        resume.check_usable(folder, plan)
+        if overwrite or (earlier := resume.earlier_job(out)) is None or resume.is_barren(out):
+            return
+        reason = resume.conflict(earlier, plan)
+        if reason := reason or (outdated(out) if (out / MANIFEST).exists() else None):
+            raise InputError(
+                f"{out} holds another job: {reason}. "
+                "Add `overwrite=True` to replace it, or choose another `out=`."
+            )
+
+    with owned_folder(out, inputs=inputs, check=check) as folder:
+        if others := resume.strangers(out):
+            log.warning("%s also holds %s, which Parquet readers will trip on.", out, others[0])
+        output, earlier = Output(folder, plan), resume.earlier_job(out)
+        if earlier is None or overwrite or resume.conflict(earlier, plan):
+            _begin(output, keep_files=in_place)
+        elif _is_done(out, earlier, plan):
+            output = _up_to_date(output, earlier)
+        elif _can_resume(output, earlier, incremental):
+            resume.reopen(folder, plan)
+        else:
+            _begin(output, keep_files=in_place)
+        yield output
+
+
+def _begin(output: Output, keep_files: bool) -> None:
+    if keep_files:
+        output.folder.check_unchanged()
+        output.state.delete()
+        resume.reopen(output.folder, output.plan)
+    else:
+        resume.start_afresh(output.folder, output.plan)
+
+
+def _is_done(out: Location, earlier: Manifest, plan: Manifest) -> bool:
+    return (
+        (out / MANIFEST).exists()
+        and set(earlier.inputs) == set(plan.inputs)
+        and not earlier.missing_shards(out)
+    )
+
+
+def _up_to_date(output: Output, earlier: Manifest) -> Output:
+    log.info("%s is up to date.", output.out)
+    _delete_scratch(output)
+    if output.plan.images not in (None, earlier.images):  # they have moved
+        earlier = dataclasses.replace(earlier, images=output.plan.images)
+        earlier.write(output.out)
+    return dataclasses.replace(output, finished=earlier)
+
+
+def _can_resume(output: Output, earlier: Manifest, incremental: bool) -> bool:
+    """Whether receipts vouch for the files that are there."""
+    finished = (output.out / MANIFEST).exists()
+    if set(earlier.inputs) == set(output.plan.inputs) and not finished:
+        return output.state.exists()
+    if incremental and (output.state / "receipts").exists():
+        _delete_scratch(output)
+        return True
+    if not finished or not earlier.missing_shards(output.out):
+        log.info("With the added input, every row of %s has to be made again.", output.out)
+    return False
+
+
+def _delete_scratch(output: Output) -> None:
+    (output.scratch / "receipts").delete()  # before the files that they vouch for
+    output.scratch.delete()
