@@ -1,19 +1,25 @@
 """Refits the scorer's learned part, and writes it into the package: ``python -m bench.fit``.
 
-Run it after any change to the rules or word lists, whose findings are among its inputs.
+Run it after a change to the tokens, the tags or the learned part's inputs. A new rule needs none.
 """
 
+import random
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from bench.corpora import OWN_DATA, Labelled, corpus, labelled, parser_for, read_csv
+from bench.corpora import OWN_DATA, Labelled, labelled, parser_for, read_csv
+from bench.descriptions import texts
 from capvet.language.usage import USAGE_FILE
 from capvet.ncam.holdout import is_held_out
 from capvet.ncam.learned.fit import count_pairs, count_usage, fit_weights
 from capvet.ncam.learned.model import Weights
 from capvet.schemas.guidelines import GUIDELINES
+
+#: How many sentences of each corpus stand for sound prose.
+PROSE = {"figures": 700, "textbook": 400, "long": 400, "llava": 100, "blip": 500}
 
 
 def extra_labels(data: Path) -> Labelled:
@@ -26,11 +32,28 @@ def extra_labels(data: Path) -> Labelled:
         return name in row["violates"].split() if row["judged"] in ("all", name) else np.nan
 
     rows = read_csv(OWN_DATA / "extra_labels.csv")
-    corpora = {name: corpus(data, name) for name in {row["corpus"] for row in rows}}
     return Labelled(
-        [corpora[row["corpus"]][int(row["record"]) - 1] for row in rows],
+        [texts(data, row["corpus"])[int(row["record"]) - 1] for row in rows],
         np.array([[label(row, name) for row in rows] for name in GUIDELINES], float),
     )
+
+
+def prose(data: Path) -> Labelled:
+    """Unlabelled sentences of long descriptions, taken to have none of the learned faults.
+
+    Few of them do. Without them, the only long sentences that the model meets are keyword lists.
+    """
+    chosen = []
+    for name, count in PROSE.items():
+        sentences = {
+            sentence
+            for text in texts(data, name)
+            if not is_held_out(text)
+            for sentence in re.split(r"(?<=[a-z]\.)\s+(?=[A-Z])", text)[:2]
+            if sentence.count(" ") >= 5
+        }
+        chosen += random.Random(0).sample(sorted(sentences), count)
+    return Labelled(chosen, np.zeros((len(GUIDELINES), len(chosen))))
 
 
 def write_usage(data: Path) -> None:
@@ -38,7 +61,7 @@ def write_usage(data: Path) -> None:
     known = {caption.strip() for caption in labelled(data, ("tuning", "held-out")).captions}
 
     def unlabelled(*names: str) -> list[str]:
-        captions = {caption.strip() for name in names for caption in corpus(data, name)} - known
+        captions = {caption.strip() for name in names for caption in texts(data, name)} - known
         return [caption for caption in captions if not is_held_out(caption)]
 
     descriptions, edited = unlabelled("coco", "flickr8k", "long"), unlabelled("conceptual")
@@ -51,10 +74,10 @@ def write_usage(data: Path) -> None:
 
 
 def fit(data: Path, parts: Sequence[str]) -> Weights:
-    """The weights for ``parts`` of the labelled captions, together with the extra ones."""
-    sets = (labelled(data, parts), extra := extra_labels(data))
+    """The weights for ``parts`` of the labelled captions, with the extra ones and the prose."""
+    sets = (labelled(data, parts), extra_labels(data), prose(data))
     captions = [caption for each in sets for caption in each.captions]
-    is_extra = np.arange(len(captions)) >= len(captions) - len(extra.captions)
+    is_extra = np.repeat([False, True, False], [len(each.captions) for each in sets])
     return fit_weights(captions, np.hstack([each.violations for each in sets]), is_extra)
 
 
@@ -65,8 +88,10 @@ def main() -> None:
         action="store_true",
         help="also fit on the held-out captions, after which bench.quality measures nothing",
     )
+    parser.add_argument("--usage", action="store_true", help="also count words and pairs anew")
     args = parser.parse_args()
-    write_usage(args.data)
+    if args.usage:
+        write_usage(args.data)
     fit(args.data, ("tuning", "held-out") if args.all else ("tuning",)).save()
 
 

@@ -93,6 +93,14 @@ class Text:
         total = np.cumsum(flags)
         return total - total[self.opens][self.row]
 
+    def in_sentence(self, at: Ints) -> Ints:
+        """How many of the tokens fall in each sentence, by its number in `sentence`."""
+        return np.bincount(self.sentence[at], minlength=self.sentence[-1] + 1)
+
+    def in_rows(self, at: Ints) -> Bools:
+        """For each caption, whether it holds one of the tokens."""
+        return self.count(at) > 0
+
     def source(self, first: int, last: int) -> str:
         """The caption's own text from one token to another."""
         return self.captions[self.row[first]][self.start[first] : self.end[last]]
@@ -138,6 +146,16 @@ class Text:
         opens = self.has(Trait.FIRST)
         opens[self.opens] = True
         return np.cumsum(opens)
+
+    @cached_property
+    def sentence_words(self) -> Ints:
+        """The number of words in each sentence."""
+        return self.in_sentence(self.words)
+
+    @cached_property
+    def sentence_content(self) -> Ints:
+        """The number of content words in each sentence."""
+        return self.in_sentence(self.content)
 
     @cached_property
     def _by_key(self) -> tuple[Ints, Ints, Ints]:

@@ -11,7 +11,20 @@ from capvet.language.traits import Trait
 _DOUBLE_QUOTE = Step('"|“|”|«|»|``|\'\'|""')
 _SINGLE_QUOTE = Step("'|‘")
 BRACKET = Step(r"\(|\)|\[|\]")
-_FALSE_STOP = match("@titles|@abbreviations|@units [ . ] WORD", "LETTER&CAPITAL [ . ] WORD")
+_FALSE_STOP = match(
+    "(@titles|@abbreviations|@dotted_abbreviations&CAPITAL&!sun)&!(@units|etc) [ . ] WORD",
+    "@units|etc [ . ] LOWER",
+    "(CAPITAL|EDGE)&!@label_nouns LETTER&CAPITAL [ . ] WORD",
+    "LETTER&CAPITAL [ . ] LOWER|LETTER&!a",
+)
+_LABEL = match(
+    r"\( [ LETTER ] \)",
+    r"[ LETTER ] \)|:|=",
+    "@label_nouns [ LETTER ] !(JJ|NN|NNP|VBN|VBG|CD|RB|-)",
+    "[ LETTER ] ,|and|or|to|through LETTER&!a",
+    r"\_|/|NUMBER|.&GLUED [ LETTER&GLUED ]",
+    "[ LETTER&CAPITAL ] is|shows|has|,",
+)
 _READ_OUT = match(
     "@signs that|which? @reading :|,? [ WORD WORD* ]",
     "that|which says|reads|say|read [ WORD WORD* ]",
@@ -52,16 +65,34 @@ def _mark_quotes(text: Text) -> None:
 
 
 def _mark_capitals(text: Text) -> None:
+    """A sentence's case is judged alone and with those before it, never by what follows."""
+
+    def so_far(counts: Ints) -> Ints:
+        total = np.cumsum(counts)
+        return total - total[edges][row]
+
+    edges = text.sentence[text.opens]
+    row = np.repeat(np.arange(text.rows), np.diff(edges, append=text.sentence[-1] + 1))
+    row = np.append(0, row)  # sentences are numbered from 1
     capitals = text.where(Trait.CAPITAL)
     inner = capitals[~text.has(Trait.FIRST, capitals)]
     content = text.content[~text.has(Trait.FIRST | Trait.QUOTED, text.content)]
-    capitalised = text.count(content[text.has(Trait.CAPITAL, content)])
-    is_title = (capitalised > 0) & (capitalised >= 0.75 * text.count(content))
+    every = text.in_sentence(content)
+    capitalised = text.in_sentence(content[text.has(Trait.CAPITAL, content)])
+
     # "A man at the Great Wall of China" is a sentence with names in it.
-    lead = np.minimum(text.opens + 2, text.closes)
-    is_title &= ~(text.has(Trait.LOWER, lead) & text.has(Trait.CONTENT, lead))
-    text.mark(Trait.TITLE, is_title[text.row])
-    text.mark(Trait.UNCASED, (text.count(capitals) == 0)[text.row])
+    lead = text.where(Trait.FIRST) + 1
+    is_prose = text.in_sentence(lead[text.has(Trait.LOWER, lead) & text.has(Trait.CONTENT, lead)])
+    opens_as_prose = is_prose.take(edges + 1, mode="clip")[row]
+    together = (so_far(capitalised) >= np.maximum(0.75 * so_far(every), 1)) & (opens_as_prose == 0)
+    alone = (capitalised >= np.maximum(0.75 * every, 2)) & (is_prose == 0)
+    uncased = so_far(text.in_sentence(capitals)) == 0
+    # The edge before a caption speaks for the whole of it.
+    last = text.sentence[text.closes]
+    together[edges], uncased[edges] = together[last], uncased[last]
+    text.mark(Trait.TITLE, (together | alone)[text.sentence])
+    text.mark(Trait.UNCASED, uncased[text.sentence])
+
     names = inner[~text.has(Trait.TITLE | Trait.LETTER, inner)]
     leads = names[text.has(Trait.FIRST, names - 1) & text.has(Trait.CONTENT, names - 1)] - 1
     text.mark(Trait.NAME, np.append(names, leads[text.has(Trait.CAPITAL, leads)]))
@@ -70,6 +101,7 @@ def _mark_capitals(text: Text) -> None:
 def mark_positions(text: Text) -> None:
     """The traits that the tagger needs."""
     text.mark(Trait.GLUED, np.flatnonzero(text.start[1:] == text.end[:-1]) + 1)
+    text.mark(Trait.LABEL, _LABEL(text).first)
     _mark_sentences(text)
     _mark_quotes(text)
     _mark_capitals(text)

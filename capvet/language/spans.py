@@ -64,6 +64,10 @@ class Spans:
         hints = None if self.hints is None else self.hints[which]
         return Spans(self.first[which], self.last[which], scores, hints)
 
+    def scored(self, scores: Floats) -> Spans:
+        """The same runs, with the score that each one leaves."""
+        return Spans(self.first, self.last, scores, self.hints)
+
     def tokens(self) -> Ints:
         """Every token of every run."""
         return ranges(self.first, self.last - self.first + 1)

@@ -26,6 +26,11 @@ _AFFIXED = re.compile(
     r"(?:un|non|mid|multi|mini|micro|mega|semi|anti|eco|over|under|super|ultra|pre)(.{4,})"
     r"|(.{3,})(?:like|less|themed|scapes?|wear|ware|side|tops?)"
 )
+_ENDINGS = ("s", "ed", "ing", "er", "ers", "ly", "able", "ish", "ness", "ize", "ized", "izing")
+#: Before an ending, such a word changes its spelling: "stop", "stopped"; "box", "boxes".
+_DOUBLES = re.compile(r"[^aeiou][aeiou][bdglmnprt]$|[ey]$")
+_TAKES_ES = re.compile(r"(?:[sxzf]|[cs]h|[^aeiou]y)$")
+_DOUBLED = re.compile(r"(.)\1")
 _VOWELS_AND_DOUBLES = re.compile(r"[aeiouy]|(.)(?=\1)")
 
 
@@ -98,10 +103,36 @@ def correction(word: str) -> str | None:
     )
 
 
-def is_slip(word: str) -> bool:
-    """Whether ``word`` is near one that captions use. If not, it is more likely rare than wrong."""
-    meant = correction(word)
-    return meant is not None and max(usage(meant)) > 0
+def _is_common(word: str) -> bool:
+    return lexicons.frequencies().get(word, 0) >= _COMMON or usage(word)[0] >= 2
+
+
+def is_coined(word: str) -> bool:
+    """Whether ``word`` is built soundly from real words, as "lensed" and "lightbox" are."""
+    for ending in _ENDINGS:
+        base = word.removesuffix(ending)
+        needs_a_change = _DOUBLES if ending[0] in "aeiy" else _TAKES_ES if ending == "s" else None
+        if 3 < len(base) < len(word) and _listed(base) and not _ends(needs_a_change, base):
+            return True
+    cuts = ((word[:at], word[at:]) for at in range(3, len(word) - 2))
+    return any(
+        _is_common(first) and _is_common(second) and not {first, second} & _small_words()
+        for first, second in cuts
+    )
+
+
+def _doubles(word: str, meant: str) -> bool:
+    """Whether the two differ only in a doubled letter: "wearring" is not "wear" and "ring"."""
+    return _DOUBLED.sub(r"\1", word) == _DOUBLED.sub(r"\1", meant)
+
+
+def _ends(ending: re.Pattern[str] | None, word: str) -> bool:
+    return ending is not None and ending.search(word) is not None
+
+
+@cache
+def _small_words() -> frozenset[str]:
+    return wordlists.words("prepositions") - {"over", "under"} | {"a", "an", "and", "the"}
 
 
 def _one_edit_from(word: str) -> Iterator[str]:
@@ -117,29 +148,43 @@ def _one_edit_from(word: str) -> Iterator[str]:
 
 def _run_together(word: str) -> str | None:
     """The two words in "witha" or "ofthe". Two nouns may be a compound, so one must be small."""
-    small = wordlists.words("prepositions") | {"a", "an", "and", "the"}
+    small = _small_words()
     for at in range(1, len(word)):
         first, second = word[:at], word[at:]
         other = second if first in small else first if second in small else ""
-        if other in small or (len(other) > 3 and _listed(other) and usage(other)[0] >= _SEEN):
+        if other in small or (len(other) > 3 and _listed(other) and _is_common(other)):
             return f"{first} {second}"
     return None
 
 
-@lru_cache(maxsize=1 << 12)
-def wider_correction(word: str) -> str | None:
-    """Like `correction`, but slower: it tries every word that descriptions use, and pairs too."""
-    if not (3 < len(word) <= lexicons.LONGEST_WORD and word.isascii()):
+def _wider_correction(word: str) -> str | None:
+    """Like `correction`, but slower: it tries every word of the dictionary, and pairs too."""
+    counts = lexicons.frequencies()
+    near = [meant for meant in sorted(counts.keys() & _one_edit_from(word)) if len(meant) > 3]
+    likely = [meant for meant in near if len(word) > 7 or usage(meant)[0] >= _SEEN]
+    meant = max(likely, key=lambda meant: (usage(meant), counts[meant]), default=None)
+    return meant if meant and stem(meant) != stem(word) else _run_together(word)
+
+
+@lru_cache(maxsize=1 << 14)
+def slip_of(word: str, search: bool) -> str | None:
+    """What the unknown ``word`` is a slip of, or None if it is more likely rare than wrong.
+
+    With ``search``, which suits ordinary prose, words that captions seldom use are tried too.
+    """
+    if not (2 < len(word) <= lexicons.LONGEST_WORD and word.isascii()):
         return None
-    near = sorted(lexicons.frequencies().keys() & _one_edit_from(word))
-    seen = [meant for meant in near if usage(meant)[0] >= _SEEN and stem(meant) != stem(word)]
-    return max(seen, key=usage, default=None) or _run_together(word)
+    meant = correction(word)
+    if is_coined(word):
+        return meant if meant and usage(meant)[0] >= _EVERYDAY and _doubles(word, meant) else None
+    if meant and (max(usage(meant)) > 0 or (search and len(word) > 6)):
+        return meant
+    return _wider_correction(word) if search and len(word) > 4 else None
 
 
 def is_plain_slip(word: str) -> bool:
     """Whether ``word`` is long, is no known name, and ends as the caption word that it is near."""
-    meant = correction(word)
-    if meant is None or len(word) < 6 or lexicons.pronunciations().get(word):
+    if len(word) < 6 or lexicons.pronunciations().get(word) or not (meant := correction(word)):
         return False
     return meant[-2:] == word[-2:] and abs(len(meant) - len(word)) <= 1 and max(usage(meant)) >= 2
 

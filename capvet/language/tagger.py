@@ -57,7 +57,8 @@ _PAST_TENSE = (
     ),
     (
         "VBD",
-        f"^ DT|CD? JJ* NN? {_DOER} RB? [ PAST&!(BASE|@states|@naming|BEFORE_VERB|TITLE) ] !(by|-|up)",
+        f"^ DT|CD? JJ* NN? {_DOER} RB? [ PAST&!(BASE|@states|@naming|BEFORE_VERB|TITLE) ] "
+        "!(by|-|up)",
     ),
     ("VBD", f"^ DT|CD? JJ* NN? {_DOER} [ PAST&!(BASE|BEFORE_VERB|TITLE|@naming) ] NNS"),
     ("VBD", f"^ DT JJ* {_DOER} [ (read|hit|put|cut)&!BEFORE_VERB ] {_OBJECT}"),

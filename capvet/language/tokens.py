@@ -10,7 +10,7 @@ URL = (
     r"(?:https?://|www\.)\S*[^\s.,;:!?)\"']"
     r"|(?<![\w.@-])\w[\w.@-]*\.(?:com|org|net|edu|gov|info|io|co\.uk)\b(?:/\S*)?"
 )
-MARKUP = r"</?[a-z][a-z0-9]{0,9}(?:/?>|$)|&\#?\w{2,8};"
+MARKUP = r"</?[a-z][a-z0-9]{0,9}(?:/?>|$)|&\#?\w{2,8};|<\|\w{1,20}\|>"
 EXTENSION = r"\.(?:jpe?g|png|gif|webp|svg|bmp|tiff?|heic|avif|pdf|psd|eps|mp4)(?![^\W_])"
 HASHTAG = r"(?<!\w)[\#@][^\W\d_]\w+"
 EMOJI = (

@@ -36,7 +36,6 @@ class Trait(IntEnum):
     CONTENT = auto()
     KNOWN = auto()
     PROPER = auto()  # listed as a name
-    TYPO = auto()  # unknown, and one slip away from a common word
     RARE = auto()
     TECHNICAL = auto()  # built from Greek or Latin parts
     LATIN = auto()  # ends as a species' name does
@@ -56,8 +55,9 @@ class Trait(IntEnum):
     QUOTED = auto()
     BRACKETED = auto()
     NAME = auto()  # has a capital that only a name would have there
-    TITLE = auto()  # in a caption Set Like This, OR THIS
-    UNCASED = auto()  # in a caption with no capital
+    LABEL = auto()  # a letter that names a part of a figure, as in "panel a"
+    TITLE = auto()  # in a sentence Set Like This, OR THIS
+    UNCASED = auto()  # no capital comes before the end of its sentence
     AFTER_VERB = auto()  # a present-tense verb comes earlier in the sentence
     BEFORE_VERB = auto()  # or later
     # What its caption describes. `capvet.ncam.kinds` marks these.
@@ -65,6 +65,7 @@ class Trait(IntEnum):
     CHART = auto()  # of those, one that plots data
     MAP = auto()
     ARTWORK = auto()
+    NAMED = auto()  # a person, place or thing, given by its kind and its name
     LINK = auto()  # a link, a button, a logo or an icon, by the source's word
 
 

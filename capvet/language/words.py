@@ -55,6 +55,12 @@ _TECHNICAL = re.compile(
     r"|neuro|cardio|osteo|cyto|chloro|strato|alto|cumulo|cirro|gastro|pneumo|myo|bio).{5,}"
 )
 _LATIN = re.compile(r".{4,}(?:us|um|is|ae|ii|a|ens|ans|ex|ix|oides)")
+#: No English word starts so.
+_UNSAYABLE = re.compile(
+    r"[^aeiouy]+$|f[^aeioulry]|[hlmnrx][^aeiouyh]|s[bdfgjrsvxz]|u[^aeiou]{1,3}$"
+)
+_LEADING_DIGITS = re.compile(r"[0-9]+")
+_SOUNDS = Trait.VOWEL | Trait.CONSONANT
 _ORDINARY_MARKS = frozenset(".,;:!?'\"`-–—‐‑()[]‘’“”«»…¿¡")
 _CLITICS = frozenset(("'s", "n't", "'re", "'ve", "'ll", "'d", "'m"))
 _OPEN_CLASSES = ("NN", "VB", "JJ", "RB", "FW")
@@ -98,23 +104,41 @@ def _first_sound(word: str) -> int:
     return Trait.VOWEL if word[0] in "aeio" else Trait.CONSONANT
 
 
+def _initial_sound(word: str, as_a_word: int) -> int:
+    """The first sound of capitals, which may be spelled out ("MRI") or said as a word ("NASA")."""
+    as_a_letter = Trait.VOWEL if word[0] in "aefhilmnorsx" else Trait.CONSONANT
+    if len(word) == 1 or word in wordlists.words("initialisms") or _UNSAYABLE.match(word):
+        return as_a_letter
+    if as_a_word:
+        return as_a_word
+    return 0 if word[0] in "fhlmnrsxu" or len(word) > 4 else as_a_letter
+
+
+def _number_sound(token: str) -> int:
+    """One says "an 8" and "an 11", but "a 180". Speakers differ over 1100 and 1850."""
+    digits = _LEADING_DIGITS.match(token.replace(",", ""))
+    if digits is None:
+        return 0
+    if digits[0].startswith(("11", "18")) and len(digits[0]) % 3:
+        return 0 if len(digits[0]) == 4 else Trait.VOWEL
+    return Trait.VOWEL if digits[0][0] == "8" else 0 if digits[0][0] == "0" else Trait.CONSONANT
+
+
 def _familiarity(word: str, frequency: int, visual: int, web: int) -> int:
-    """Whether the word is known, a name, a slip of another word, or rare."""
+    """Whether the word is known, a name, or rare."""
     traits = Trait.VISUAL if visual >= 4 or word in wordlists.words("things") else 0
     known = spelling.is_known(word)
     if known and (frequency > 10 or traits):
         return traits | Trait.KNOWN
+    if word in wordlists.words("misspellings"):
+        return 0
     listed = lexicons.tags().get
     if not listed(word) and (listed(word.title()) or listed(word.upper())):
         traits |= Trait.PROPER
     if known:
         traits |= Trait.KNOWN
-    elif word in wordlists.words("misspellings"):
-        return Trait.TYPO
     elif word in wordlists.words("names") or web >= 3:
         traits |= Trait.PROPER
-    elif not traits & Trait.PROPER and spelling.is_slip(word):
-        traits |= Trait.TYPO
     everyday = traits & (Trait.PROPER | Trait.VISUAL) or word in wordlists.words("extra_words")
     if not everyday and frequency < 9 and visual < 2 and web < 3 and len(word) > 3:
         traits |= Trait.RARE
@@ -134,7 +158,7 @@ def _valence(word: str, traits: int) -> int:
 
 def _describe_other(token: str, word: str) -> Word:
     """A number, a code, a clitic, a symbol or a punctuation mark."""
-    traits = _shape(token)
+    traits = _shape(token) | _number_sound(token)
     if traits & (Trait.NUMBER | Trait.MEASURE):
         tag = "CD"
     elif word in _CLITICS:
@@ -185,4 +209,7 @@ def describe(token: str, seen: dict[str, Word]) -> Word:
     if word not in seen:
         seen[word] = _describe_word(word)
     plain = seen[word]
-    return Word(plain.traits | _case(token), len(token), *plain[2:])
+    traits = plain.traits | _case(token)
+    if token.isupper() and token.isascii():
+        traits = traits & ~_SOUNDS | _initial_sound(word, traits & _SOUNDS)
+    return Word(traits, len(token), *plain[2:])

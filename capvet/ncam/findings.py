@@ -1,4 +1,4 @@
-"""A batch's findings as parallel arrays, and the scores that they add up to."""
+"""A batch's findings as parallel arrays."""
 
 from __future__ import annotations
 
@@ -11,20 +11,13 @@ from capvet.language.arrays import Bools, Floats, Ints, Numbers
 from capvet.language.batch import Text
 from capvet.language.spans import Spans
 from capvet.ncam.guidelines import ALL, RULES
-from capvet.ncam.rule import Rule
+from capvet.ncam.rule import NIT, Rule
 from capvet.schemas.guidelines import VIOLATION_SCORE
-
-#: However many nits a caption has, they do not add up to a violation.
-_LOWEST_FROM_NITS = 0.8
-#: The share of the worst fault's score that further faults can take away.
-_FURTHER_FAULTS = 0.75
-#: In a caption of more words than this, further faults count in proportion.
-_USUAL_WORDS = 20
 
 RULE_INDEX = {rule.id: index for index, rule in enumerate(RULES)}
 #: For each rule, the position of its guideline.
 GUIDELINE_OF = np.array([[each.id for each in ALL].index(rule.guideline) for rule in RULES])
-_ADDS_UP = np.array([guideline.adds_up for guideline in ALL])
+_EASES = np.array([rule.eases for rule in RULES], np.int64)
 
 
 class Findings(NamedTuple):
@@ -68,6 +61,11 @@ class Findings(NamedTuple):
         keep[rivals] = ~Spans(self.first[rivals], self.last[rivals]).touches(theirs)
         return Findings.join([self.take(keep), other])
 
+    def eased(self, text: Text) -> Findings:
+        """With each fault made a nit where its rule goes easy on that kind of picture."""
+        is_eased = text.traits[self.last] & _EASES[self.rule] != 0
+        return self._replace(score=np.where(is_eased, self.score.clip(NIT), self.score))
+
     def take(self, which: Bools | Ints) -> Findings:
         """Some of the findings."""
         return Findings._make(column[which] for column in self)
@@ -80,20 +78,3 @@ class Findings(NamedTuple):
         """The number of violations, by guideline and caption."""
         cells = self.cells(text)[self.score <= VIOLATION_SCORE]
         return np.bincount(cells, minlength=len(ALL) * text.rows).reshape(len(ALL), -1)
-
-    def scores(self, text: Text) -> Floats:
-        """By guideline and caption. The worst finding sets a score, and the others lower it."""
-        cells, cell = np.unique(self.cells(text), return_inverse=True)
-        worst = np.ones(len(cells))
-        np.minimum.at(worst, cell, self.score)
-        is_fault = self.score <= VIOLATION_SCORE
-
-        nits = np.maximum(1 - np.bincount(cell, (1 - self.score) * ~is_fault), _LOWEST_FROM_NITS)
-        further = np.bincount(cell, (1 - self.score) * is_fault) - (1 - worst)
-        further *= _USUAL_WORDS / np.maximum(text.word_count[cells % text.rows], _USUAL_WORDS)
-        faults = worst * (1 - _FURTHER_FAULTS * further / (further + 0.6).clip(0.1))
-        together = np.where(worst <= VIOLATION_SCORE, faults, np.minimum(nits, worst))
-
-        scores = np.ones(len(ALL) * text.rows)
-        scores[cells] = np.where(_ADDS_UP[cells // text.rows], together, worst)
-        return scores.reshape(len(ALL), -1).round(4)

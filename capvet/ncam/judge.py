@@ -16,7 +16,7 @@ def apply_rules(text: Text) -> Findings:
             spared = rule.spares | (0 if rule.in_quotes else Trait.QUOTED)
             spans = spans[~text.has(spared, spans.last)]
             parts.append(Findings.of(rule, spans))
-    return Findings.join(parts)
+    return Findings.join(parts).eased(text)
 
 
 def measure(text: Text) -> dict[str, Numbers]:

@@ -3,12 +3,23 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from capvet.language.arrays import Bools, Floats, Numbers
+from capvet.language.arrays import Floats, Ints, Numbers
 from capvet.language.batch import Text
 from capvet.language.spans import Finder, Spans
+from capvet.ncam.fixes.remedy import Remedy
 
 #: A guideline's feature columns for a batch, by their keys in ``schemas.features``.
 Measures = Mapping[str, Numbers]
+
+#: The score of a fault that an editor might let pass.
+NIT = 0.85
+#: Up to the first number of words a caption is short, and from the second it is long.
+SHORT_WORDS, LONG_WORDS = 25, 40
+
+
+def longness(words: Ints) -> Floats:
+    """From 0 for a short caption to 1 for a long description, by degrees."""
+    return ((words - SHORT_WORDS) / (LONG_WORDS - SHORT_WORDS)).clip(0, 1)
 
 
 @dataclass(frozen=True)
@@ -27,8 +38,13 @@ class Rule:
     find: Finder | None = field(default=None, repr=False)
     #: Whether it also applies to words quoted from the picture.
     in_quotes: bool = False
-    #: The traits of the kinds of picture that it does not apply to.
+    #: The traits of the kinds of picture where it does not apply, and where it is at worst a nit.
     spares: int = 0
+    eases: int = 0
+    #: Whether it is a matter of degree, which counts by its density in a long description.
+    by_degree: bool = False
+    #: How `capvet fix` mends it, and what gives a finding its ``replacement``.
+    remedy: Remedy | None = field(default=None, repr=False)
     #: The key of the feature column that counts its findings.
     counts_as: str | None = None
 
@@ -48,9 +64,9 @@ class Guideline:
     measure: Callable[[Text], Measures]
     #: The rule under which the learned part reports what the others miss.
     learned: Rule | None = None
-    #: The chance of a violation from which it reports. F1 peaks where this is about half of F1.
-    report_from: float = 0.38
-    #: Where that report points, in the chosen captions, and with the given scores.
-    locate: Callable[[Text, Bools, Floats], Spans] = field(default=Spans.whole, repr=False)
+    #: The chance of a violation from which it reports. It is set for a precision of 0.7 or more.
+    report_from: float = 0.36
+    #: Where that report points, in each of the given sentences.
+    locate: Callable[[Text, Spans], Spans] = field(default=lambda _, whole: whole, repr=False)
     #: Whether faults add up. If not, the worst one decides.
     adds_up: bool = True

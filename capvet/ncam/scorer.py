@@ -11,7 +11,7 @@ from capvet.language.batch import Text
 from capvet.language.tagger import analyse, check_tagger
 from capvet.language.traits import Trait
 from capvet.language.words import hash_of
-from capvet.ncam import columns, judge, kinds, usefulness
+from capvet.ncam import amounts, columns, judge, kinds, usefulness
 from capvet.ncam.allowances import Allowances
 from capvet.ncam.findings import Findings
 from capvet.ncam.foreign import is_foreign
@@ -137,7 +137,8 @@ class Scorer:
         suspected = self._allowances.apply(text, suspected, contexts)
         found = Findings.join([by_rules, suspected])
 
-        rule_scores, learned_scores = by_rules.scores(text), suspected.scores(text)
+        rule_scores = amounts.scores(text, by_rules)
+        learned_scores = amounts.scores(text, suspected)
         scores = np.minimum(rule_scores, learned_scores)
         values = judge.measure(text) | judge.tally(text, by_rules, rule_scores, learned_scores)
         values |= {f"ncam_{name}": row for name, row in zip(GUIDELINES, scores, strict=True)}
@@ -148,11 +149,13 @@ class Scorer:
             "usefulness": usefulness.usefulness(text, scores),
         }
 
-        ok = status == 0
+        ok, costly = status == 0, found.score < 1
         arrays = {
             "caption_hash": columns.numbers(hashes, pa.int64()),
             "status": columns.strings(_STATUSES, status),
-            "findings": columns.findings_column(text, found.take(ok[text.row[found.first]])),
+            "findings": columns.findings_column(
+                text, found.take(costly & ok[text.row[found.first]])
+            ),
         }
         valid = None if ok.all() else ok
         arrays |= {

@@ -71,7 +71,7 @@ def misspelling(site: Site) -> Edit | None:
     word = site.words.lower()
     if site.first != site.last or not word.isalpha() or site.has(Trait.TITLE, site.first):
         return None
-    meant = spelling.correction(word) if spelling.is_slip(word) else spelling.wider_correction(word)
+    meant = spelling.slip_of(word, True) or spelling.correction(word)
     if meant is None or (" " not in meant and usage(meant)[0] == 0):
         return None
     return Edit(site.start, site.end, inflection.cased_like(site.words, meant))

@@ -7,11 +7,14 @@ from capvet.language.arrays import Bools
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
-from capvet.ncam.rule import Guideline, Measures, Rule
+from capvet.language.traits import Trait
+from capvet.ncam.rule import Guideline, Measures, Rule, longness
 
 #: The score by the number of incidental colours. It stops falling, so that a full description
 #: with many does not sink below a bare name.
 _SCORES = np.array([1, 0.9, 0.8, 0.6, 0.4])
+#: In a long description, colours cost a little as their share of the words passes through these.
+_CROWDED = (1 / 9, 1 / 8)
 
 _ANY = "@colors|@color_or_thing"
 _CSS_NAME = Step("|".join(webcolors.names("css3")))
@@ -58,14 +61,15 @@ def _tell_apart(text: Text, colors: Spans) -> Bools:
 
 def _incidental(text: Text) -> Spans:
     colors = _COLORS(text)
-    colors = colors[~_tell_apart(text, colors)]
-    count = text.count(colors.first)
-    product_variant = text.is_title & (count < 4)
-    matters = product_variant | (text.count(_COLOR_CODED(text).first) > 0)
-    colors = colors[~matters[text.row[colors.first]]]
-    return Spans(
-        colors.first, colors.last, _SCORES.take(count[text.row[colors.first]], mode="clip")
-    )
+    colors = colors[~_tell_apart(text, colors) & ~text.has(Trait.QUOTED, colors.last)]
+    few = text.in_sentence(colors.first)[text.sentence[colors.first]] < 4
+    is_variant = text.has(Trait.TITLE, colors.first) & few  # of a product
+    colors = colors[~is_variant & ~text.in_rows(_COLOR_CODED(text).first)[text.row[colors.first]]]
+    rows = text.row[colors.first]
+    count, words = text.count(colors.first)[rows], text.word_count[rows]
+    short = _SCORES.take(count, mode="clip")
+    long = np.interp(count / words, _CROWDED, (1, 0.8))
+    return colors.scored(short + longness(words) * np.maximum(long - short, 0))
 
 
 def _measure(text: Text) -> Measures:
@@ -81,6 +85,7 @@ RULES = (
         bad="A white house behind a hedge.",
         good="A crowd outside the White House.",
         find=_incidental,
+        spares=Trait.FIGURE | Trait.ARTWORK | Trait.LINK,
         counts_as="incidental",
     ),
 )

@@ -2,6 +2,7 @@
 
 from capvet.language.batch import Text
 from capvet.language.patterns import match
+from capvet.language.traits import Trait
 from capvet.ncam.rule import Guideline, Measures, Rule
 from capvet.ncam.sentiment import sentiment
 
@@ -27,6 +28,9 @@ RULES = (
             "[ (happy|sad|angry|excited)&TITLE ] JJ? @persons",
             unless=[*_OTHER_SENSES[:2], "TITLE&!UPPER !@persons"],
         ),
+        spares=Trait.CHART,
+        eases=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "emotion.intention",
@@ -41,8 +45,12 @@ RULES = (
                 *_OTHER_SENSES,
                 "EDGE [ enjoy|feel|admire|believe ]",
                 "DT|JJ [ feel|feeling|want ]",
+                "is|are|be|than|as|the [ expected|intended|assumed ]",
             ],
         ),
+        spares=Trait.CHART,
+        eases=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "emotion.anticipation",
@@ -52,6 +60,8 @@ RULES = (
         bad="A batter is about to swing.",
         good="A batter holds the bat behind one shoulder.",
         find=match("@anticipation", unless=_OTHER_SENSES),
+        spares=Trait.CHART,
+        by_degree=True,
     ),
 )
 

@@ -2,12 +2,41 @@
 
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
+from capvet.language.traits import Trait
+from capvet.ncam.fixes import remedies
 from capvet.ncam.rule import Guideline, Measures, Rule
 
 _CUE, _MODAL = Step("@opinion_cues"), Step("MD")
 _IDENTITY = Step("@identities|@identity_nouns|@genders")
 _BETWEEN = (
     "young|old|older|elderly|little|teenage|adult|senior|american|-|looking|middle|aged|business*"
+)
+_PICTURE = "image|scene|photo|photograph|picture|painting|composition|setting|moment|artwork"
+_VERB_OF_MOOD = "is|appears|seems|feels|suggests|conveys"
+_HARD_TO_MAKE_OUT = match("what appears|appear|seems|looks|may|might|could to? be|like")
+_QUALITIES = "(JJ|VBG|VBN|RB|NN|and|,|-)&!@atmospheres*"
+#: A sentence whose own verb gives a mood, an opinion or a moral.
+_MOOD = match(
+    f"^ overall? ,? the|its|this overall|general? [ @moods ] of|in? the|this? NN? {_VERB_OF_MOOD}",
+    f"[ @conveys&(THIRD|VBP) a|an|the {_QUALITIES} @atmospheres ]",
+    f"^ the|this JJ? {_PICTURE} RB? [ captures|conveys|evokes|exudes|highlights|showcases|reflects "
+    f"a|an|the {_QUALITIES} @abstractions ]",
+    "[ adds|add|contributes|contribute to the overall|JJ* @atmospheres|appeal|charm|beauty ]",
+    f"^ overall|altogether ,? the|this|it {_PICTURE}? [ @conveys|captures|is|has|appears|seems ]",
+    "^ the presence|combination|use|arrangement of !^* !^* !^* [ suggests|adds|creates|implies ]",
+    unless=["earth|planet|star|sun 's? atmosphere"],
+)
+_GUESS = match(
+    "@guesses",
+    unless=[
+        "NAME|TITLE&!UPPER",
+        "DT|PRP$ [ might ]",
+        "appear~ as !(if|though)",
+        "more|less|most|least|equally likely",
+        "FIGURE&(MD|as|look~|appear~)",
+        "what|how !^* !^* [ look~ like ]",
+        _HARD_TO_MAKE_OUT,
+    ],
 )
 
 
@@ -33,8 +62,13 @@ RULES = (
                 "@not_opinions",
                 "NAME&!FIRST",
                 "@title_words&TITLE",
+                "@rankings&FIGURE",
+                "perfectly|perfect JJ&@shapes|VBN|@shapes",
+                "- [ wise ]",
             ],
         ),
+        by_degree=True,
+        remedy=remedies.PRAISE,
     ),
     Rule(
         "interpretation.slant",
@@ -44,6 +78,8 @@ RULES = (
         bad="A fancy clock on a mantel.",
         good="A gilded clock on a mantel.",
         find=match("@mild_opinions", unless=["NAME", "TITLE"]),
+        spares=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "interpretation.guess",
@@ -52,7 +88,18 @@ RULES = (
         hint="State only what is visible.",
         bad="A woman, probably a vet, holds a lamb.",
         good="A woman in scrubs holds a watering can in May.",
-        find=match("@guesses", unless=["NAME", "TITLE&!UPPER", "DT|PRP$ [ might ]"]),
+        find=_GUESS,
+        by_degree=True,
+    ),
+    Rule(
+        "interpretation.hedge",
+        0.85,
+        reason="A hedge is honest where a thing is hard to make out, but it takes time to hear.",
+        hint="Name the thing if you can, or describe its shape.",
+        bad="A pole holds what appears to be a sign.",
+        good="Venus appears as a thin crescent.",
+        find=_HARD_TO_MAKE_OUT,
+        by_degree=True,
     ),
     Rule(
         "interpretation.conclusion",
@@ -63,8 +110,38 @@ RULES = (
         good="A broken chain on a stone floor.",
         find=match(
             "@conclusions",
-            unless=["NAME", "TITLE", "[ clearly ] VBN|visible|see|observe", "[ should ] be noted"],
+            f"[ @conveys&ING a|an|the|it a|an? {_QUALITIES} @atmospheres|@effects ]",
+            "[ adding JJ? depth|interest|charm|character|warmth|drama ]",
+            unless=[
+                "NAME|TITLE",
+                "[ clearly ] VBN|JJ|JJR|see|observe",
+                "[ should ] be noted",
+                "mirror|glass|water|window|surface [ reflect~ ]",
+                "FIGURE&@reports",
+                _MOOD,
+            ],
         ),
+        by_degree=True,
+    ),
+    Rule(
+        "interpretation.mood",
+        0.6,
+        reason="A sentence of mood or moral gives the writer's reading in place of the picture.",
+        hint="Delete this sentence, or describe what gives that impression.",
+        bad="Children run through a sprinkler. The scene conveys a sense of freedom.",
+        good="Children run through a sprinkler. Spray hangs in the air.",
+        find=_MOOD,
+        spares=Trait.FIGURE,
+    ),
+    Rule(
+        "interpretation.cause",
+        0.7,
+        reason="A chart shows what happened. Why it happened is not in it.",
+        hint="Give the values and the trend, and leave the cause to the surrounding text.",
+        bad="A line chart of sales, which fall in May because of poor planning.",
+        good="A line chart of sales, which fall by half in May.",
+        find=match("(CHART|MAP)&(because|thanks|owing|due) of|to|DT"),
+        by_degree=True,
     ),
     Rule(
         "interpretation.address",
@@ -76,12 +153,16 @@ RULES = (
         find=match(
             "@addressing&!TITLE&!NAME",
             "^|:|- [ @commands&!NAME ] @after_commands",
-            "^ [ click|tap|swipe|buy|shop|discover|subscribe|imagine|behold ] !(of|VBZ|VBG|IN|NN|^)",
+            "^ [ click|tap|swipe|buy|shop|discover|subscribe|imagine|behold ] "
+            "!(of|VBZ|VBG|IN|NN|^)",
             "^ [ look|click|tap ] at|to|on|for",
             "^ [ do n't ]",
             r"LOWER [ \? ]",
             unless=["as [ you ] can", "thank [ you ]"],
         ),
+        spares=Trait.LINK,
+        eases=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "interpretation.identity",
@@ -93,10 +174,12 @@ RULES = (
         find=match(
             f"@identities {_BETWEEN} @persons",
             "!(and|,|-|in|@colors) [ @skin_words young|old|elderly|teenage? "
-            "@persons&!(baby|crowd|male|female|adult) ] !'s",
+            "@persons&!(baby|crowd|male|female|adult) ] "
+            "!('s|icon|silhouette|symbol|figure)",
             "@identity_nouns",
             "a|an|EDGE [ @identities&!(eastern|foreign|native) ] VBZ|VBG",
         ),
+        spares=Trait.CHART | Trait.MAP,
     ),
 )
 
@@ -107,9 +190,11 @@ GUIDELINE = Guideline(
     learned=Rule(
         "interpretation.commentary",
         0.5,
-        reason="The learned part finds it like captions that comment or advise.",
+        reason="It comments or gives advice, in place of describing.",
         hint="Keep to what can be seen.",
         bad="sometimes all we need is a little more time , and that is so true",
         good="An hourglass on a desk.",
+        spares=Trait.FIGURE | Trait.LINK,
     ),
+    report_from=0.6,
 )

@@ -2,46 +2,46 @@
 
 import numpy as np
 
-from capvet.language.arrays import Ints
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
 from capvet.language.traits import Trait
 from capvet.ncam.readability import readability
-from capvet.ncam.rule import Guideline, Rule
-
-#: A description this long may well end by standing back from its details.
-_LONG = 60
+from capvet.ncam.rule import NIT, Guideline, Rule
 
 _COMMA = Step(",|;|:")
 _NEGATION = Step("@negations")
 _RELATIVE = Step("@relatives")
-_LATE_SCENE = match("@late_scene", "FIRST&(this|it|these|they)&!OPENING is|are|'s a|an|the")
-_SCENE = Step("@scenes&LOWER")
-_ANCHOR = Step("@scenes|@persons|@beings|@plural_beings|@picture_kinds|NAME")
+_SCENE = Step("@scenes&LOWER&OPENING")
+_ANCHOR = Step("(@scenes|@persons|@beings|@plural_beings|@picture_kinds|NAME)&OPENING")
+_SIDE, _HALF = Step("left|right"), Step("left|right|top|side|bottom|-")
+_CORNER = match("[ _ ] -? hand? corner|edge|margin")
 _UNUSUAL = Step("RARE&LOWER&KNOWN&!@ornate")
 _DETAIL = match("@details", "@tiny")
 _ORNATE = match("@ornate", unless=["NAME", "TITLE"])
+_LATE_SCENE = match(
+    "@late_scene", "FIRST&(this|it|these|they) is|are|'s a|an|the !^* @scenes|view|scene"
+)
 
 _WORD = "!(,|^)"  # any token that stays within the clause
 _REST = f"{_WORD}+ {_WORD}* {_WORD}* {_WORD}*"
-_NO_SCENE = f"({_WORD})&!(@scenes|shot)"
+_NO_SCENE = "!(,|^|@scenes|@views)"
 _NO_VERB = "!(^|PRESENT)"
+_NEITHER = "!(^|PRESENT|@scenes|@views)"
 _PROSE = "!(TITLE|UNCASED)"
+_SUBJECT = "a|an|the JJ* NN? NOUN VBZ|VBP"
 _WHERE = "JJ|RB|JJR|@margins|-* @margins"
 
-_CORNER_FIRST = match(
+_PLACE_FIRST = match(
     f"EDGE in|at|on|near|along|to|toward|towards|from|off|by to? the|one|a? {_WHERE}",
     f"EDGE RB|VBN RB|VBN|JJ? in|at|into|near|to|behind the|one {_WHERE}",
     "EDGE barely|partly|partially|half|just|faintly -? visible|hidden|cut|obscured|seen|out",
-    "EDGE [ DT? JJ? upper|lower|top|bottom|far -? left|right -? corner|edge? ] :|,",
-    "EDGE [ DT JJ* NN? NOUN VBZ? VBN? in|at the|one JJ|@margins|-* corner|edge|margin ] "
-    "!(of|^) !^* !^* !^* STOP WORD",
+    "EDGE [ DT? JJ? upper|lower|top|bottom|far -? left|right -? corner|edge ] :|,",
     "EDGE behind|beside|beneath|below|above|under|underneath|next to? it|them|him|her",
     unless=[
         "EDGE on|at the? [ top|side|edge|corner|bottom ] of a|an",
         "TITLE&!UPPER",
-        "rear view",
+        "rear|side|top view",
         "left to right",
     ],
 )
@@ -49,93 +49,90 @@ _CLAUSE_FIRST = match(
     f"EDGE [ @subordinators&!(TITLE|if|when) !(-|,|^) {_WORD} {_REST} ] ,",
     f"EDGE [ (if|when|with|without)&{_PROSE} {_WORD} {_WORD} {_REST} ] ,",
     f"EDGE [ (VBG|VBN)&{_PROSE} IN|DT|PRP$|RB|TO {_WORD} {_WORD} {_WORD} {_REST} ] , a|an|the|and",
-    f"EDGE [ (VBG|VBN|JJ)&{_PROSE} {_REST} , {_REST} ] , a|an|the JJ* NN? NOUN VBZ|VBP",
+    f"EDGE [ (VBG|VBN|JJ)&{_PROSE} {_REST} , {_REST} ] , {_SUBJECT}",
     f"EDGE [ (IN|TO)&{_PROSE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE} {_NO_SCENE}+ "
-    "NOUN&!(@scenes|shot|view|perspective|day|light) ] , DT|CD|VBZ",
-    f"EDGE [ (IN|VBN|VBG)&{_PROSE} {_NO_VERB} {_NO_VERB} {_NO_VERB} {_NO_VERB}+ {_NO_VERB}* NOUN|, ] "
-    "is|are|sits|stands|lies|hangs|rests|leans|rises a|an",
-    f"EDGE [ (IN|RB|PRP$|VBG|VBN|NNS)&{_PROSE} ({_NO_VERB})&!@scenes ({_NO_VERB})&!@scenes+ , "
-    f"{_NO_VERB}+ {_NO_VERB}* ] , a|an|the JJ* NN? NOUN VBZ|VBP",
+    "NOUN&!(@scenes|@views) ] , DT|CD|VBZ",
+    f"EDGE [ (IN|VBN|VBG)&{_PROSE} {_NO_VERB} {_NO_VERB} {_NO_VERB} {_NO_VERB}+ {_NO_VERB}* "
+    "NOUN|, ] is|are|sits|stands|lies|hangs|rests|leans|rises a|an",
+    f"EDGE [ (IN|RB|PRP$|VBG|VBN|NNS)&{_PROSE} {_NEITHER} {_NEITHER}+ , {_NEITHER}+ {_NEITHER}* ] "
+    f", {_SUBJECT}",
     f"EDGE [ (PRP$|VBG|VBN)&{_PROSE} {_NO_VERB}+ VBG|VBN|and {_NO_VERB}+ {_NO_VERB}* ] "
-    ", a|an|the JJ* NN? NOUN VBZ|VBP",
+    f", {_SUBJECT}",
     f"EDGE [ IN&!TITLE DT {_WORD}+ , IN|VBG|VBN {_REST} , IN|VBG|VBN ]",
+    unless=["EDGE in|from a|an|this !^* !^* @views", "EDGE !^* !^* [ : ] !^* !^* , DT"],
 )
+_ITEM = "a|an|one !(,|^|IN|CC)+"
 _LIST_FIRST = match(
-    f"EDGE [ ({_WORD})&!TITLE {_WORD}+ , {_WORD}+ , {_WORD}+ ,? ({_WORD})&!:* ] :|—|-- a|an|the",
-    f"EDGE [ a|an|one ({_WORD})&!IN+ , a|an|one ({_WORD})&!IN+ , a|an|one {_WORD}+ ,? {_WORD}* ] "
-    "STOP WORD",
+    f"EDGE [ {_WORD}&!TITLE {_WORD}+ , {_WORD}+ , {_WORD}+ ,? {_WORD}&!:* ] :|—|-- a|an|the",
+    f"EDGE [ {_ITEM} , {_ITEM} , {_ITEM} ,? {_WORD}&!and* ] STOP",
+)
+_SPECK_FIRST = match(
+    "EDGE [ DT|CD? tiny|faint|small|single|stray|minute|thin JJ|VBN* NN? @details&!@beings ] "
+    "PRESENT|THIRD|BASE&!@things",
+    "EDGE [ DT? JJ* NN? @details ] !^* !^* in|at|occupy|occupies the|one JJ|@margins|-* "
+    "corner|edge|margin",
+    unless=["TITLE|UNCASED", "ant"],
 )
 _KNOTS = match(
     "NOUN that|which|who|whom DT JJ? NOUN that|which|who|whom DT",
-    "NOUN DT JJ? NOUN DT JJ? NOUN VBZ|VBD|VBN VBZ|VBD|VBN",
-    "NOUN DT JJ? NOUN DT JJ? NOUN @actions @actions|THIRD",
-    "VBZ|VBP VBG VBZ|VBP VBG VBZ|VBP",
+    "NOUN DT JJ? NOUN DT JJ? NOUN VBZ|VBD|VBN|@actions VBZ|VBD|VBN|THIRD",
     "not unlike|without",
     "the former !^* !^* the latter",
 )
 
 
-def _late_scene(text: Text) -> Spans:
-    """The whole is named only after the first sentence."""
-    cues = _LATE_SCENE(text)
-    late = ~text.has(Trait.OPENING, cues.first) & (text.word_count[text.row[cues.first]] < _LONG)
-    return cues[late].one_per_caption(text)
+def _corner_first(text: Text) -> Spans:
+    """It is a nit to open on one half of a picture in two parts."""
+    found = _PLACE_FIRST(text)
+    has_halves = text.has(Trait.FIGURE, text.opens) | (_SIDE.count(text) > 1)
+    is_half = has_halves[text.row[found.first]] & _HALF.test(text, found.last)
+    is_half &= ~found.touches(_CORNER(text))
+    return found.scored(np.where(is_half, NIT, 0.6))
 
 
-def _late_setting(text: Text) -> Spans:
-    """A place or a whole is named after a first sentence that has neither one nor a main figure."""
-    scenes, anchors = _SCENE.find(text), _ANCHOR.find(text)
-    is_set = text.count(anchors[text.has(Trait.OPENING, anchors)]) > 0
-    adrift = (
-        ~is_set & (text.word_count < _LONG) & ~text.is_title & ~text.has(Trait.UNCASED, text.opens)
-    )
-    return Spans.at(scenes[adrift[text.row[scenes]]]).one_per_caption(text)
+def _early_details(text: Text) -> Spans:
+    """A small thing among a caption's first words, with no place or main figure before it."""
+    details = _DETAIL(text)
+    early = details.first - text.opens[text.row[details.first]] <= 6
+    early &= text.running(_ANCHOR.flags(text))[details.first] == 0
+    early &= text.has(Trait.OPENING, details.first)
+    return details[early & ~text.has(Trait.TITLE | Trait.UNCASED, details.first)]
 
 
 def _detail_first(text: Text) -> Spans:
-    """A small thing opens a caption that goes on to a further sentence, or to a whole scene."""
-    details = _DETAIL(text)
-    rows = text.row[details.first]
-    has_scene = (
-        (_SCENE.count(text) > 0) & (_COMMA.count(text) > 0) & ~text.has(Trait.UNCASED, text.opens)
-    )
-    goes_on = (
-        (has_scene | ~text.has(Trait.OPENING, text.closes))
-        & (text.word_count < _LONG)
-        & ~text.is_title
-    )
-    early = text.has(Trait.OPENING, details.first) & (
-        text.running(_ANCHOR.flags(text))[details.first] == 0
-    )
-    return details[early & (details.first - text.opens[rows] <= 6) & goes_on[rows]].one_per_caption(
-        text
-    )
+    """A small thing opens a sentence that comes to a whole scene only after a pause."""
+    pauses, scenes = text.running(_COMMA.flags(text)), _SCENE.find(text)
+    is_late = text.in_rows(scenes) & ~text.in_rows(scenes[pauses[scenes] == 0])
+    details = _early_details(text)
+    return details[is_late[text.row[details.first]]].one_per_caption(text)
 
 
 def _scene_last(text: Text) -> Spans:
-    return Spans.union([_late_scene(text), _late_setting(text)]).one_per_caption(text)
+    """A later sentence announces the whole, after a first one that gave a detail or no figure."""
+    cues = _LATE_SCENE(text)
+    cues = cues[~text.has(Trait.OPENING, cues.first)]
+    if not len(cues):
+        return cues
+    adrift = (_ANCHOR.count(text) == 0) | text.in_rows(_early_details(text).first)
+    return cues[adrift[text.row[cues.first]]].one_per_caption(text)
 
 
 def _tangled(text: Text) -> Spans:
     """A sentence with more negations, relative clauses or asides than the ear can hold."""
-
-    def per_sentence(step: Step) -> Ints:
-        return np.bincount(text.sentence[step.find(text)], minlength=text.sentence[-1] + 1)
-
-    relatives, commas = per_sentence(_RELATIVE), per_sentence(_COMMA)
-    knotted = (per_sentence(_NEGATION) >= 3) | (relatives >= 3) | (relatives >= 2) & (commas >= 4)
+    relatives, commas, negations = (
+        text.in_sentence(step.find(text)) for step in (_RELATIVE, _COMMA, _NEGATION)
+    )
+    knotted = (negations >= 3) | (relatives >= 3) | (relatives >= 2) & (commas >= 4)
     knotted[text.sentence[_KNOTS(text).first]] = True
-    spans = Spans.sentences(text, np.flatnonzero(knotted))
-    return spans[text.word_count[text.row[spans.first]] < _LONG]
+    return Spans.sentences(text, np.flatnonzero(knotted))
 
 
 def _bookish(text: Text) -> Spans:
-    """One such word is a nit. Two make the caption hard to follow."""
+    """One such word is a nit. Two make a sentence hard to follow."""
     words = _ORNATE(text)
-    count = text.count(words.first)
-    count += _UNUSUAL.count(text)
-    hard = (count >= 2) & (count * 12 >= text.word_count)
-    return Spans(words.first, words.last, np.where(hard[text.row[words.first]], 0.6, 0.85))
+    count = text.in_sentence(words.first) + text.in_sentence(_UNUSUAL.find(text))
+    hard = (count >= 2) & (count * 12 >= text.sentence_words)
+    return words.scored(np.where(hard[text.sentence[words.first]], 0.6, NIT))
 
 
 RULES = (
@@ -146,7 +143,7 @@ RULES = (
         hint="Start with the main subject, and come to this afterwards.",
         bad="In the top right corner a kite flies, above a crowded beach.",
         good="A crowded beach, with a kite in the top right corner.",
-        find=_CORNER_FIRST,
+        find=_corner_first,
     ),
     Rule(
         "order.clause-first",
@@ -156,15 +153,19 @@ RULES = (
         bad="Although the tide is out and the boats are aground, the quay is crowded.",
         good="The quay is crowded, although the tide is out.",
         find=_CLAUSE_FIRST,
+        eases=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "order.detail-first",
         0.6,
         reason="Details that come before the whole have nothing to attach to.",
         hint="Say first what the picture is, then give this detail.",
-        bad="A tiny crack runs across one tile. A mosaic covers the floor of a villa.",
-        good="A mosaic covers the floor of a villa. A tiny crack runs across one tile.",
-        find=match(_detail_first, _LIST_FIRST),
+        bad="A tiny crack in one tile, on the floor of a cathedral.",
+        good="The floor of a cathedral, with a tiny crack in one tile.",
+        find=match(_detail_first, _LIST_FIRST, _SPECK_FIRST),
+        spares=Trait.CHART,
+        by_degree=True,
     ),
     Rule(
         "order.scene-last",
@@ -174,6 +175,8 @@ RULES = (
         bad="Two pedals and a chain. The whole picture is of a bicycle workshop.",
         good="A bicycle workshop. Two pedals and a chain lie on the bench.",
         find=_scene_last,
+        spares=Trait.CHART | Trait.MAP,
+        by_degree=True,
     ),
     Rule(
         "order.tangled",
@@ -183,6 +186,8 @@ RULES = (
         bad="The cup that the girl who the man sketches holds steams.",
         good="A man sketches a girl who holds a steaming cup.",
         find=_tangled,
+        eases=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "order.bookish",
@@ -192,6 +197,8 @@ RULES = (
         bad="A hirsute personage imbibes a libation.",
         good="A bearded man drinks a beer.",
         find=_bookish,
+        spares=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "order.profanity",
@@ -212,10 +219,12 @@ GUIDELINE = Guideline(
     learned=Rule(
         "order.hard-to-follow",
         0.5,
-        reason="The learned part finds it like captions whose words come in no clear order.",
+        reason="Its words come in no order that a listener can follow.",
         hint="Rewrite it as a sentence that starts with the main subject.",
         bad="2Pcs LED Wall Lamp Bedroom Glass Light Lamp Fixture Hall Stair Indoor Brass Decor "
         "E27 Loft Bar Home Wall Light",
         good="A brass wall lamp with a glass shade.",
+        spares=Trait.FIGURE,
     ),
+    report_from=0.32,
 )

@@ -6,41 +6,44 @@ from capvet.language.arrays import Floats
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
+from capvet.language.traits import Trait
+from capvet.ncam import repeats
+from capvet.ncam.fixes import remedies
 from capvet.ncam.rule import Guideline, Measures, Rule
 
-#: Beyond this many words, a description has to come back to its subjects.
-_SHORT = 35
 #: How many content words back the Jaccard similarity looks. A limit keeps the time linear.
 _NEARBY = 8
 
-_COLOR = Step("@colors")
-_MODIFIER = Step("JJ|CD|VBG|VBN|@colors|other|another|second")
+_INTENSIFIER = match("@intensifiers")
+_FILLER = match(
+    "@filler",
+    _INTENSIFIER,
+    unless=["NAME", "TITLE&!UPPER", "the [ very ] top|end|edge|bottom|back|front|center|centre"],
+)
+_STYLE_TAG = match("@style_tags")
+_CREDIT_TAG = match(", a|an JJ|NN* inspired? by NAME|CAPITAL+ ,")
+_COMMA = Step(",")
+#: A screenshot or a long description may well speak of downloads, discounts and clicks.
+_SALES_TALK = match(
+    "@sales_talk", unless=["FIGURE|LINK", "!OPENING&AFTER_VERB", "of|DT [ high -? resolution ]"]
+)
 
 
-def _said_again(text: Text) -> Spans:
-    """A later sentence in which nearly every content word has been used before."""
-    later, earlier = text.echoes
-    again = later[text.sentence[later] != text.sentence[earlier]]
-    sentences, repeated = np.unique(text.sentence[again], return_counts=True)
-    content = np.bincount(text.sentence[text.content], minlength=1)[sentences]
-    stale = sentences[(repeated >= 0.65 * content) | (content - repeated <= 1) & (repeated > 1)]
-    spans = Spans.sentences(text, stale)
-    return spans[text.word_count[text.row[spans.first]] < 2 * _SHORT]
+def _fillers(text: Text) -> Spans:
+    """A lone "very" is a nit."""
+    found = _FILLER(text)
+    alone = text.count(found.first)[text.row[found.first]] == 1
+    return found.scored(np.where(alone & found.touches(_INTENSIFIER(text)), 0.8, 0.7))
 
 
-def _stuffed(text: Text) -> Spans:
-    """Words that come back too often for the length of the caption."""
-    later, earlier = text.echoes
-    # "A large dog and a small dog" names two things.
-    contrast = _MODIFIER.test(text, later - 1) & (text.key[later - 1] != text.key[earlier - 1])
-    listed = text.is_title | (text.content_count >= 0.75 * text.word_count)
-    later = later[(listed[text.row[later]] | ~contrast) & ~_COLOR.test(text, later)]
-    repeats = text.count(later)
-    too_many = np.where(
-        listed, repeats >= 2, (repeats >= 3) & (repeats >= 0.33 * text.content_count)
-    )
-    chosen = (too_many & (text.word_count < _SHORT))[text.row[later]]
-    return Spans.at(later[chosen]).one_per_caption(text)
+def _style_tags(text: Text) -> Spans:
+    """From the first tag of a prompt's tail to the end of its sentence."""
+    tags = _STYLE_TAG(text)
+    listed = _COMMA.test(text, tags.first - 1) | _COMMA.test(text, tags.first - 2)
+    starts = np.sort(np.append(tags.first[listed], _CREDIT_TAG(text).first + 1))
+    enough = (text.in_sentence(starts) >= 2) & (text.in_sentence(tags.first[listed]) > 0)
+    numbers, first = np.unique(text.sentence[starts], return_index=True)
+    return Spans(starts[first], Spans.sentences(text, numbers).last)[enough[numbers]]
 
 
 def _jaccard(text: Text) -> Floats:
@@ -72,10 +75,10 @@ RULES = (
         hint="Delete this filler.",
         bad="A heron is basically standing in a pond.",
         good="A heron stands in a pond.",
-        find=match(
-            "@filler", unless=["NAME", "TITLE&!UPPER", "the [ very ] top|end|edge|bottom|back"]
-        ),
+        find=_fillers,
+        by_degree=True,
         counts_as="qualifiers",
+        remedy=remedies.FILLER,
     ),
     Rule(
         "succinct.wordy",
@@ -84,7 +87,9 @@ RULES = (
         hint="Cut this phrase and state what is there.",
         bad="As you can see, a tram waits at a stop.",
         good="A tram waits at a stop.",
-        find=match("@wordy"),
+        find=match("@wordy", unless=["FIGURE&(terms|process|purpose|purposes|seen|respect)"]),
+        by_degree=True,
+        remedy=remedies.WORDY,
     ),
     Rule(
         "succinct.opener",
@@ -107,8 +112,21 @@ RULES = (
             "[ for (sale|rent)&TITLE ]",
             "EDGE [ buy|cheap ] WORD",
             "[ © ] WORD",
+            r"^|\(|-|\||, [ photo|image|picture|credit|credits|source|photograph : ] CAPITAL",
+            _SALES_TALK,
             unless=["sign~ !^* [ for sale ]"],
         ),
+        remedy=remedies.BOILERPLATE,
+    ),
+    Rule(
+        "succinct.style-tags",
+        0.5,
+        reason="A tail of tags for an image generator tells a listener nothing of the picture.",
+        hint="Delete the tags.",
+        bad="A fox in a birch wood, 8k, highly detailed, trending on artstation",
+        good="A stall with apples, pears, plums and figs.",
+        find=_style_tags,
+        remedy=remedies.STYLE_TAGS,
     ),
     Rule(
         "succinct.pleonasm",
@@ -118,6 +136,7 @@ RULES = (
         bad="A huge giant pumpkin on a cart.",
         good="A giant pumpkin on a cart.",
         find=match("@pleonasms"),
+        by_degree=True,
     ),
     Rule(
         "succinct.restated",
@@ -126,7 +145,8 @@ RULES = (
         hint="Delete this sentence, or make it add something.",
         bad="A goat stands on a shed. The goat is standing on the shed.",
         good="A goat stands on a shed. Hens peck at the straw below.",
-        find=_said_again,
+        find=repeats.said_again,
+        remedy=remedies.REPEATED,
     ),
     Rule(
         "succinct.repetition",
@@ -135,7 +155,19 @@ RULES = (
         hint="Say each thing once.",
         bad="Garden hose, hose reel, garden hose pipe, hose holder",
         good="A long hose and a short hose hang in a shed.",
-        find=_stuffed,
+        find=repeats.stuffed,
+        spares=Trait.FIGURE,
+        by_degree=True,
+    ),
+    Rule(
+        "succinct.loop",
+        0.6,
+        reason="A captioning model has got stuck, and names one thing over again.",
+        hint="Say it once, or give the number.",
+        bad="A jug and a jug on a shelf.",
+        good="A tall jug and a short jug on a shelf.",
+        find=repeats.looped,
+        remedy=remedies.REPEATED,
     ),
 )
 
@@ -146,9 +178,10 @@ GUIDELINE = Guideline(
     learned=Rule(
         "succinct.padded",
         0.5,
-        reason="The learned part finds it like captions that are padded with keywords.",
+        reason="It is padded with keywords or sales talk that add nothing to the picture.",
         hint="Keep only the words that tell what the picture shows.",
         bad="New Fashion Women Casual Summer Beach Party Cotton Linen Loose Dress Plus Size Lot",
         good="A loose linen dress on a hanger.",
+        spares=Trait.FIGURE,
     ),
 )

@@ -1,11 +1,45 @@
 """Guideline 7: write out abbreviations and symbols."""
 
+import numpy as np
+
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
-from capvet.ncam.rule import Guideline, Measures, Rule
+from capvet.language.spans import Finder, Spans
+from capvet.language.traits import Trait
+from capvet.ncam.fixes import remedies
+from capvet.ncam.rule import NIT, Guideline, Measures, Rule
 
 _CURRENCY = "$|€|£|¥|₹|¢|₩|₽|₺|₪|₫|฿|₿"
 _MONEY, _SPECIAL = Step(_CURRENCY), Step(f"(SYMBOL|EMOJI)&!({_CURRENCY})")
+_ABBREVIATION = match(
+    "@abbreviations",
+    "MEASURE",
+    "NUMBER -? [ @bare_units ] !-",
+    "[ no|fig|vol|p|c|ca . ] NUMBER",
+    "[ @dotted_abbreviations&CAPITAL&!(sun|no|LETTER) . ] CAPITAL|NUMBER",
+    "[ no&CAPITAL ] NUMBER",
+    unless=["(jan|bc|temp|sm|pr|ch|ep|est|ur|eps)&CAPITAL !(.|NUMBER)"],
+)
+#: What a figure's numbers and labels are written with.
+_NOTATION = match(
+    rf"{_CURRENCY}|%|°|=|<|>|\+|\+\+|−|±|~|×|≈|≤|≥|µ|²|³|\*|\*\*|\*\*\*",
+    "NUMBER|MEASURE|LETTER|@units [ SYMBOL SYMBOL* ]",
+    "[ SYMBOL SYMBOL* ] NUMBER|MEASURE",
+    "MEASURE|QUOTED|@units|@bare_units|vs|avg|fig|no|max|min",
+)
+
+
+def _but_notation(finder: Finder) -> Finder:
+    """In a figure, signs and units are at worst a nit, however many there are."""
+
+    def find(text: Text) -> Spans:
+        found = finder(text)
+        in_figure = text.has(Trait.FIGURE, found.first)
+        if not in_figure.any():
+            return found
+        return found.scored(np.where(in_figure & found.touches(_NOTATION(text)), NIT, 0.7))
+
+    return find
 
 
 def _measure(text: Text) -> Measures:
@@ -20,8 +54,10 @@ RULES = (
         hint="Write this out as a word, or leave it out.",
         bad="Bread & butter on a board.",
         good="Bread and butter on a board.",
-        find=match("SYMBOL SYMBOL*"),
+        find=_but_notation(match("SYMBOL SYMBOL*")),
         in_quotes=True,
+        by_degree=True,
+        remedy=remedies.SYMBOL,
     ),
     Rule(
         "symbols.emoji",
@@ -32,6 +68,7 @@ RULES = (
         good="A tent beside a lake, under pines.",
         find=match("EMOJI"),
         in_quotes=True,
+        remedy=remedies.DECORATION,
     ),
     Rule(
         "symbols.hashtag",
@@ -41,6 +78,7 @@ RULES = (
         bad="Runners on a bridge #citymarathon",
         good="Runners on a bridge in a city marathon.",
         find=match("HASHTAG"),
+        remedy=remedies.DECORATION,
     ),
     Rule(
         "symbols.address",
@@ -50,6 +88,7 @@ RULES = (
         bad="A loaf on a rack, www.bakery.example/bread",
         good="A loaf on a rack.",
         find=match("URL"),
+        remedy=remedies.DECORATION,
     ),
     Rule(
         "symbols.markup",
@@ -60,6 +99,7 @@ RULES = (
         good="A tall ship at anchor.",
         find=match("MARKUP"),
         in_quotes=True,
+        remedy=remedies.MARKUP,
     ),
     Rule(
         "symbols.abbreviation",
@@ -68,16 +108,10 @@ RULES = (
         hint="Write this out in full.",
         bad="A 5 kg sack of rice on a scale.",
         good="A DJ stands beside a TV and an SUV.",
-        find=match(
-            "@abbreviations",
-            "MEASURE",
-            "NUMBER -? [ @bare_units ] !-",
-            "[ no|fig|vol|p|c|ca . ] NUMBER",
-            "[ @dotted_abbreviations&CAPITAL&!(sun|no|LETTER) . ] CAPITAL|NUMBER",
-            "[ no&CAPITAL ] NUMBER",
-            unless=["(jan|bc|temp|sm|pr|ch|ep|est|ur|eps)&CAPITAL !(.|NUMBER)"],
-        ),
+        find=_but_notation(_ABBREVIATION),
+        by_degree=True,
         counts_as="abbreviations",
+        remedy=remedies.ABBREVIATION,
     ),
     Rule(
         "symbols.region-code",
@@ -87,6 +121,7 @@ RULES = (
         bad="A ferry leaves Seattle, WA.",
         good="A ferry leaves Seattle, Washington.",
         find=match("CAPITAL&!UPPER ,? [ @states_and_regions&UPPER ]"),
+        spares=Trait.CHART,
         counts_as="abbreviations",
     ),
 )

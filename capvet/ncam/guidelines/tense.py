@@ -2,10 +2,18 @@
 
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
+from capvet.language.traits import Trait
+from capvet.ncam.fixes import remedies
 from capvet.ncam.rule import Guideline, Measures, Rule
 
 _PAST, _PARTICIPLE, _PRESENT = Step("VBD"), Step("VBN"), Step("VBZ|VBP")
 _PASSIVE = "is|are|being|gets|get|getting|'re RB? being?"
+#: In a figure, data about the past may take the past tense.
+_OF_DATA = match(
+    "[ FIGURE&VBD ] !^* NUMBER|MEASURE|JJR|JJS|RBR|@trends",
+    "NUMBER|MEASURE|participants|respondents !^* [ FIGURE&VBD ]",
+    "FIGURE&VBD&@trends",
+)
 
 
 def _measure(text: Text) -> Measures:
@@ -35,8 +43,14 @@ RULES = (
         bad="He parked the van beside a barn.",
         good="A parked van beside a barn.",
         find=match(
-            "VBD&!NAME&!TITLE", "(was|were|had)&!NAME", "NOUN|PRP [ used to ] be|have|stand|live"
+            "VBD&!NAME&!TITLE",
+            "(was|were|had)&!NAME",
+            "NOUN|PRP [ used to ] be|have|stand|live",
+            unless=[_OF_DATA, "screen [ shot ]"],
         ),
+        spares=Trait.CHART | Trait.MAP,
+        by_degree=True,
+        remedy=remedies.TENSE,
     ),
     Rule(
         "tense.future",
@@ -49,7 +63,10 @@ RULES = (
             "(will|shall|'ll|wo)&(MD|wo)&!NAME&!TITLE&!FIRST n't|RB? VB|VBP|BASE",
             "is|are|'s|'re|am|'m [ going to VB|be ]",
             "gonna",
+            unless=["FIGURE&(if|when|then|after|once) !^* !^* !^* [ will ]"],
         ),
+        by_degree=True,
+        remedy=remedies.TENSE,
     ),
     Rule(
         "tense.perfect",
@@ -62,6 +79,9 @@ RULES = (
             "has|have|'ve just|already|recently? VBN&!TITLE DT|PRP$|IN|TO|RP|PRP",
             "has|have|'ve been (VBG|VBN)&!@states",
         ),
+        spares=Trait.CHART | Trait.MAP,
+        eases=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "tense.passive-agent",
@@ -71,6 +91,8 @@ RULES = (
         bad="A sledge is dragged by two huskies.",
         good="A cabin is surrounded by pines.",
         find=_WITH_AGENT,
+        eases=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "tense.passive",
@@ -82,6 +104,7 @@ RULES = (
         find=match(
             "is|are? being|getting|gets (VBN|PAST)&!(dressed|married)", unless=[_WITH_AGENT]
         ),
+        by_degree=True,
     ),
 )
 

@@ -2,26 +2,43 @@
 
 import numpy as np
 
-from capvet.language.arrays import Bools, Floats
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
 from capvet.language.traits import Trait
-from capvet.ncam.rule import Guideline, Measures, Rule
+from capvet.ncam.guidelines.grammar import slips
+from capvet.ncam.rule import NIT, Guideline, Measures, Rule
 
 _NAMING = Step("@naming_words")
 _QUOTED = Step("QUOTED&WORD")
 _BRACKETED = Step("BRACKETED&WORD")
 _LATIN_NAME = match("CAPITAL&!VISUAL&CONTENT&!UPPER LATIN&LOWER&!KNOWN", "RARE&CAPITAL LATIN&LOWER")
 _TERM = "a|an|the? \"|'|“? WORD? WORD&CONTENT"
+_CODE = match(
+    "CODE&!@everyday_codes",
+    "SERIAL",
+    "@code_words&!TITLE no|number? .|:|#? NUMBER&!YEAR&!LOWER",
+    "UPPER&!KNOWN - NUMBER&GLUED&!YEAR",
+    "UPPER&!KNOWN NUMBER&!YEAR&!LOWER",
+    unless=["_ _? _? EXTENSION", "covid - NUMBER"],
+)
 
 
-def _rarest(text: Text, chosen: Bools, scores: Floats) -> Spans:
-    """The least familiar word of each chosen caption."""
-    at = text.words[chosen[text.row[text.words]]]
-    familiarity = text.field("frequency", at) + text.field("web", at) + text.has(Trait.NUMBER, at)
-    at = at[np.lexsort((familiarity, text.row[at]))]
-    return Spans(at, at, scores[text.row[at]]).one_per_caption(text)
+def _codes(text: Text) -> Spans:
+    """In a sentence, a short code such as "P3" or "A380" is a name, and easy to say."""
+    found = _CODE(text)
+    is_name = text.end[found.last] - text.start[found.first] <= 4
+    is_name &= ~text.has(Trait.TITLE | Trait.UNCASED, found.first)
+    return found.scored(np.where(is_name, NIT, 0.6))
+
+
+def _rarest(text: Text, sentences: Spans) -> Spans:
+    """The least familiar word of each sentence."""
+    at = sentences.tokens()
+    at = at[text.has(Trait.WORD, at)]
+    familiarity = text.field("frequency", at) + text.field("web", at)
+    familiarity += 30 * text.has(Trait.NUMBER | Trait.LETTER, at)
+    return Spans.at(at[np.lexsort((familiarity, text.row[at]))]).one_per_caption(text)
 
 
 def _measure(text: Text) -> Measures:
@@ -47,15 +64,20 @@ RULES = (
             f"known|defined|referred to? as {_TERM}",
             f"termed|dubbed {_TERM}",
             ", [ that is ] ,",
-            "RARE&LOWER [ , a|an|the LOWER LOWER+ ] ,",
+            "(TECHNICAL|@jargon)&LOWER [ , a|an|the LOWER LOWER+ ] ,|^",
             "NOUN|, [ called|named a|an|the? LOWER&CONTENT&!PROPER&!UNCASED ]",
             "NOUN|, [ called a|an CONTENT ]",
             "[ @experts call|calls|term|name ] it|this|these|them|a|an|the|CONTENT",
-            r"LOWER&CONTENT [ \( a|an|the|or|also|meaning LOWER LOWER+ \) ]",
-            r"RARE&LOWER [ \( LOWER LOWER+ \) ]",
+            r"LOWER&CONTENT&!FIGURE [ \( a|an|the|or|also|meaning LOWER LOWER+ \) ]",
+            r"RARE&LOWER&!FIGURE [ \( LOWER LOWER+ \) ]",
             ", [ or RARE&LOWER ] ,|^",
             "[ RARE&!NAME , a|an|the type|kind|form|method|technique|style|species of ]",
+            unless=[
+                r"\( !\)* left|right|top|bottom|center|centre|middle|@colors",
+                "FIGURE&(refers|refer|i.e.)",
+            ],
         ),
+        by_degree=True,
     ),
     Rule(
         "terms.jargon",
@@ -66,10 +88,13 @@ RULES = (
         good="A doctor points at a broken collarbone.",
         find=match(
             "@jargon",
-            "TECHNICAL&LOWER&!(TYPO|@ornate)",
-            "LATIN&LOWER&!(TYPO|KNOWN|UNCASED|TITLE)",
-            unless=["NAME", _LATIN_NAME],
+            "TECHNICAL&LOWER&!@ornate",
+            "LATIN&LOWER&!(KNOWN|UNCASED|TITLE)",
+            unless=["NAME", _LATIN_NAME, slips.misspelled],
         ),
+        spares=Trait.FIGURE,
+        eases=Trait.ARTWORK,
+        by_degree=True,
     ),
     Rule(
         "terms.latin-name",
@@ -79,6 +104,8 @@ RULES = (
         bad="A Sciurus carolinensis on a bird feeder.",
         good="A squirrel on a bird feeder.",
         find=_LATIN_NAME,
+        eases=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "terms.code",
@@ -87,14 +114,9 @@ RULES = (
         hint="Name the thing, and drop the code.",
         bad="Steel toaster TX4410B with two slots.",
         good="A steel toaster with two slots.",
-        find=match(
-            "CODE&!@everyday_codes",
-            "SERIAL",
-            "@code_words&!TITLE no|number? .|:|#? NUMBER&!YEAR&!LOWER",
-            "UPPER&!KNOWN - NUMBER&GLUED&!YEAR",
-            "UPPER&!KNOWN NUMBER&!YEAR&!LOWER",
-            unless=["_ _? _? EXTENSION", "covid - NUMBER"],
-        ),
+        find=_codes,
+        spares=Trait.FIGURE,
+        by_degree=True,
         counts_as="codes",
     ),
 )
@@ -106,10 +128,12 @@ GUIDELINE = Guideline(
     learned=Rule(
         "terms.technical",
         0.5,
-        reason="The learned part finds it like captions that lean on specialist terms.",
+        reason="It leans on specialist terms, makes or model names that a listener may not know.",
         hint="Use words that a listener from outside the field would know.",
         bad="Xtrak 450 RS Hydro Damper Kit 12 OEM Spec",
         good="A shock absorber on a workbench.",
+        spares=Trait.FIGURE | Trait.ARTWORK,
     ),
     locate=_rarest,
+    report_from=0.65,
 )

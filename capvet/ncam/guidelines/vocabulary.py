@@ -4,19 +4,50 @@ import numpy as np
 
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
-from capvet.language.spans import Spans
+from capvet.language.spans import Finder, Spans
 from capvet.language.traits import Trait
-from capvet.ncam.rule import Guideline, Measures, Rule
+from capvet.ncam import charts
+from capvet.ncam.fixes import remedies
+from capvet.ncam.rule import NIT, Guideline, Measures, Rule
 
 _KIND = Step("@picture_words|@picture_kinds")
 _RELATED = Step("@related_terms|NAME")
-_CHART = Step("@charts")
-_TELLING = Step("(CONTENT|NUMBER)&!(@charts|@empty_chart_words|@picture_words)")
+_SHOWS_SOMETHING = Step("@charts|@data_charts|screenshot|screenshots|logo|icon|illustration|figure")
+_TELLING = Step(
+    "(CONTENT|NUMBER|QUOTED)&!(@charts|@empty_chart_words|@picture_words|@picture_kinds)"
+)
+_CHART_NAME = Step("(@data_charts|plot|plots|map|maps)&(CHART|MAP)&OPENING")
 _SUBSTANCE = Step("ALPHA&!LETTER&!(@placeholders|IN|DT|CC|TO|@auxiliaries)")
+_ACTION = Step("@link_names")
 _VISIBLE = Step("VISUAL&CONTENT")
 _JOINER = Step(r"(-|\_|__|\+)&GLUED")
 _PLACEHOLDER_PHRASES = match("@placeholder_phrases")
 _VAGUE = match("@vague", unless=["@not_vague", "NAME", "TITLE"])
+
+#: The start of a caption, or what follows a figure's number there.
+_START = "EDGE figure|fig|description|alt? .? NUMBER? .|:|-?"
+_PLAIN = "(JJ|NN|RB|RP|-)&!(@telling_kinds|@persons|@margins|first|second|same|each)*"
+_IMAGE_OF = match(
+    f"{_START} this|here|it|there? is|'s? DT? {_PLAIN} [ @picture_words of ]",
+    f"{_START} DT? JJ&!(@telling_kinds|@margins)? [ @picture_words is? @showing|of ]",
+    f"{_START} the|this [ image|picture RB? @showing|@shows ]",
+    f"{_START} the|this [ image|picture is a|an {_PLAIN} close|closeup|view|shot|picture|image ]",
+    "!^ !^ NOUN&!(@telling_kinds|@margins|FIGURE|TITLE) "
+    "[ (image|photo|graphic|picture)&OPENING ] ^",
+    unless=[
+        "@telling_kinds|VBG|VBZ [ @picture_words ]",
+        "DT [ photo|photos|snapshot @showing|@shows ]",
+        "@handling !^* !^* [ @picture_words ] ^",
+        "stock|vector|file|this|product NN? [ @picture_words ] ^",
+    ],
+)
+_FRAMING = match(
+    f"{_START} [ this|the|a figure|photo|photograph|scene @showing|@shows ]",
+    f"{_START} [ in the|this image|picture|photo|photograph ]",
+    f"{_START} [ the|this image|picture is ]",
+    "STOP [ this image|picture @showing|@shows ]",
+    unless=[_IMAGE_OF],
+)
 
 
 def _file_name(text: Text) -> Spans:
@@ -36,7 +67,9 @@ def _file_name(text: Text) -> Spans:
 
 def _placeholder(text: Text) -> Spans:
     stand_in = (text.count(_PLACEHOLDER_PHRASES(text).first) > 0) & (text.word_count < 8)
-    return Spans.whole(text, (_SUBSTANCE.count(text) == 0) | stand_in)
+    # A link may well be called "Home" or "Download", but never "image" or "icon".
+    is_action = text.has(Trait.LINK, text.opens) & (_ACTION.count(text) > 0)
+    return Spans.whole(text, (_SUBSTANCE.count(text) == 0) & ~is_action | stand_in)
 
 
 def _bare(text: Text) -> Spans:
@@ -51,7 +84,19 @@ def _brief(text: Text) -> Spans:
 
 
 def _empty_chart(text: Text) -> Spans:
-    return Spans.whole(text, (_CHART.count(text) > 0) & (_TELLING.count(text) == 0))
+    return Spans.whole(text, (_SHOWS_SOMETHING.count(text) > 0) & (_TELLING.count(text) == 0))
+
+
+def _untold(part: str) -> Finder:
+    """Finds the name of a chart or a map whose description lacks that field of `charts.Told`."""
+
+    def find(text: Text) -> Spans:
+        names = Spans.at(_CHART_NAME.find(text)).one_per_caption(text)
+        if not len(names):
+            return names
+        return names[~getattr(charts.told(text), part)[text.row[names.first]]]
+
+    return find
 
 
 def _vague(text: Text) -> Spans:
@@ -60,7 +105,7 @@ def _vague(text: Text) -> Spans:
     rows = text.row[words.first]
     is_main = (words.first - text.opens[rows] <= 3) | (text.content_count[rows] <= 3)
     is_main |= text.count(words.first)[rows] * 4 > text.content_count[rows]
-    return Spans(words.first, words.last, np.where(is_main, 0.6, 0.85))
+    return Spans(words.first, words.last, np.where(is_main, 0.6, NIT))
 
 
 def _measure(text: Text) -> Measures:
@@ -82,12 +127,46 @@ RULES = (
         hint="Start with what is shown, or name a kind that adds meaning, such as a painting.",
         bad="A picture of a windmill beside a canal.",
         good="A tourist takes a picture of a windmill.",
+        find=_IMAGE_OF,
+        remedy=remedies.OPENER,
+    ),
+    Rule(
+        "vocabulary.framing",
+        0.85,
+        reason="Words about the picture as a picture delay what is in it.",
+        hint="Start with what is shown.",
+        bad="This figure shows a lever on a pivot.",
+        good="A diagram of a lever on a pivot.",
+        find=_FRAMING,
+        remedy=remedies.OPENER,
+    ),
+    Rule(
+        "vocabulary.refusal",
+        0.1,
+        reason="A model's refusal or apology stands where the description should be.",
+        hint="Describe the picture again, or drop the row.",
+        bad="Sorry, I am unable to describe this image.",
+        good='A shop door with a sign reading "Sorry, we cannot take cards".',
         find=match(
-            "^ this|here|it|there? is|'s? DT? (JJ|NN|RB|RP|-)&!(@telling_kinds|@persons)* "
-            "[ @picture_words&OPENING of ]",
-            "^ DT? JJ&!@telling_kinds? [ @picture_words&OPENING is? @showing|of ]",
-            unless=["@telling_kinds|VBG|VBZ [ @picture_words ]"],
+            "i 'm|am RB? sorry|unable|afraid",
+            "i 'm|am not able",
+            "i apologize|apologise|cannot",
+            "i ca|can|wo|will|do|could n't|not be|have? able|the? to|ability? to? @model_acts",
+            "as an? ai|large|text language|-? based? model|assistant|,",
+            "^ sorry|unfortunately , but? i|there|no|this|the image|is|ca|cannot|am|can",
+            "no image|picture is|was|has been? provided|attached|uploaded",
+            "please provide|upload|attach|share an|the|a image|picture|photo",
         ),
+    ),
+    Rule(
+        "vocabulary.editor-message",
+        0.2,
+        reason="An editor or a website put this here. It is about the tool, and not the picture.",
+        hint="Delete the message, and check what is left against the picture.",
+        bad="A person on a pier. Description automatically generated",
+        good="A receipt automatically generated by a till.",
+        find=match("@editor_messages"),
+        remedy=remedies.BOILERPLATE,
     ),
     Rule(
         "vocabulary.vague",
@@ -97,6 +176,8 @@ RULES = (
         bad="Some stuff on a shelf.",
         good="Jars of buttons on a shelf.",
         find=_vague,
+        eases=Trait.FIGURE | Trait.ARTWORK,
+        by_degree=True,
     ),
     Rule(
         "vocabulary.empty-chart",
@@ -106,6 +187,36 @@ RULES = (
         bad="A bar chart with some data.",
         good="A bar chart of rainfall, highest in March.",
         find=_empty_chart,
+        spares=Trait.LINK,
+    ),
+    Rule(
+        "vocabulary.chart-kind",
+        0.9,
+        reason="The kind of chart tells a listener how its data is laid out.",
+        hint="Say which kind it is, such as a bar chart or a line graph.",
+        bad="A chart of rainfall, highest in March.",
+        good="A bar chart of rainfall, highest in March.",
+        find=_untold("kind"),
+        spares=Trait.LINK,
+    ),
+    Rule(
+        "vocabulary.chart-subject",
+        0.8,
+        reason="Figures mean nothing until one knows what is measured, or what area is mapped.",
+        hint="Say what the chart measures, or what the map covers.",
+        bad="A line graph with values from 40 in 2019 to 65 in 2023.",
+        good="A line graph of yearly floods, from 40 in 2019 to 65 in 2023.",
+        find=_untold("subject"),
+        spares=Trait.LINK,
+    ),
+    Rule(
+        "vocabulary.chart-data",
+        0.85,
+        reason="A sighted reader takes values or a trend from a chart, and places from a map.",
+        hint="Add the main values, the trend, or what the map marks.",
+        bad="A bar chart of rainfall by month.",
+        good="A bar chart of rainfall by month, highest in March.",
+        find=_untold("data"),
         spares=Trait.LINK,
     ),
     Rule(
@@ -162,6 +273,8 @@ RULES = (
             "EDGE how to",
             "EDGE why|how|what do|does|is|are|you|your|to|makes|can|should",
         ),
+        spares=Trait.LINK | Trait.FIGURE,
+        by_degree=True,
     ),
 )
 
@@ -172,11 +285,11 @@ GUIDELINE = Guideline(
     learned=Rule(
         "vocabulary.undescriptive",
         0.35,
-        reason="The learned part finds it like titles, slogans and remarks that describe nothing.",
+        reason="A title, a slogan or a remark does not say what can be seen.",
         hint="Say what can be seen: who or what, doing what, and where.",
         bad="Your Future Starts With Us",
         good="Students cross a lawn in front of a library.",
-        spares=Trait.LINK,
+        spares=Trait.LINK | Trait.FIGURE | Trait.NAMED,
     ),
     adds_up=False,
 )

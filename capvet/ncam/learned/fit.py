@@ -12,7 +12,6 @@ from capvet.language.arrays import Bools, Floats, Ints
 from capvet.language.batch import Text
 from capvet.language.tagger import analyse
 from capvet.language.usage import PAIR_SLOTS, USAGE_SLOTS, pair_slots, slot_of
-from capvet.ncam.judge import apply_rules
 from capvet.ncam.learned.inputs import CUE_SLOTS, GRAIN, STYLES, inputs_of
 from capvet.ncam.learned.model import TAUGHT, Weights
 
@@ -49,8 +48,8 @@ def fit_weights(captions: Sequence[str], violations: Floats, is_extra: Bools) ->
     They get intercepts of their own, which are then dropped.
     """
     text = analyse(captions)
-    inputs = inputs_of(text, apply_rules(text).faults(text))
-    rows = np.tile(text.row, len(inputs.cues))
+    inputs = inputs_of(text)
+    rows = np.tile(inputs.rows, len(inputs.cues))
     cells = (inputs.scale[rows], (rows, np.concatenate(inputs.cues)))
     cues = sparse.csc_array(cells, shape=(text.rows, CUE_SLOTS))
     recurring = np.flatnonzero(np.diff(cues.indptr) >= 3)

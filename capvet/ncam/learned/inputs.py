@@ -1,4 +1,8 @@
-"""What the learned part sees of a caption: hashed cues at each token, and a few overall figures."""
+"""What the learned part sees of a caption: hashed cues at each token, and a few overall figures.
+
+It sees the first sentence alone, so what follows can never count against a caption. It sees
+nothing of the rules' findings either, so a new rule needs no new weights.
+"""
 
 from typing import NamedTuple
 
@@ -20,21 +24,26 @@ _OPEN = Trait.CONTENT | Trait.NUMBER | Trait.CODE | Trait.MEASURE
 _SHAPE = (
     _OPEN
     | Trait.LOWER | Trait.CAPITAL | Trait.UPPER | Trait.CAMEL | Trait.YEAR | Trait.SYMBOL
-    | Trait.KNOWN | Trait.PROPER | Trait.RARE | Trait.TYPO
+    | Trait.KNOWN | Trait.PROPER | Trait.RARE
 )  # fmt: skip
+_SEEN = Step("OPENING&!(STOP&.)")
 _COUNTED = [
-    Step(source)
+    Step(f"OPENING&({source})")
     for source in (
-        "@things",
         "ALPHA&!KNOWN",
         "(NUMBER|CODE|MEASURE)&!YEAR",
         "UPPER",
+        "NAME",
         "RARE&KNOWN&LOWER",
-        "FIRST&!OPENING",
-        "FIRST&OPENING&(IN|RB|VBG|VBN)&!TITLE",
-        "WDT|WP|WP$|@subordinators",
+        "FIRST&(IN|RB|VBG|VBN)&!TITLE",
+        "WDT|WP|WP$",
+        "VBD|MD",
+        "VBZ|VBP",
+        "PRP",
+        "DT",
         ",",
-        "(PUNCT|SYM)&!(EDGE|STOP)",
+        "SYM",
+        "PUNCT&!^",
     )
 ]
 
@@ -42,8 +51,10 @@ _COUNTED = [
 class Inputs(NamedTuple):
     """A batch as the model takes it."""
 
-    #: For each kind of cue, each token's slot in the table of weights.
+    #: For each kind of cue, each seen token's slot in the table of weights.
     cues: list[Ints]
+    #: The caption of each seen token. Every caption has one at least: its opening edge.
+    rows: Ints
     #: What each caption's summed cues are multiplied by, so that length alone decides nothing.
     scale: Floats
     #: A row for each caption.
@@ -51,62 +62,91 @@ class Inputs(NamedTuple):
     style: Ints
 
 
-def _cues(text: Text, style: Ints) -> list[Ints]:
-    def following(values: Numbers) -> Numbers:
+class _Opening:
+    """The tokens of each caption's first sentence, after its edge and without its full stop."""
+
+    def __init__(self, text: Text) -> None:
+        seen = _SEEN.flags(text)
+        seen[text.closes] = False
+        self.text, self.at = text, np.flatnonzero(seen)
+        self.rows = text.row[self.at]
+        self.starts = np.searchsorted(self.at, text.opens)
+        self.ends = np.append(self.starts[1:], len(self.at)) - 1
+        self.traits = text.traits[self.at]
+        self.words = self.total(self.has(Trait.WORD))
+
+    def has(self, traits: int) -> Numbers:
+        return self.traits & int(traits) != 0
+
+    def field(self, name: str) -> Ints:
+        return self.text.field(name, self.at)
+
+    def total(self, values: Numbers) -> Ints:
+        return np.add.reduceat(values, self.starts, dtype=np.int64)
+
+    def following(self, values: Numbers) -> Numbers:
         shifted = np.roll(values, -1)
-        shifted[text.closes] = 0
+        shifted[self.ends] = 0
         return shifted
 
+
+def _cues(seen: _Opening, style: Ints) -> list[Ints]:
     # The caption's skeleton: its small words, with a tag in place of each other word.
-    bone = np.where(text.has(_OPEN), text.tag, text.field("hash"))
-    second = following(bone)
+    bone = np.where(seen.has(_OPEN), seen.text.tag[seen.at], seen.field("hash"))
+    second = seen.following(bone)
     pair = mix(mix(bone), second)
-    usage = text.field("visual") // 2 * 64 + text.field("web") // 2 * 2 + text.has(Trait.CONTENT)
+    usage = seen.field("visual") // 2 * 64 + seen.field("web") // 2 * 2 + seen.has(Trait.CONTENT)
     hashes = (
-        mix(text.field("stem"), 1),
+        mix(seen.field("stem"), 1),
         pair,
-        mix(pair, following(second)),
-        mix(text.traits & _SHAPE, style[text.row]),
+        mix(pair, seen.following(second)),
+        mix(seen.traits & _SHAPE, style[seen.rows]),
         mix(usage, 5),
     )
     return [each.view(np.int64) & (CUE_SLOTS - 1) for each in hashes]
 
 
-def _odd_pairs(text: Text) -> tuple[Ints, Ints]:
-    """Neighbours never seen together: all such pairs, and those of two common tokens."""
-    hashes = text.field("hash")
-    odd = ~go_together(hashes[:-1], hashes[1:])
-    common = ~text.has(Trait.WORD) | (np.maximum(text.field("visual"), text.field("web")) >= 6)
-    odd[text.closes[:-1]] = False
-    return text.count(odd.nonzero()[0]), text.count((odd & common[:-1] & common[1:]).nonzero()[0])
+def _odd_pairs(seen: _Opening) -> tuple[Ints, Ints, Ints]:
+    """Neighbours never seen together: all, those of two common tokens, and a common last word."""
+    hashes = seen.field("hash")
+    odd = ~go_together(hashes, seen.following(hashes))
+    common = ~seen.has(Trait.WORD) | (np.maximum(seen.field("visual"), seen.field("web")) >= 6)
+    return (
+        seen.total(odd),
+        seen.total(odd & common & seen.following(common)),
+        (odd & common)[seen.ends],
+    )
 
 
-def _figures(text: Text, faults: Ints) -> Ints:
-    content = text.content
-    visible = text.count(content[text.has(Trait.VISUAL, content)])
+def _figures(seen: _Opening) -> Ints:
+    text, is_content = seen.text, seen.has(Trait.CONTENT)
+    content, words = seen.total(is_content), np.maximum(seen.words, 1)
+    visible = seen.total(is_content & seen.has(Trait.VISUAL))
 
-    def mean(values: Ints) -> Floats:
-        return text.total(content, values) / np.maximum(text.content_count, 1)
+    def mean(values: Numbers) -> Floats:
+        return seen.total(values * is_content) / np.maximum(content, 1)
 
-    is_open, at = text.has(_OPEN), np.arange(len(text))
-    longest_run = np.maximum.reduceat(at - np.maximum.accumulate(at * ~is_open), text.opens)
-    counts = (text.word_count, text.content_count, longest_run, visible, text.count(text.echoes[0]))
-    visual = text.field("visual", content)
+    is_open, at = seen.has(_OPEN), np.arange(len(seen.at))
+    longest_run = np.maximum.reduceat(at - np.maximum.accumulate(at * ~is_open), seen.starts)
+    echoes = seen.total(text.flags(text.echoes[0])[seen.at])
+    counts = (seen.words, content, longest_run, visible, echoes, *_odd_pairs(seen))
+    visual = seen.field("visual")
     figures = (
         np.ones(text.rows),
-        *np.log1p([*counts, *_odd_pairs(text), *(step.count(text) for step in _COUNTED)]),
-        text.share(text.words[~is_open[text.words]]),
-        visible / np.maximum(text.content_count, 1),
+        *np.log1p([*counts, *(step.count(text) for step in _COUNTED)]),
+        seen.total(seen.has(Trait.WORD) & ~is_open) / words,
+        counts[5] / words,
+        visible / np.maximum(content, 1),
         mean(visual) / 4,
-        mean(visual - text.field("web", content)) / 3,
-        mean(text.field("frequency", content)) / 6,
-        *np.minimum(faults, 2) / 1.5,
+        mean(visual - seen.field("web")) / 3,
+        mean(seen.field("frequency")) / 6,
     )
     return np.rint(np.column_stack(figures) * GRAIN).astype(np.int64)
 
 
-def inputs_of(text: Text, faults: Ints) -> Inputs:
-    """``faults`` counts the rules' violations, by guideline and caption."""
-    style = text.is_title + 2 * text.has(Trait.UNCASED, text.opens)
-    scale = 1 / np.sqrt(text.word_count + 2)
-    return Inputs(_cues(text, style), scale, _figures(text, faults), style)
+def inputs_of(text: Text) -> Inputs:
+    """The first sentence of each caption, as numbers."""
+    seen = _Opening(text)
+    first = text.opens + 1
+    style = text.has(Trait.TITLE, first) + 2 * text.has(Trait.UNCASED, first)
+    return Inputs(_cues(seen, style), seen.rows, 1 / np.sqrt(seen.words + 2), _figures(seen), style)

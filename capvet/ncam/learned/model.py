@@ -8,11 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from capvet.language.arrays import Floats, Ints
+from capvet.language.arrays import Bools, Floats, Ints
 from capvet.language.batch import Text
+from capvet.language.patterns import Step
+from capvet.language.spans import Spans
+from capvet.language.traits import Trait
 from capvet.ncam.findings import Findings
 from capvet.ncam.guidelines import ALL
 from capvet.ncam.learned.inputs import GRAIN, Inputs, inputs_of
+from capvet.schemas.guidelines import VIOLATION_SCORE
 
 WEIGHTS_FILE = Path(__file__).parent.parent / "data" / "weights.npz"
 
@@ -21,8 +25,11 @@ TAUGHT = [(index, each, each.learned) for index, each in enumerate(ALL) if each.
 
 #: The score at the least chance that is reported. It falls to the rule's own as that reaches 1.
 _MILDEST = 0.7
-#: The model has seen few longer captions, and is not asked about them.
-_MOST_WORDS = 45
+#: So many words for visible things after the first sentence make up for what it lacks.
+_REDEEMING = 6
+
+_ARTICLE = Step("(a|an)&!TITLE")
+_NOT_VISIBLE = Step("OPENING&(CONTENT&!(VISUAL|KNOWN&NNS)|NUMBER|PRP)")
 
 
 @dataclass(frozen=True)
@@ -47,26 +54,38 @@ class Weights:
 
     def chances(self, text: Text, inputs: Inputs) -> Floats:
         """The chance of a violation, by guideline and caption."""
+        starts = np.searchsorted(inputs.rows, np.arange(text.rows))
         by_token = sum(self.cues.take(slots, axis=0) for slots in inputs.cues)
-        logits = np.add.reduceat(by_token, text.opens, dtype=np.int64) * inputs.scale[:, None]
+        logits = np.add.reduceat(by_token, starts, dtype=np.int64) * inputs.scale[:, None]
         for style, weights in enumerate(self.figures):
             rows = inputs.style == style
             logits[rows] += inputs.figures[rows] @ weights / GRAIN
         return (1 / (1 + np.exp(-(logits.T / GRAIN).clip(-30, 30)))).round(6)
 
 
+def _is_plain(text: Text) -> Bools:
+    """Whether the first sentence names a thing with its article, all in words of the visible."""
+    return (_ARTICLE.test(text, text.opens + 1)) & (_NOT_VISIBLE.count(text) == 0)
+
+
 def suspect(text: Text, faults: Ints, weights: Weights) -> Findings:
-    """The likely violations of guidelines in which the rules found none."""
-    chances = weights.chances(text, inputs_of(text, faults))
+    """The likely violations, in first sentences, of guidelines in which the rules found none."""
+    chances = weights.chances(text, inputs_of(text))
     # With more words, even a title or a remark tells the listener something.
     credit = 0.25 * text.word_count / (text.word_count + 8)
+    later = text.content[~text.has(Trait.OPENING, text.content)]
+    redeemed = (text.count(later[text.has(Trait.VISUAL, later)]) / _REDEEMING).clip(max=1)
+    is_asked = (text.word_count > 0) & (redeemed < 1) & ~_is_plain(text)
     parts = []
     for (index, guideline, rule), chance in zip(TAUGHT, chances, strict=True):
         doubt = (1 - chance) / (1 - guideline.report_from)
         lowest = rule.score - 0.1 + credit
-        chosen = (doubt <= 1) & (faults[index] == 0) & (text.word_count <= _MOST_WORDS)
-        chosen &= ~text.has(rule.spares, text.opens)
-        parts.append(
-            Findings.of(rule, guideline.locate(text, chosen, lowest + (_MILDEST - lowest) * doubt))
-        )
+        scores = lowest + (_MILDEST - lowest) * doubt
+        if rule.score > VIOLATION_SCORE:
+            scores = np.full(text.rows, rule.score)
+        scores += redeemed * (1 - scores)
+        chosen = (doubt <= 1) & (faults[index] == 0) & is_asked
+        rows = np.flatnonzero(chosen & ~text.has(rule.spares, text.opens))
+        openings = Spans.sentences(text, text.sentence[text.opens[rows]] + 1)
+        parts.append(Findings.of(rule, guideline.locate(text, openings).scored(scores[rows])))
     return Findings.join(parts)

@@ -18,7 +18,7 @@ def test_fitted_weights_learn_a_cue_and_survive_storage(tmp_path):
     with np.load(tmp_path / "weights.npz", allow_pickle=False) as stored:
         weights = Weights(**stored)
     text = analyse(["A fox near a gate", "A fox near a wall"])
-    chances = weights.chances(text, inputs_of(text, np.zeros((10, 2), int)))
+    chances = weights.chances(text, inputs_of(text))
     assert (chances[:, 0] > 0.7).all()
     assert (chances[:, 1] < 0.3).all()
 

@@ -39,7 +39,8 @@ def test_the_rule_reference_is_current():
     ("caption", "guideline", "score", "at_fault"),
     [
         ("There is a kettle on a stove.", "succinct", 0.9, ["There is"]),
-        ("A very tall crane lifts a beam.", "succinct", 0.7, ["very"]),
+        ("A really tall crane lifts a beam.", "succinct", 0.7, ["really"]),
+        ("A very tall crane lifts a beam.", "succinct", 0.8, ["very"]),
         ("A nurse in a green cap opens a door.", "color", 0.9, ["green"]),
         ("A black and white cow in a barn.", "color", 0.8, ["black", "white"]),
         ("A red cup, a blue jug and a pink tray.", "color", 0.6, ["red", "blue", "pink"]),
@@ -57,7 +58,7 @@ def test_the_rule_reference_is_current():
         ("A man stands on on his skis.", "grammar", 0.6, ["on on"]),
         ("a kayak drifts past a lighthouse.", "grammar", 0.9, ["a"]),
         ("A 🐙 swims past a diver at a wreck.", "symbols", 0.7, ["🐙"]),
-        ("A photo of a tractor in a field.", "vocabulary", 0.7, ["photo of"]),
+        ("A photo of a tractor in a field.", "vocabulary", 0.7, ["A photo of "]),
         ("A baker wants to open the oven.", "emotion", 0.6, ["wants"]),
         ("A diver is about to jump off a pier.", "emotion", 0.8, ["about to"]),
         ("😀 𝒜 An adorable lamb in a pen.", "interpretation", 0.6, ["adorable"]),

@@ -1,71 +1,15 @@
 """Guideline 6: get spelling, grammar and punctuation right."""
 
-from itertools import compress
-
-import numpy as np
-
-from capvet.language import spelling, tokens
-from capvet.language.arrays import Ints
 from capvet.language.batch import Text
-from capvet.language.patterns import Step, match
-from capvet.language.spans import Spans
-from capvet.ncam.guidelines import syntax
+from capvet.language.patterns import match
+from capvet.language.traits import Trait
+from capvet.ncam.fixes import remedies
+from capvet.ncam.guidelines.grammar import punctuation, slips, syntax
 from capvet.ncam.rule import Guideline, Measures, Rule
-
-_UNKNOWN = Step("ALPHA&!KNOWN")
-_STRANGER = Step("ALPHA&LOWER&!(KNOWN|PROPER|TYPO|TECHNICAL|@abbreviations|@foreign_words|@jargon)")
-_VISIBLE = Step("VISUAL&CONTENT")
-_SHOUTED = Step("UPPER&KNOWN&ALPHA&!QUOTED")
-_TYPOS = match(
-    "TYPO&(LOWER|FIRST|TITLE)&!(NAME|CAMEL)",
-    "@misspellings&!NAME",
-    unless=[
-        "[ GLUED&!FIRST ] -|SYMBOL",
-        "_ EXTENSION",
-        "@abbreviations|@foreign_words|@jargon",
-        "CAPITAL&!VISUAL [ LATIN ]",
-        "LATIN LATIN",
-        "(mens|womens|childrens)&TITLE",
-    ],
-)
-
-
-def _slips(text: Text) -> tuple[Ints, list[str | None]]:
-    """Among brands and foreign words, as in a product's title, only a plain slip counts."""
-    at = _TYPOS(text).first
-    words = [tokens.fold(text.source(token, token)) for token in at.tolist()]
-    among_names = text.is_title | (_UNKNOWN.count(text) > 2)
-    is_slip = ~among_names[text.row[at]] | np.fromiter(map(spelling.is_plain_slip, words), bool)
-    return at[is_slip], list(map(spelling.correction, compress(words, is_slip)))
-
-
-def _rare_slips(text: Text) -> tuple[Ints, list[str | None]]:
-    """Where all else is everyday wording, the one unknown word is worth a slower search."""
-    plain = (_UNKNOWN.count(text) == 1) & (2 * _VISIBLE.count(text) > text.content_count)
-    at = _STRANGER.find(text)
-    at = at[plain[text.row[at]]]
-    meant = [spelling.wider_correction(text.source(token, token)) for token in at.tolist()]
-    return at[np.fromiter(map(bool, meant), bool)], list(filter(None, meant))
-
-
-def _misspelled(text: Text) -> Spans:
-    (common, meant), (rare, also_meant) = _slips(text), _rare_slips(text)
-    at = np.append(common, rare)
-    hints = [f'Check the spelling. Is it "{word}"?' if word else "" for word in meant + also_meant]
-    return Spans(at, at, hints=np.array(hints, object))[np.argsort(at)]
-
-
-def _shouting(text: Text) -> Spans:
-    """From the first to the last dictionary word in capitals, where there are enough of them."""
-    at = _SHOUTED.find(text)
-    count = text.count(at[text.field("length", at) > 2])
-    at = at[((count >= 2) & (count * np.where(count > 2, 7, 3) >= text.word_count))[text.row[at]]]
-    rows = text.row[at]
-    return Spans(at[np.diff(rows, prepend=-1) != 0], at[np.diff(rows, append=-1) != 0])
 
 
 def _measure(text: Text) -> Measures:
-    return {"unknown": _UNKNOWN.count(text)}
+    return {"unknown": slips.UNKNOWN.count(text)}
 
 
 RULES = (
@@ -76,8 +20,9 @@ RULES = (
         hint="Check the spelling.",
         bad="A wooden brigde over a stream.",
         good="A grey harbour with colourful boats.",
-        find=_misspelled,
+        find=slips.misspelled,
         counts_as="spelling",
+        remedy=remedies.SPELLING,
     ),
     Rule(
         "grammar.article",
@@ -88,6 +33,7 @@ RULES = (
         good="An hour hand and a unicorn.",
         find=syntax.ARTICLE,
         counts_as="errors",
+        remedy=remedies.ARTICLE,
     ),
     Rule(
         "grammar.number",
@@ -108,6 +54,7 @@ RULES = (
         good="A line of ducks swims under a bridge.",
         find=syntax.AGREEMENT,
         counts_as="errors",
+        remedy=remedies.AGREEMENT,
     ),
     Rule(
         "grammar.verb-form",
@@ -128,6 +75,7 @@ RULES = (
         good="A mason laying bricks.",
         find=match("[ (laying|lays|lay)&!(TITLE|UPPER) ] IN|TO|RB|RP|down|next|asleep|flat|atop|^"),
         counts_as="errors",
+        remedy=remedies.LAY,
     ),
     Rule(
         "grammar.wrong-word",
@@ -146,7 +94,7 @@ RULES = (
         hint="Add an apostrophe for an owner, and drop it from a plain plural.",
         bad="A ribbon on a horses tail.",
         good="A ribbon on a horse's tail.",
-        find=syntax.APOSTROPHE,
+        find=punctuation.APOSTROPHE,
         counts_as="punctuation",
     ),
     Rule(
@@ -158,6 +106,7 @@ RULES = (
         good="A lamp on the desk.",
         find=syntax.DOUBLED_WORD,
         counts_as="errors",
+        remedy=remedies.DOUBLED,
     ),
     Rule(
         "grammar.missing-word",
@@ -166,8 +115,31 @@ RULES = (
         hint="Add the missing word, or finish the sentence.",
         bad="A chef slices a loaf with a",
         good="A chef slices a loaf with a knife.",
-        find=syntax.MISSING_WORD,
+        find=match(syntax.MISSING_WORD, unless=[punctuation.CUT_OFF]),
         counts_as="errors",
+        remedy=remedies.CUT_OFF,
+    ),
+    Rule(
+        "grammar.cut-off",
+        0.55,
+        reason="The text stops in the middle of a sentence, as when a model runs out of tokens.",
+        hint="Finish the last sentence, or delete it.",
+        bad="A ferry leaves a harbour. Behind it are several",
+        good="A ferry leaves a harbour. Behind it are several gulls",
+        find=punctuation.CUT_OFF,
+        counts_as="errors",
+        remedy=remedies.CUT_OFF,
+    ),
+    Rule(
+        "grammar.made-up",
+        0.5,
+        reason="This is a captioning model's own token, and not a word.",
+        hint="Delete it, or put the right word in its place.",
+        bad="arafed cyclist on a bridge",
+        good="A giraffe beside a bridge.",
+        find=match("@made_up", r"\[ unk|pad|cls|sep|mask \]"),
+        counts_as="spelling",
+        remedy=remedies.MADE_UP,
     ),
     Rule(
         "grammar.missing-article",
@@ -177,6 +149,8 @@ RULES = (
         bad="A cyclist waits in the middle of road.",
         good="Cyclist waits in middle of road",
         find=syntax.MISSING_ARTICLE,
+        eases=Trait.FIGURE,
+        by_degree=True,
         counts_as="errors",
     ),
     Rule(
@@ -186,7 +160,7 @@ RULES = (
         hint="End the sentence before this, or add a comma or a joining word.",
         bad="A bus stops at a corner it is full of pupils.",
         good="A bus stops at a corner. It is full of pupils.",
-        find=syntax.RUN_ON,
+        find=punctuation.RUN_ON,
         counts_as="punctuation",
     ),
     Rule(
@@ -196,9 +170,10 @@ RULES = (
         hint="Mend the punctuation here.",
         bad="A jug,, two cups and a tray.",
         good="A girl 's hand holds a jug , two cups and a tray .",
-        find=syntax.PUNCTUATION,
+        find=punctuation.PUNCTUATION,
         in_quotes=True,
         counts_as="punctuation",
+        remedy=remedies.PUNCTUATION,
     ),
     Rule(
         "grammar.shouting",
@@ -207,7 +182,9 @@ RULES = (
         hint="Use capitals only for names and at the start of a sentence.",
         bad="A FERRY LEAVES THE DOCK",
         good='A NASA van beside a sign reading "KEEP OFF THE GRASS".',
-        find=_shouting,
+        find=punctuation.shouting,
+        spares=Trait.FIGURE,
+        by_degree=True,
     ),
     Rule(
         "grammar.lower-case",
@@ -216,7 +193,7 @@ RULES = (
         hint="Start with a capital letter.",
         bad="a canoe on a lake",
         good="A canoe on a lake",
-        find=match("EDGE [ LOWER&ALPHA ]"),
+        find=match("EDGE [ LOWER&ALPHA&!LABEL ]"),
     ),
 )
 
@@ -250,11 +227,12 @@ GUIDELINE = Guideline(
     _measure,
     learned=Rule(
         "grammar.garbled",
-        0.5,
-        reason="The learned part finds it like captions with missing or misplaced words.",
+        0.85,
+        reason="Words seem to be missing or out of place, so it reads oddly.",
         hint="Read it aloud, and mend what does not sound like English.",
         bad="person , the winner of award as the team with day of season .",
         good="A cyclist crosses a city square.",
+        spares=Trait.FIGURE | Trait.LINK,
     ),
-    report_from=0.28,
+    report_from=0.35,
 )
