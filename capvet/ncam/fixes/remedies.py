@@ -1,9 +1,9 @@
 """The remedies that rules name. A safe one keeps the meaning; a person should check the others."""
 
-from capvet.ncam.fixes import leftovers, notation, openers, slips, wording
+from capvet.ncam.fixes import clauses, leftovers, notation, openers, slips, wording
 from capvet.ncam.fixes.remedy import Remedy
 
-OPENER = Remedy(openers.drop, safe=True)
+OPENER = Remedy(openers.drop, safe=True, follow=clauses.with_verbs)
 BOILERPLATE = Remedy(leftovers.boilerplate, safe=True)
 STYLE_TAGS = Remedy(leftovers.style_tags, safe=True)
 MADE_UP = Remedy(leftovers.made_up, safe=True)

@@ -90,6 +90,8 @@ class Remedy:
     safe: bool
     #: Whether it is made for a nit too, or only where the guideline is violated.
     for_nits: bool = True
+    #: Widens a batch of its edits, given their captions, to what the grammar asks beyond the span.
+    follow: Callable[[Sequence[str], Sequence[Edit]], list[Edit]] | None = None
 
 
 def propose(

@@ -1,0 +1,123 @@
+"""Mending what the picture contradicts, from a caption's checked claims."""
+
+import dataclasses
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+
+from capvet.language import inflection, vocabulary
+from capvet.language.phrases import parse
+from capvet.language.structure import Sentence, Thing
+from capvet.ncam.fixes.mender import Request
+from capvet.ncam.fixes.remedy import Edit
+from capvet.schemas.details import CheckedClaim
+from capvet.schemas.fixes import FALSE_SENTENCE, WRONG_COLOR, WRONG_COUNT
+
+#: Below the first, a colour or a count gives way to what is seen. Below the second, a claim that
+#: cannot be put right takes its sentence with it.
+REPLACE_BELOW, DROP_BELOW = 0.25, 0.15
+
+#: A sentence that starts so goes on about the one before it.
+_GOES_ON = re.compile(
+    r"(?i)(?:it|its|they|their|he|his|she|her|these|both|each|another|the other"
+    r"|(?:one|some|two|all|most) (?:of|is|are))\b(?! (?:is|appears|seems) (?:\w+ )?(?:that|to be))"
+)
+_WORD = re.compile(r"[^\W_]+")
+
+
+def contradicted(
+    captions: Sequence[str], claims: Sequence[Sequence[CheckedClaim]]
+) -> list[list[Request]]:
+    """For each caption, the edits that its most doubted claims call for."""
+    false = [[claim for claim in each if claim.probability < REPLACE_BELOW] for each in claims]
+    parsed = parse([caption if any_ else "" for caption, any_ in zip(captions, false, strict=True)])
+    return [list(_requests(*each)) for each in zip(captions, parsed, false, strict=True)]
+
+
+def _requests(
+    caption: str, sentences: Sequence[Sentence], false: Sequence[CheckedClaim]
+) -> Iterator[Request]:
+    """The first sentence gives the whole, so it is never dropped."""
+    dropped = False
+    for index, sentence in enumerate(sentences):
+        claims = [claim for claim in false if sentence.start <= claim.start < sentence.end]
+        mends = {claim: _put_right(caption, sentence, claim) for claim in claims}
+        # A relation is doubted for the wrong colour in it, and stands once that is right.
+        is_false = any(
+            claim.probability < DROP_BELOW
+            and not any(mends[other] and _overlap(claim, other) for other in claims)
+            for claim in claims
+        )
+        dropped = index > 0 and (
+            is_false or (dropped and bool(_GOES_ON.match(caption, sentence.start)))
+        )
+        if dropped:
+            yield FALSE_SENTENCE, Edit(sentence.start, sentence.end, "")
+        else:
+            for requests in mends.values():
+                yield from requests
+
+
+def _overlap(one: CheckedClaim, other: CheckedClaim) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _put_right(caption: str, sentence: Sentence, claim: CheckedClaim) -> list[Request]:
+    if claim.seen is None:
+        return []
+    old = caption[claim.start : claim.end]
+    edit = Edit(claim.start, claim.end, inflection.cased_like(old, claim.seen))
+    if claim.kind == "color":
+        # "A black and white dog" must not become "a white and white dog".
+        beside = caption[max(claim.start - 16, 0) : claim.end + 16].lower()
+        is_color = vocabulary.attribute_kind(claim.seen.split()[-1]) == "color"
+        return [(WRONG_COLOR, edit)] if is_color and claim.seen not in beside else []
+    counted = (each for each in sentence.things if each.start <= claim.start < each.end)
+    thing, seen = next(counted, None), vocabulary.number(claim.seen)
+    if claim.kind != "count" or thing is None or not seen or vocabulary.number(old.lower()) is None:
+        return []
+    agreeing = [] if thing.plural == (seen > 1) else _renumbered(caption, sentence, thing)
+    return [] if agreeing is None else [(WRONG_COUNT, each) for each in (edit, *agreeing)]
+
+
+def _renumbered(caption: str, sentence: Sentence, thing: Thing) -> list[Edit] | None:
+    """The noun and its verbs in the other number. None where more would have to change."""
+    if sentence.pronouns or sentence.end < len(caption.rstrip()) or thing.listed_after:
+        return None
+    if any(word.text in ("each other", "other", "together", "both") for word in sentence.words):
+        return None
+    noun = inflection.singular if thing.plural else inflection.plural
+    verb = inflection.third_person if thing.plural else inflection.plural_verb
+    finite = [word for word in sentence.words if word.tag in ("VBZ", "VBP")]
+    is_subject = thing is sentence.things[0] and (
+        thing.first.at == 0 or sentence.words[0].tag == "EX"
+    )
+    if len(finite) > 1 or (finite and not is_subject and finite[0].at == thing.last.at + 2):
+        return None
+    if is_subject and any(other.listed_after is thing for other in sentence.things):
+        finite = []  # "two dogs and a cat run" whatever the number of dogs
+    changes = [(thing.head, noun), *((word, verb) for word in finite if is_subject)]
+    return [
+        Edit(
+            word.start,
+            word.end,
+            inflection.cased_like(caption[word.start : word.end], form(word.text)),
+        )
+        for word, form in changes
+    ]
+
+
+def moved(claims: Sequence[CheckedClaim], old: str, new: str) -> list[CheckedClaim]:
+    """The claims of ``old`` at their places in ``new``, less those whose words are gone."""
+    before, after = list(_WORD.finditer(old)), list(_WORD.finditer(new))
+    words = ([word[0].lower() for word in each] for each in (before, after))
+    starts, ends = {}, {}
+    for block in difflib.SequenceMatcher(None, *words, autojunk=False).get_matching_blocks():
+        for step in range(block.size):
+            was, is_ = before[block.a + step], after[block.b + step]
+            starts[was.start()], ends[was.end()] = is_.start(), is_.end()
+    return [
+        dataclasses.replace(claim, start=starts[claim.start], end=ends[claim.end])
+        for claim in claims
+        if claim.start in starts and claim.end in ends
+    ]
