@@ -1,34 +1,43 @@
 """Writing the rows of a folder that pass or fail thresholds, without scoring them again."""
 
+import dataclasses
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import pyarrow as pa
-
 from capvet.folders.location import Location
-from capvet.folders.manifest import Manifest
-from capvet.folders.shards import list_shards, open_shard, stream_shards
-from capvet.progress import progress
+from capvet.folders.manifest import Manifest, read_summary
+from capvet.folders.owner import owned_file
 from capvet.schemas.errors import InputError
+from capvet.schemas.features import FEATURE_COLUMNS
+from capvet.schemas.pair_summary import PairSummary
 from capvet.schemas.paths import StrPath
+from capvet.sinks.base import SHARD_ROWS, Format, Order
+from capvet.sinks.card import CARD, Card
 from capvet.sinks.destination import Destination
-from capvet.sinks.selection import Thresholds, Unique, first_of_each, marked
+from capvet.sinks.pictures import Pictures
+from capvet.sinks.selection import Selection, Unique
+from capvet.sinks.thresholds import Thresholds
+from capvet.sinks.view import View
 
 log = logging.getLogger("capvet")
 
-#: A spreadsheet opens at most 1,048,576 rows.
-SHARD_ROWS = 1_000_000
+_DUPLICATES, _NOT_BEST = "duplicates", "not the best of their image"
 
 
 @dataclass(frozen=True)
 class ExportResult:
-    """Of the rows ``read``, those that the thresholds select are written or are duplicates."""
+    """Of the rows ``read``, those that the thresholds select are written or are counted here."""
 
     read: int
     written: int
     duplicates: int
+    #: The files that hold the rows. An image folder's are its tables, without the pictures.
     files: tuple[str, ...]
+    #: With ``best_per_image``: the rows that lost to another of their image.
+    outranked: int = 0
+    #: In a format that holds pictures: the rows whose picture is missing or unreadable.
+    without_picture: int = 0
 
 
 def export(
@@ -38,78 +47,168 @@ def export(
     minimum: float | Mapping[str, float] | None = None,
     failing: bool = False,
     unique: Unique | None = None,
+    best_per_image: str | None = None,
+    triplets: bool = False,
     columns: Sequence[str] | None = None,
     format: str | None = None,
-    shard_rows: int = SHARD_ROWS,
+    images: StrPath | None = None,
+    shard_rows: int | None = None,
+    card: bool = False,
+    license: str | None = None,
     overwrite: bool = False,
 ) -> ExportResult:
-    """Write rows of a scores, pairs or labels folder as Parquet, CSV or JSON Lines.
+    """Write rows of a scores, pairs or labels folder as a table or as a training set.
 
-    ``out`` is one file if it ends in ``.parquet``, ``.csv`` or ``.jsonl``, and else a folder of
-    shards. ``minimum`` is the least ``ncam_min``, or the least of several scores, as in
-    ``{"mean": 0.9, "grammar": 0.8, "match": 0.5}``. ``failing`` writes the other rows instead.
-    ``unique`` keeps the first row with each caption, in the ``"corpus"`` or for each ``"image"``.
+    ``format`` is ``parquet``, ``csv``, ``jsonl``, ``coco``, ``webdataset`` or ``imagefolder``.
+    ``out`` is one file for ``coco``, or if it ends in ``.parquet``, ``.csv`` or ``.jsonl``, and
+    else a folder. The pictures come from ``images``, or from where the folder's own were.
+
+    ``minimum`` is the least ``ncam_min``, or the least of several scores, as in
+    ``{"usefulness": 0.3, "grammar": 0.8, "details": 0.5}``. ``failing`` writes the other rows
+    instead. Of those rows, ``best_per_image`` keeps each image's highest in that column, and then
+    ``unique`` the first with each caption, in the ``"corpus"`` or for each ``"image"``.
+    ``triplets`` writes pairs as rows of image, caption and negative.
+
+    ``card`` adds a dataset card, with the ``license``, to a folder of tables. The formats that
+    hold pictures always get one.
+
+    >>> import capvet
+    >>> _ = capvet.score("examples/captions.csv", "scored")
+    >>> capvet.export("scored", "best.json", format="coco", best_per_image="usefulness").written
+    30
     """
     source = Location.of(folder)
     manifest = Manifest.load(source, "scores", "pairs", "labels")
-    destination = Destination.of(Location.of(out), format, shard_rows, overwrite)
-    if f"{destination.out.uri}/".startswith(f"{source.uri}/"):
-        raise InputError(f"--out is inside {source}, which would spoil it. Give another --out.")
-    if isinstance(minimum, int | float):
+    destination = Destination.of(Location.of(out), format, card)
+    _check(source, manifest, destination, triplets, best_per_image)
+    if shard_rows is not None and shard_rows < 1:
+        raise InputError(f"`shard_rows=` is {shard_rows}. Give 1 or more.")
+    if license and destination.format.is_table and not destination.has_card:
+        raise InputError("`license=` is stated in a card. Add `card=True`, and give a folder.")
+    root = _picture_root(images, manifest, destination.format)
+
+    selection = Selection(source)
+    view = _view(selection, columns, triplets, destination.format)
+    if not (minimum is None or isinstance(minimum, Mapping)):
         minimum = {"min": minimum}
-    rows = _Rows(source, minimum or {}, failing, unique, columns)
+    thresholds = Thresholds.of(minimum or {}, failing, selection.schema)
+    left_out = {
+        "not a negative with a true caption": selection.keep_negatives() if triplets else 0,
+        "by their scores": selection.keep_passing(thresholds) if minimum else 0,
+        _NOT_BEST: selection.keep_best(best_per_image) if best_per_image else 0,
+        _DUPLICATES: selection.keep_unique(unique) if unique else 0,
+    }
+    pictures = None if root is None else Pictures(root)
+    if pictures is not None:
+        pictures.check_some_exist(selection)
+
+    order = Order(view, int(shard_rows or destination.format.shard_rows), license, pictures)
     settings = {
         "from": manifest.settings,
-        "minimum": rows.thresholds.minimum,
+        "format": destination.format.name,
+        "minimum": thresholds.minimum,
         "failing": failing,
+        "best_per_image": best_per_image,
         "unique": unique,
+        "triplets": triplets,
     }
-    plan = Manifest("export", settings, manifest.inputs, manifest.scorer_version, read=rows.count)
-    written, files = destination.write(rows.schema, rows.batches(), plan)
-    if destination.is_file and destination.format == "csv" and written > SHARD_ROWS:
-        log.warning("%s is too long for a spreadsheet. A folder as --out gives shards.", files[0])
-    return ExportResult(rows.count, written, rows.selected - written, tuple(map(str, files)))
+    plan = Manifest("export", settings, manifest.inputs, manifest.scorer_version, selection.read)
+    inputs = [source] if root is None else [source, root]
+    if destination.is_file:
+        written, files = _write_file(destination, order, overwrite, inputs), [destination.out]
+    else:
+        has_audit = destination.has_card and manifest.kind == "pairs"
+        audit = read_summary(source, PairSummary).audit if has_audit else None
+        about = Card(destination.out.name, manifest, plan, license, audit)
+        written, files = _write_folder(destination, order, about, left_out, overwrite, inputs)
+    return ExportResult(
+        read=selection.read,
+        written=written,
+        duplicates=left_out[_DUPLICATES],
+        files=tuple(map(str, files)),
+        outranked=left_out[_NOT_BEST],
+        without_picture=len(selection) - written,
+    )
 
 
-class _Rows:
-    """The chosen rows and columns of a folder."""
+def _check(
+    source: Location,
+    manifest: Manifest,
+    destination: Destination,
+    triplets: bool,
+    best_per_image: str | None,
+) -> None:
+    if source.holds(destination.out):
+        raise InputError(f"`out=` is inside {source}, which would spoil it. Choose another.")
+    if triplets and manifest.kind != "pairs":
+        raise InputError(
+            f"{source} is a {manifest.kind} folder, and has no negatives. "
+            "Give one from `capvet build`, or leave out `triplets=True`."
+        )
+    if manifest.kind == "pairs" and not triplets:
+        if best_per_image:
+            raise InputError(
+                f"{source} holds false captions, and one could be the best of its image. "
+                "Give a scores folder, or add `triplets=True` to keep each image's best negative."
+            )
+        if not destination.format.is_table:
+            log.warning(
+                "%s holds false captions too, which only `label` tells from the true. "
+                "`triplets=True` writes each beside its true caption.",
+                source,
+            )
 
-    def __init__(
-        self,
-        folder: Location,
-        minimum: Mapping[str, float],
-        failing: bool,
-        unique: Unique | None,
-        columns: Sequence[str] | None,
-    ) -> None:
-        self._shards, self._unique = list_shards(folder), unique
-        self.count = self.selected = 0
-        stored = pa.schema([])
-        for shard in self._shards:
-            with open_shard(shard) as file:
-                stored, self.count = file.schema_arrow, self.count + file.metadata.num_rows
-        self.thresholds = Thresholds.of(minimum, failing, stored)
-        names = list(dict.fromkeys(["row_id", *(columns or stored.names)]))
-        if unknown := [name for name in names if name not in stored.names]:
-            raise InputError(f"{folder} has no column {unknown[0]}. Leave it out of --columns.")
-        if unique not in (None, "corpus", "image"):
-            raise InputError(f"unique is {unique!r}. Give 'corpus' or 'image'.")
-        if unique and "caption_hash" not in stored.names:
-            raise InputError(f"{folder} has no caption_hash to compare. Leave out --unique.")
-        self.schema = pa.schema([stored.field(name) for name in names])
 
-    def batches(self) -> Iterator[tuple[str, pa.Table]]:
-        """Each with the prefix of its shard's name, which for pairs is the split."""
-        firsts, start = None, 0
-        if self._unique:
-            firsts = first_of_each(self._shards, self.count, self.thresholds, self._unique)
-        needed = list(dict.fromkeys([*self.schema.names, *self.thresholds.minimum]))
-        with progress("Exporting", "rows") as update:
-            for shard in self._shards:
-                for rows in stream_shards([shard], needed):
-                    mask = self.thresholds.select(rows)
-                    self.selected += int(mask.sum())
-                    mask = mask if firsts is None else marked(firsts, start, len(rows))
-                    start += len(rows)
-                    yield shard.name.partition("-")[0], rows.select(self.schema.names).filter(mask)
-                    update(start / self.count, start)
+def _picture_root(images: StrPath | None, manifest: Manifest, format: Format) -> Location | None:
+    if not format.holds_pictures:
+        if images is not None:
+            log.warning("The format %s holds no pictures, so `images=` is not used.", format.name)
+        return None
+    if (root := manifest.images if images is None else images) is None:
+        raise InputError(
+            f"The format {format.name} holds pictures. Give their folder as `images=`."
+        )
+    return Location.of(root)
+
+
+def _view(
+    selection: Selection, columns: Sequence[str] | None, triplets: bool, format: Format
+) -> View:
+    view = View.of(selection, columns, triplets)
+    if columns:
+        return view
+    features = () if format.is_table else (column.name for column in FEATURE_COLUMNS)
+    return format.by_default(view.without(*features))
+
+
+def _write_file(
+    destination: Destination, order: Order, overwrite: bool, inputs: Sequence[Location]
+) -> int:
+    assert destination.format.write_file is not None
+    with owned_file(destination.out, overwrite=overwrite, inputs=inputs) as file:
+        written = destination.format.write_file(file, order)
+    if destination.format.name == "csv" and written > SHARD_ROWS:
+        log.warning("%s is too long for a spreadsheet. A folder as `out=` gives shards.", file)
+    return written
+
+
+def _write_folder(
+    destination: Destination,
+    order: Order,
+    card: Card,
+    left_out: dict[str, int],
+    overwrite: bool,
+    inputs: Sequence[Location],
+) -> tuple[int, list[Location]]:
+    assert destination.format.write_folder is not None
+    with destination.emptied(card.plan, overwrite, inputs) as folder:
+        written = destination.format.write_folder(folder, order)
+        if order.pictures is not None:
+            order.pictures.warn()
+            left_out = left_out | {"without a picture": order.pictures.left_out.total()}
+        if destination.has_card:
+            (folder.root / CARD).write_bytes(card.text(written, left_out).encode())
+        count = sum(written.counts.values())
+        shards = tuple(name for name in written.files if "/" not in name)
+        dataclasses.replace(card.plan, written=count, shards=shards).write(folder.root)
+    return count, [destination.out / name for name in written.files]

@@ -1,9 +1,10 @@
-"""``capvet export``: the rows that pass or fail thresholds, as Parquet, CSV or JSON Lines."""
+"""``capvet export``: the rows that pass or fail thresholds, as a table or a training set."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from capvet.api.export import SHARD_ROWS, export
+from capvet.api.export import export
 from capvet.cli.options import comma_list
+from capvet.cli.terminal import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--out",
         required=True,
         metavar="PATH",
-        help="a file that ends in .parquet, .csv or .jsonl, or else a folder for shards",
+        help="a file that ends in .parquet, .csv or .jsonl, or in .json for coco; else a folder",
     )
     rows = parser.add_argument_group("rows", "Without these, every row is written.")
     rows.add_argument(
@@ -21,10 +22,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="[NAME=]SCORE",
-        help="the least ncam_min that passes, or with a NAME such as mean, grammar or match, the "
-        "least of that score; may be repeated",
+        help="the least ncam_min that passes, or with a NAME such as grammar, usefulness, match "
+        "or details, the least of that score; may be repeated",
     )
     rows.add_argument("--failing", action="store_true", help="write the rows that do not pass")
+    rows.add_argument(
+        "--best-per-image",
+        metavar="COLUMN",
+        help="of each image's captions, keep the highest in this column, such as usefulness",
+    )
+    rows.add_argument(
+        "--triplets", action="store_true", help="write pairs as rows of image, caption and negative"
+    )
     unique = rows.add_mutually_exclusive_group()
     for flag, scope, meaning in (
         ("--unique", "corpus", "drop duplicates: keep the first row with each caption"),
@@ -36,15 +45,27 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--columns", type=comma_list, metavar="A,B", help="write only row_id and these columns"
     )
     files.add_argument(
-        "--format", metavar="parquet|csv|jsonl", help="of a folder's shards (default: parquet)"
+        "--format",
+        metavar="NAME",
+        help="parquet (the default), csv, jsonl, coco, webdataset or imagefolder",
+    )
+    files.add_argument(
+        "--images",
+        metavar="DIR",
+        help="the pictures for webdataset and imagefolder (default: those that DIR was made with)",
     )
     files.add_argument(
         "--shard-rows",
         type=int,
-        default=SHARD_ROWS,
         metavar="N",
-        help=f"the most rows in a folder's shard (default: {SHARD_ROWS:,})",
+        help="the most rows in a folder's shard (default: 1,000,000, and 10,000 in a tar)",
     )
+    files.add_argument(
+        "--card",
+        action="store_true",
+        help="add a README.md dataset card to a folder of parquet, csv or jsonl",
+    )
+    files.add_argument("--license", metavar="NAME", help="the license that the card states")
     files.add_argument("--overwrite", action="store_true", help="replace an earlier export")
 
 
@@ -65,14 +86,24 @@ def run(args: Namespace) -> int:
         minimum=dict(sorted(args.min)),  # of two for one score, the stricter counts
         failing=args.failing,
         unique=args.unique,
+        best_per_image=args.best_per_image,
+        triplets=args.triplets,
         columns=args.columns,
         format=args.format,
+        images=args.images,
+        card=args.card,
+        license=args.license,
         shard_rows=args.shard_rows,
         overwrite=args.overwrite,
     )
     where = (
         result.files[0] if len(result.files) == 1 else f"{len(result.files)} files in {args.out}"
     )
-    dropped = f", without {result.duplicates:,} duplicates" if args.unique else ""
-    print(f"wrote {result.written:,} of {result.read:,} rows to {where}{dropped}")
+    dropped = [
+        *([f"{result.duplicates:,} duplicates"] if args.unique else ()),
+        *([f"{result.outranked:,} that are not their image's best"] if args.best_per_image else ()),
+        *([f"{result.without_picture:,} that lack a picture"] if result.without_picture else ()),
+    ]
+    without = f", without {' and '.join(dropped)}" if dropped else ""
+    print(printable(f"wrote {result.written:,} of {result.read:,} rows to {where}{without}"))
     return 0

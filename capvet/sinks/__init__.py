@@ -1,1 +1,4 @@
-"""Rows to files: which rows are exported, in what format, and where."""
+"""Rows to files: which rows are exported, in what format, and where.
+
+A format is one module that ends in a `base.Format`, and one line in `formats.FORMATS`.
+"""

@@ -1,98 +1,75 @@
-"""Where exported rows go: one file, or a folder of shards. Neither replaces a stranger's file."""
+"""Where exported rows go: one file or a folder, in which format."""
 
-import dataclasses
-import itertools
+import contextlib
+import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-import pyarrow as pa
 
 from capvet.folders import resume
 from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, Manifest
-from capvet.folders.owner import Folder, owned_file, owned_folder
-from capvet.folders.shards import shard_name
+from capvet.folders.owner import Folder, owned_folder
 from capvet.schemas.errors import InputError
-from capvet.sinks.formats import WRITERS
+from capvet.sinks.base import Format
+from capvet.sinks.card import CARD
+from capvet.sinks.formats import FORMATS
 
-_SHARD = re.compile(rf"[a-z]+-\d{{5,}}\.({'|'.join(WRITERS)})")
+log = logging.getLogger("capvet")
+
+_NOT_WRITTEN = ("json", "ndjson", "tsv", "txt", "xls", "xlsx", "gz")
+#: Someone else's file of such a name would be in the way, or be loaded as one of the export's.
+_SHARD = re.compile(r"(part|train|validation|test)-\d{5,}\.(csv|jsonl|tar)")
+_ARCHIVES = ("tar", "tgz", "zip")
 
 
 @dataclass(frozen=True)
 class Destination:
-    """``out`` is a file if its name ends in a format, and else a folder."""
+    """``out`` is a file if its name ends in a table's format or its format writes no folder."""
 
     out: Location
-    format: str
+    format: Format
     is_file: bool
-    shard_rows: int
-    overwrite: bool
+    has_card: bool
 
     @classmethod
-    def of(
-        cls, out: Location, format: str | None, shard_rows: int, overwrite: bool
-    ) -> "Destination":
+    def of(cls, out: Location, name: str | None, card: bool) -> "Destination":
+        if name not in (None, *FORMATS):
+            raise InputError(f"`format='{name}'` is unknown. Give one of {', '.join(FORMATS)}.")
         stem, _, suffix = out.name.lower().rpartition(".")
-        named = suffix if stem and suffix in WRITERS else None
-        if format not in (None, *WRITERS):
-            raise InputError(f"--format {format} is unknown. Give one of {', '.join(WRITERS)}.")
-        if stem and suffix in ("json", "ndjson", "tsv", "txt", "xls", "xlsx", "gz"):
+        suffix = suffix if stem else ""
+        named = suffix if suffix in FORMATS and FORMATS[suffix].is_table else None
+        if named and name not in (None, named):
+            raise InputError(f"{out} is named as {named}, and `format=` is {name}. Change one.")
+        format = FORMATS[name or named or "parquet"]
+        is_file = named is not None or format.write_folder is None
+        if suffix in _NOT_WRITTEN and (suffix, format.name) != ("json", "coco"):
             raise InputError(
-                f"capvet does not write .{suffix} files. "
-                "End --out in .parquet, .csv or .jsonl, or give a folder."
+                f"capvet does not write .{suffix} files as {format.name}. End `out=` in .parquet, "
+                ".csv or .jsonl, or in .json with `format='coco'`, or give a folder."
             )
-        if named and format not in (None, named):
-            raise InputError(f"{out} is named as {named}, and --format is {format}. Change one.")
-        if shard_rows < 1:
-            raise InputError(f"--shard-rows is {shard_rows}. Give 1 or more.")
-        return cls(out, format or named or "parquet", named is not None, shard_rows, overwrite)
+        if is_file and card:
+            raise InputError(f"A card goes in a folder, and {out} is one file. Leave out `card=`.")
+        if suffix in _ARCHIVES and not is_file:
+            advice = "" if name == "webdataset" else " For tars, give `format='webdataset'`."
+            log.warning("%s will be a folder (%s), not an archive.%s", out, format.name, advice)
+        return cls(out, format, is_file, card or not (is_file or format.is_table))
 
-    def write(
-        self, schema: pa.Schema, batches: Iterable[tuple[str, pa.Table]], plan: Manifest
-    ) -> tuple[int, tuple[Location, ...]]:
-        """Write rows, each batch with its shard's prefix. Gives their number and the files."""
-        if self.is_file:
-            with owned_file(self.out, overwrite=self.overwrite) as file:
-                return self._write_file(file, schema, (rows for _, rows in batches)), (self.out,)
-        with owned_folder(
-            self.out, check=lambda folder: self._check_folder(folder, plan)
-        ) as folder:
+    @contextlib.contextmanager
+    def emptied(
+        self, plan: Manifest, overwrite: bool, inputs: Sequence[Location]
+    ) -> Iterator[Folder]:
+        """Hold the folder, without the files of an earlier export. Anyone else's stay."""
+
+        def check(folder: Folder) -> None:
+            resume.check_usable(folder, plan)
+            folder.check_free(filter(_SHARD.fullmatch, self.out.listing()))
+            folder.check_free([CARD] if self.has_card else [])
+            if (self.out / MANIFEST).exists() and not overwrite:
+                raise InputError(
+                    f"{self.out} holds an export. Add `overwrite=True`, or choose another `out=`."
+                )
+
+        with owned_folder(self.out, inputs=inputs, check=check) as folder:
             resume.start_afresh(folder, plan)
-            out = folder.root
-            counts = {
-                name: self._write_file(out / name, schema, (rows for _, rows in pieces))
-                for name, pieces in itertools.groupby(self._sharded(batches), lambda item: item[0])
-            }
-            if not counts:  # an empty shard still gives readers the columns
-                counts = {(name := self._name(0)): self._write_file(out / name, schema, ())}
-            written = sum(counts.values())
-            dataclasses.replace(plan, written=written, shards=tuple(counts)).write(out)
-        return written, tuple(self.out / name for name in counts)
-
-    def _write_file(self, file: Location, schema: pa.Schema, tables: Iterable[pa.Table]) -> int:
-        count = 0
-        with WRITERS[self.format](file, schema) as write:
-            for rows in filter(len, tables):
-                write(rows)
-                count += len(rows)
-        return count
-
-    def _name(self, number: int, prefix: str = "part") -> str:
-        return shard_name(number, prefix).removesuffix("parquet") + self.format
-
-    def _sharded(self, batches: Iterable[tuple[str, pa.Table]]) -> Iterator[tuple[str, pa.Table]]:
-        """The rows again, each piece with the name of its file."""
-        counts: dict[str, int] = {}
-        for prefix, rows in batches:
-            while len(rows):
-                number, used = divmod(counts.get(prefix, 0), self.shard_rows)
-                piece, rows = rows[: self.shard_rows - used], rows[self.shard_rows - used :]
-                counts[prefix] = counts.get(prefix, 0) + len(piece)
-                yield self._name(number, prefix), piece
-
-    def _check_folder(self, folder: Folder, plan: Manifest) -> None:
-        resume.check_usable(folder, plan)
-        folder.check_free(filter(_SHARD.fullmatch, self.out.listing()))
-        if (self.out / MANIFEST).exists() and not self.overwrite:
-            raise InputError(f"{self.out} holds an export. Add --overwrite, or give another --out.")
+            yield folder

@@ -1,9 +1,7 @@
-"""Which rows are exported."""
+"""Which rows of a folder are exported."""
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -12,91 +10,128 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from capvet.folders.location import Location
-from capvet.folders.shards import stream_shards
+from capvet.folders.shards import list_shards, open_shard, stream_shards
 from capvet.schemas.errors import InputError
+from capvet.sinks.groups import Members, keys_of, leaders, on_disk
+from capvet.sinks.thresholds import Thresholds, score_column
 
 Unique = Literal["corpus", "image"]
-Mask = npt.NDArray[np.bool_]
-
-#: How many rows are sorted in memory at once when duplicates are sought.
-_BUCKET_ROWS = 500_000
-_ENTRY = np.dtype([("key", np.uint64), ("row", np.int64)])
+Numbers = npt.NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Thresholds:
-    """The least value of some score columns. A row without a score does not reach it."""
+class Batch:
+    """Consecutive rows of one split. A folder without splits has one, called ``part``."""
 
-    minimum: Mapping[str, float]
-    failing: bool
-
-    @classmethod
-    def of(cls, minimum: Mapping[str, float], failing: bool, schema: pa.Schema) -> "Thresholds":
-        """With each name as ``schema`` has it: ``grammar`` stands for ``ncam_grammar``."""
-        if failing and not minimum:
-            raise InputError("--failing needs a threshold to fail. Add one, such as --min 0.8.")
-        scores = [name for name in schema.names if name.startswith("ncam_") or name == "match"]
-        found: dict[str, float] = {}
-        for name, least in minimum.items():
-            column = name if name in scores else f"ncam_{name}"
-            if column not in scores:
-                known = ", ".join(score.removeprefix("ncam_") for score in scores) or "none"
-                remedy = "Score with --images" if name == "match" else "Give one of those"
-                raise InputError(f"The folder has no score '{name}' (it has: {known}). {remedy}.")
-            if not 0 <= least <= 1:
-                raise InputError(f"The threshold for {name} is {least}. Give a score from 0 to 1.")
-            found[column] = max(least, found.get(column, 0))
-        return cls(found, failing)
-
-    def select(self, rows: pa.Table) -> Mask:
-        passes = np.ones(len(rows), np.bool_)
-        for name, least in self.minimum.items():
-            # In the column's own precision, or a score of 0.7 would fall short of 0.7.
-            reached = pc.greater_equal(rows[name], pa.scalar(least, rows[name].type))
-            passes &= reached.fill_null(False).to_numpy()
-        return passes != self.failing
+    split: str
+    #: Each row's number among the folder's rows.
+    numbers: Numbers
+    rows: pa.Table
 
 
-def first_of_each(
-    shards: Sequence[Location], count: int, thresholds: Thresholds, unique: Unique
-) -> npt.NDArray[np.uint8]:
-    """A bit for each of ``count`` rows: whether it is the first selected row with its caption.
+class Selection:
+    """The rows of a folder that are still chosen. Each ``keep`` method narrows them."""
 
-    The hashes are dealt into files by value, so that only one file's worth is ever sorted.
-    """
-    bits = np.zeros(count // 8 + 1, np.uint8)
-    buckets = count // _BUCKET_ROWS + 1
-    with tempfile.TemporaryDirectory(prefix="capvet-") as folder:
-        for entries in _entries(shards, thresholds, unique):
-            homes = entries["key"] % np.uint64(buckets)
-            for home in np.unique(homes):
-                with Path(folder, str(home)).open("ab") as file:
-                    file.write(entries[homes == home].tobytes())
-        for path in Path(folder).iterdir():
-            entries = np.fromfile(path, _ENTRY)
-            rows = entries["row"][np.unique(entries["key"], return_index=True)[1]]
-            np.bitwise_or.at(bits, rows // 8, (1 << rows % 8).astype(np.uint8))
-    return bits
+    def __init__(self, folder: Location) -> None:
+        self.folder, self._shards = folder, list_shards(folder)
+        self.schema, self.read = pa.schema([]), 0
+        for shard in self._shards:
+            with open_shard(shard) as file:
+                self.schema, self.read = file.schema_arrow, self.read + file.metadata.num_rows
+        self._left_out = on_disk(self.read, np.bool_)
+
+    def __len__(self) -> int:
+        return self.read - int(np.count_nonzero(self._left_out))
+
+    def batches(self, columns: Sequence[str]) -> Iterator[Batch]:
+        """Some columns of the chosen rows. Every pass gives the same batches."""
+        start = 0
+        for shard in self._shards:
+            for rows in stream_shards([shard], list(dict.fromkeys(["row_id", *columns]))):
+                chosen = ~self._left_out[start : start + len(rows)]
+                if chosen.any():
+                    numbers = start + np.flatnonzero(chosen)
+                    yield Batch(shard.name.partition("-")[0], numbers, rows.filter(chosen))
+                start += len(rows)
+
+    def leaders(self, column: str) -> Numbers:
+        """By the number of each chosen row, that of the first with its value in ``column``."""
+        members = (
+            Members(batch.numbers, keys_of(batch.rows[column], batch.numbers))
+            for batch in self.batches([column])
+        )
+        return leaders(members, self.read)
+
+    def keep_passing(self, thresholds: Thresholds) -> int:
+        """Gives the number of rows that it leaves out, as the others do."""
+        status = ["status"] if "status" in self.schema.names else []
+        return self._keep(
+            [*thresholds.minimum, *status], lambda batch: thresholds.select(batch.rows)
+        )
+
+    def keep_negatives(self) -> int:
+        """Of a pairs folder, the false captions that stand against a true one."""
+
+        def is_negative(batch: Batch) -> npt.NDArray[np.bool_]:
+            is_false = pc.invert(batch.rows["label"]).fill_null(False)
+            return pc.and_(is_false, pc.is_valid(batch.rows["source_caption"])).to_numpy()
+
+        return self._keep(["label", "source_caption"], is_negative)
+
+    def keep_best(self, name: str) -> int:
+        """Of each image's rows, the one with the highest value in a column. A blank is lowest."""
+        column = name if name in self.schema.names else score_column(self.schema, name)
+
+        def members() -> Iterator[Members]:
+            has_images = not len(self)
+            for batch in self.batches(["image", column]):
+                has_images = has_images or batch.rows["image"].null_count < len(batch.rows)
+                keys = keys_of(batch.rows["image"], batch.numbers)
+                yield Members(batch.numbers, keys, _merits(batch.rows[column], name))
+            if not has_images:
+                raise InputError(
+                    f"The rows of {self.folder} name no images. Leave out `best_per_image=`, "
+                    "or score them again with `image_column=`."
+                )
+
+        return self._keep_leaders(leaders(members(), self.read))
+
+    def keep_unique(self, unique: Unique) -> int:
+        """The first row with each caption, in the corpus or for each image."""
+        if unique not in ("corpus", "image"):
+            raise InputError(f"unique is {unique!r}. Give 'corpus' or 'image'.")
+        if "caption_hash" not in self.schema.names:
+            raise InputError(f"{self.folder} has no caption_hash to compare. Leave out `unique=`.")
+
+        def members(batch: Batch) -> Members:
+            keys = batch.rows["caption_hash"].fill_null(0).to_numpy().view(np.uint64)
+            if unique == "image":
+                keys = keys ^ keys_of(batch.rows["image"].fill_null(""), batch.numbers)
+            return Members(batch.numbers, keys)
+
+        batches = self.batches(["caption_hash", "image"])
+        return self._keep_leaders(leaders(map(members, batches), self.read))
+
+    def _keep_leaders(self, leader: Numbers) -> int:
+        return self._keep([], lambda batch: leader[batch.numbers] == batch.numbers)
+
+    def _keep(self, columns: Sequence[str], test: Callable[[Batch], npt.NDArray[np.bool_]]) -> int:
+        before = len(self)
+        for batch in self.batches(columns):
+            self._left_out[batch.numbers] = ~test(batch)
+        return before - len(self)
 
 
-def marked(bits: npt.NDArray[np.uint8], start: int, count: int) -> Mask:
-    """The bits of ``count`` rows from ``start`` on."""
-    rows = np.arange(start, start + count)
-    return (bits[rows // 8] >> rows % 8 & 1).astype(np.bool_)
-
-
-def _entries(
-    shards: Sequence[Location], thresholds: Thresholds, unique: Unique
-) -> Iterator[npt.NDArray[np.void]]:
-    start = 0
-    columns = ["caption_hash", "image", *thresholds.minimum]
-    for rows in stream_shards(shards, columns, rows=2**16):
-        entries = np.empty(len(rows), _ENTRY)
-        entries["key"] = rows["caption_hash"].fill_null(0).to_numpy().view(np.uint64)
-        entries["row"] = np.arange(start, start + len(rows))
-        if unique == "image":
-            from pandas.util import hash_array
-
-            entries["key"] ^= hash_array(rows["image"].fill_null("").to_numpy(), categorize=False)
-        start += len(rows)
-        yield entries[thresholds.select(rows)]
+def _merits(values: pa.ChunkedArray, name: str) -> npt.NDArray[np.float64]:
+    """A CSV's numbers are stored as text."""
+    if values.type == pa.string():
+        values = pc.utf8_trim_whitespace(values)
+        values = pc.if_else(pc.equal(values, ""), None, values)
+    try:
+        merits = values.cast(pa.float64(), safe=False).to_numpy()
+    except pa.ArrowException as error:
+        raise InputError(
+            f"The column {name} does not hold numbers ({error}). "
+            "Give `best_per_image=` one that does, such as usefulness."
+        ) from error
+    return np.where(np.isnan(merits), -np.inf, merits)

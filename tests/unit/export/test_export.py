@@ -10,9 +10,9 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.folders.shards import write_shard
 from capvet.schemas.errors import InputError
-from capvet.sinks import selection
+from capvet.sinks import groups
 
-FINDING = {"rule": "tense.past", "start": 0, "end": 1}
+FINDING = {"rule": "tense.past", "hint": "Use the present.", "start": 0, "end": 1}
 
 
 def make_folder(path, captions, scores=None, names=("part-00000", "part-00001"), **columns):
@@ -61,7 +61,7 @@ def csv_rows(path):
     ],
 )
 def test_flags_choose_the_rows(cli, scored, tmp_path, flags, rows, monkeypatch):
-    monkeypatch.setattr(selection, "_BUCKET_ROWS", 2)
+    monkeypatch.setattr(groups, "_BUCKET_ROWS", 2)
     done = cli("export", scored, "--out", tmp_path / "out", *flags.split())
     assert done.stdout.startswith(f"wrote {len(rows)} of 6 rows")
     assert pq.read_table(tmp_path / "out")["row_id"].to_pylist() == [f"r{n}" for n in rows]
@@ -102,7 +102,7 @@ def test_a_folder_is_sharded_and_keeps_its_splits(tmp_path):
 @pytest.mark.parametrize("name", ["out", "out.csv", "out.jsonl", "out.parquet"])
 def test_an_export_is_replaced_only_on_request(scored, tmp_path, name):
     export(scored, tmp_path / name, shard_rows=1)
-    with pytest.raises(InputError, match="Add .*overwrite"):
+    with pytest.raises(InputError, match="Add `overwrite=True`"):
         export(scored, tmp_path / name)
     assert export(scored, tmp_path / name, minimum=1, overwrite=True).written == 1
     assert len(list(tmp_path.glob("out/part-*"))) == (name == "out")
@@ -110,9 +110,10 @@ def test_an_export_is_replaced_only_on_request(scored, tmp_path, name):
 
 @pytest.mark.parametrize(
     ("theirs", "out", "message"),
-    [("a.csv", "a.csv", "has no record"), ("part-00000.csv", "", "has no record")],
+    [("a.csv", "a.csv", "has no record"), ("out/part-00000.csv", "out", "has no record")],
 )
 def test_other_files_are_never_replaced(scored, tmp_path, theirs, out, message):
+    (tmp_path / theirs).parent.mkdir(exist_ok=True)
     (tmp_path / theirs).write_text("caption\nA mill\n")
     with pytest.raises(InputError, match=message):
         export(scored, tmp_path / out, overwrite=True)

@@ -1,0 +1,148 @@
+"""The dataset card: a ``README.md`` that tells people, and ``datasets``, what a folder holds."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from capvet.folders.manifest import Manifest
+from capvet.schemas.pair_summary import Audit, KindAudit
+from capvet.schemas.pairs import SPLITS
+from capvet.sinks.base import NO_SPLIT, Written
+from capvet.sinks.features import features_of
+
+CARD = "README.md"
+_LISTED_INPUTS = 20
+
+_KINDS = {
+    "scores": "Captions with their scores on the ten NCAM guidelines for describing pictures.",
+    "pairs": "True and false captions of pictures. `label` says which a row is, and `kind` how a "
+    "false one was made.",
+    "labels": "Captions with annotators' ratings, a row for each caption and annotator.",
+}
+_TRIPLETS = (
+    "Each row has a picture, a `caption` that is true of it and a `negative` that is false. "
+    "`kind` says how the negative was made."
+)
+
+
+@dataclass(frozen=True)
+class Card:
+    """What is known of an export before its rows are written."""
+
+    title: str
+    #: Of the folder that is exported, and of the export.
+    source: Manifest
+    plan: Manifest
+    license: str | None
+    audit: Audit | None
+
+    def text(self, written: Written, left_out: Mapping[str, int]) -> str:
+        """``left_out`` counts the rows that were not written, by the reason in words."""
+        front = yaml.safe_dump(self._front(written), sort_keys=False, allow_unicode=True)
+        about = _TRIPLETS if self.plan.settings.get("triplets") else _KINDS[self.source.kind]
+        parts = [
+            f"---\n{front}---",
+            f"# {_code(self.title)}",
+            f"{about} Made with capvet {self.plan.capvet_version}. "
+            "`datasets.load_dataset` opens this folder by its path.",
+            *self._source(),
+            *self._counts(written, left_out),
+            *(_audit(self.audit, whole=not any(left_out.values())) if self.audit else ()),
+            *self._settings(),
+            "## License",
+            _code(self.license) if self.license else "None is stated.",
+            "The captions and pictures also keep the terms of their source.",
+        ]
+        return "\n\n".join(parts) + "\n"
+
+    def _front(self, written: Written) -> dict[str, Any]:
+        """``datasets`` refuses a split without rows."""
+        files = [
+            {"split": _split_name(split), "path": written.paths[split]}
+            for split in (NO_SPLIT, *SPLITS)
+            if written.counts.get(split)
+        ]
+        front: dict[str, Any] = {"license": self.license} if self.license else {}
+        front |= {"task_categories": ["image-to-text"], "tags": ["capvet"]}
+        front["configs"] = [{"config_name": "default", "data_files": files, **written.options}]
+        if written.features is not None:
+            front["dataset_info"] = {"features": features_of(written.features)}
+        return front
+
+    def _source(self) -> Iterator[str]:
+        inputs = self.source.inputs
+        lines = [f"- {_code(each.name)}, {each.size:,} bytes" for each in inputs[:_LISTED_INPUTS]]
+        if len(inputs) > _LISTED_INPUTS:
+            lines.append(f"- and {len(inputs) - _LISTED_INPUTS:,} more files")
+        yield from ("## Source", "\n".join(lines) or "The folder's manifest names no files.")
+        if self.source.rejected:
+            yield f"{self.source.rejected:,} of their records were set aside when they were read."
+        if "fix" in self.source.settings:
+            yield (
+                "The captions were mended by `capvet fix`. `original_caption` is the source's "
+                "text, and `fixes` lists each change."
+            )
+
+    def _counts(self, written: Written, left_out: Mapping[str, int]) -> Iterator[str]:
+        splits = [split for split in (NO_SPLIT, *SPLITS) if split in written.counts]
+        rows = [(_split_name(split), f"{written.counts[split]:,}") for split in splits]
+        yield from ("## Counts", _table(("split", "rows"), rows))
+        yield f"These are {sum(written.counts.values()):,} of the folder's {self.plan.read:,} rows."
+        if reasons := [(reason, f"{count:,}") for reason, count in left_out.items() if count]:
+            yield _table(("left out", "rows"), reasons)
+
+    def _settings(self) -> Iterator[str]:
+        chosen = {name: value for name, value in self.plan.settings.items() if name != "from"}
+        settings = {
+            "scorer_version": self.source.scorer_version,
+            self.source.kind: self.source.settings,
+            "export": chosen,
+        }
+        yield from ("## Settings", f"```json\n{json.dumps(settings, indent=2)}\n```")
+
+
+def _audit(audit: Audit, whole: bool) -> Iterator[str]:
+    yield "## Audit"
+    yield (
+        "Judges that never see the picture try to tell each true caption from its negative. "
+        "Chance is 50%, and a judge that is clearly above 60% or below 40% has found a leak."
+    )
+    yield _table(
+        ("kind", "negatives", "judged", "judge furthest from chance", "leak"),
+        map(_line, audit.kinds),
+    )
+    contradictions = max((kind.contradictions for kind in audit.kinds), default=0)
+    yield (
+        f"Images in more than one split: {audit.shared_images:,}. "
+        f"Negatives that are also a true caption of their image: {contradictions:,}."
+        + (" The judges saw a sample of the images." if audit.sampled else "")
+        + ("" if whole else " The audit is of the whole folder, before any rows were left out.")
+    )
+
+
+def _line(kind: KindAudit) -> tuple[str, ...]:
+    counts = (_code(kind.kind), f"{kind.rows:,}", f"{kind.judged:,}")
+    if not kind.judges:
+        return (*counts, "", "too few to tell")
+    name, found = max(kind.judges.items(), key=lambda judge: abs(judge[1].value - 0.5))
+    accuracy = f"{name}, {found.value:.0%} ({found.low:.0%} to {found.high:.0%})"
+    return (*counts, accuracy, ", ".join(kind.leaks) or "none found")
+
+
+def _split_name(split: str) -> str:
+    return SPLITS[0] if split == NO_SPLIT else split
+
+
+def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ("---",) * len(header), *rows))
+
+
+def _code(text: str) -> str:
+    """Someone's text as Markdown that shows it and does nothing else."""
+    text = " ".join(text.split())
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

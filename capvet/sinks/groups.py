@@ -1,0 +1,60 @@
+"""Finding the first or the best row of each group, in memory that does not grow with the rows."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+#: How many rows are sorted in memory at once.
+_BUCKET_ROWS = 250_000
+_ENTRY = np.dtype([("key", np.uint64), ("row", np.int64), ("merit", np.float64)])
+
+
+class Members(NamedTuple):
+    """Some rows, by number, each with its group's key and its merit in that group."""
+
+    rows: npt.NDArray[np.int64]
+    keys: npt.NDArray[np.uint64]
+    merits: npt.NDArray[np.float64] | float = 0.0
+
+
+def on_disk(count: int, dtype: npt.DTypeLike) -> npt.NDArray[Any]:
+    """An array of zeros in a temporary file, which goes when the array does."""
+    with tempfile.TemporaryFile(prefix="capvet-") as file:
+        return np.memmap(file, dtype, "w+", shape=max(count, 1))[:count]
+
+
+def keys_of(values: pa.ChunkedArray, rows: npt.NDArray[np.int64]) -> npt.NDArray[np.uint64]:
+    """A hash of each value. A row without one is a group of its own."""
+    from pandas.util import hash_array
+
+    texts = values.cast(pa.string()).fill_null("").to_numpy()
+    hashes = hash_array(texts, categorize=False)
+    return np.where(pc.is_null(values).to_numpy(), hash_array(rows), hashes)
+
+
+def leaders(members: Iterable[Members], count: int) -> npt.NDArray[np.int64]:
+    """For each of ``count`` rows, the row of highest merit in its group; of equals, the first.
+
+    The rows are dealt into files by key, so that only one file's worth is ever sorted.
+    """
+    found, buckets = on_disk(count, np.int64), count // _BUCKET_ROWS + 1
+    with tempfile.TemporaryDirectory(prefix="capvet-") as folder:
+        for some in members:
+            entries = np.empty(len(some.rows), _ENTRY)
+            entries["row"], entries["key"], entries["merit"] = some
+            homes = entries["key"] % np.uint64(buckets)
+            for home in np.unique(homes):
+                with Path(folder, str(home)).open("ab") as file:
+                    file.write(entries[homes == home].tobytes())
+        for path in Path(folder).iterdir():
+            entries = np.fromfile(path, _ENTRY)
+            entries = entries[np.lexsort((entries["row"], -entries["merit"], entries["key"]))]
+            leads = np.append(True, entries["key"][1:] != entries["key"][:-1])
+            found[entries["row"]] = entries["row"][leads][np.cumsum(leads) - 1]
+    return found

@@ -1,0 +1,91 @@
+"""The pictures of the rows, for the formats that hold them."""
+
+import functools
+import io
+import itertools
+import logging
+from collections import Counter
+from typing import NamedTuple
+
+from capvet.folders.location import Location
+from capvet.schemas.errors import InputError
+from capvet.sinks.selection import Selection
+from capvet.sources.images import ImageStore, decode
+
+log = logging.getLogger("capvet")
+
+#: If none of so many rows has its picture, the folder of pictures is the wrong one.
+_TRIED = 10_000
+#: Pictures are gathered up to this size before they are written.
+GATHERED_BYTES = 16 * 2**20
+
+
+class Picture(NamedTuple):
+    """The bytes of a picture that decodes."""
+
+    data: bytes
+    #: As Pillow names it, such as ``JPEG``.
+    format: str
+
+
+class Pictures:
+    """Reads pictures, and counts the rows that are left out for want of one."""
+
+    def __init__(self, root: Location) -> None:
+        self._store = ImageStore(root)
+        self._read = functools.lru_cache(maxsize=16)(self._read_afresh)
+        #: By the picture's status: ``missing``, ``unreadable`` or ``too_large``.
+        self.left_out: Counter[str] = Counter()
+        self._example: str | None = None
+
+    def check_some_exist(self, selection: Selection) -> None:
+        """Refuse a wrong folder before anything is replaced."""
+        columns = (batch.rows["image"].to_pylist() for batch in selection.batches(["image"]))
+        names = list(itertools.islice(filter(None, itertools.chain.from_iterable(columns)), _TRIED))
+        if len(selection) and not names:
+            raise InputError(
+                f"The rows of {selection.folder} name no images, and this format holds them. "
+                "Choose another `format=`."
+            )
+        if names and not any(self._store.status(name) == "ok" for name in names):
+            raise InputError(
+                f"{self._store.root} holds none of the pictures, such as {names[0]}. "
+                "Give their folder as `images=`."
+            )
+
+    def of_row(self, name: str | None) -> Picture | None:
+        """A row's picture. None counts the row as left out."""
+        status, picture = self._read(name)
+        if picture is None:
+            self.left_out[status] += 1
+            self._example = self._example or name
+        return picture
+
+    def warn(self) -> None:
+        if self.left_out:
+            causes = ", ".join(f"{count:,} {status}" for status, count in self.left_out.items())
+            example = f", such as {self._example}" if self._example else ""
+            log.warning("Rows without a picture are left out (%s)%s.", causes, example)
+
+    def _read_afresh(self, name: str | None) -> tuple[str, Picture | None]:
+        """Each is decoded, so that a damaged file does not stop someone's training later."""
+        import PIL.Image
+
+        status, data = self._store.read(name)
+        if data is not None:
+            status, _ = decode(data)
+        if data is None or status != "ok":
+            return status, None
+        with PIL.Image.open(io.BytesIO(data)) as image:
+            return status, Picture(data, "JPEG" if image.format == "MPO" else image.format or "")
+
+
+@functools.lru_cache(maxsize=1)
+def as_jpeg(picture: Picture) -> bytes:
+    """A JPEG's own bytes. Any other picture is encoded, with its transparency on white."""
+    if picture.format == "JPEG":
+        return picture.data
+    _, image = decode(picture.data)
+    assert image is not None
+    image.save(buffer := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+    return buffer.getvalue()

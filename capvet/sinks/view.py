@@ -1,0 +1,144 @@
+"""Which columns are exported: the stored ones, and those that are made from them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from capvet.progress import progress
+from capvet.schemas.errors import InputError
+from capvet.sinks.selection import Batch, Selection
+
+FINDINGS_TEXT = "findings_text"
+_TRIPLET = ("row_id", "image", "caption", "negative", "kind", "split")
+_INTEGER = r"^(?:0|-?[1-9]\d{0,17})$"
+#: Of the words at fault, so many characters are quoted.
+_QUOTED = 60
+
+
+@dataclass(frozen=True)
+class Output:
+    """One exported column, and the stored columns that it is made from."""
+
+    field: pa.Field
+    needs: tuple[str, ...]
+    make: Callable[..., pa.ChunkedArray | pa.Array] = lambda column: column
+
+    def named(self, name: str) -> "Output":
+        return replace(self, field=self.field.with_name(name))
+
+
+class View:
+    """The chosen rows, with the columns to write."""
+
+    def __init__(self, selection: Selection, outputs: Sequence[Output]) -> None:
+        self.selection = selection
+        self.outputs = {output.field.name: output for output in outputs}
+        self.schema = pa.schema([output.field for output in outputs])
+
+    @classmethod
+    def of(cls, selection: Selection, names: Sequence[str] | None, triplets: bool) -> "View":
+        """With ``row_id`` and the columns named, or else with all that are stored."""
+        offered = {field.name: Output(field, (field.name,)) for field in selection.schema}
+        chosen = list(names or offered)
+        if triplets:
+            offered["negative"] = offered["caption"].named("negative")
+            offered["caption"] = offered["source_caption"].named("caption")
+            chosen = [*_TRIPLET, *(names or ())]
+        if "findings" in offered:
+            offered.setdefault(FINDINGS_TEXT, _findings_text(FINDINGS_TEXT))
+        outputs = {}
+        for name in ("row_id", *chosen):
+            if name not in offered:
+                raise InputError(
+                    f"{selection.folder} has no column {name}. Leave it out of `columns=`."
+                )
+            outputs[name] = offered[name]
+        return cls(selection, list(outputs.values()))
+
+    def batches(self) -> Iterator[Batch]:
+        """The rows to write, with progress shown."""
+        done, count = 0, len(self.selection)
+        with progress("Exporting", "rows") as update:
+            for batch in self.glance(*self.outputs):
+                yield batch
+                done += len(batch.rows)
+                update(done / count, done)
+
+    def glance(self, *names: str) -> Iterator[Batch]:
+        """Some of the columns, for a format that must look at them before it writes."""
+        outputs = [self.outputs[name] for name in names]
+        schema = pa.schema([output.field for output in outputs])
+        for batch in self.selection.batches([name for each in outputs for name in each.needs]):
+            columns = [each.make(*(batch.rows[name] for name in each.needs)) for each in outputs]
+            yield replace(batch, rows=pa.table(columns, schema=schema))
+
+    def with_findings_text(self) -> "View":
+        """It comes last, so that the other columns stay where they are in the folder."""
+        if "findings" not in self.outputs:
+            return self
+        name = self._unused(FINDINGS_TEXT, "capvet_")
+        return View(self.selection, [*self.outputs.values(), _findings_text(name)])
+
+    def without(self, *names: str) -> "View":
+        kept = [output for name, output in self.outputs.items() if name not in names]
+        return View(self.selection, kept)
+
+    def with_stored(self, *names: str) -> "View":
+        """With these columns too, where the folder has them."""
+        stored = self.selection.schema
+        absent = [name for name in names if name in stored.names and name not in self.outputs]
+        added = [Output(stored.field(name), (name,)) for name in absent]
+        return View(self.selection, [*self.outputs.values(), *added])
+
+    def renaming(self, name: str, new: str) -> "View":
+        """With a column out of the way of one that a format needs."""
+        new = self._unused(new, "original_")
+        outputs = [each.named(new) if key == name else each for key, each in self.outputs.items()]
+        return View(self.selection, outputs)
+
+    def with_integers(self, name: str) -> "View":
+        """With a column of text as integers, if every value is one and nothing is lost."""
+        output = self.outputs.get(name)
+        if output is None or output.field.type != pa.string():
+            return self
+        for batch in self.selection.batches(output.needs):
+            digits = pc.match_substring_regex(batch.rows[output.needs[0]], _INTEGER)
+            if not pc.all(digits.fill_null(False)).as_py():
+                return self
+        cast = Output(pa.field(name, pa.int64()), output.needs, lambda text: text.cast(pa.int64()))
+        return View(self.selection, list((self.outputs | {name: cast}).values()))
+
+    def with_source_ids(self) -> "View":
+        """With ``id``, which is stored as text, in the type that it had in the source."""
+        metadata = self.outputs["id"].field.metadata if "id" in self.outputs else None
+        was_text = (metadata or {}).get(b"source_type") == b"text"
+        return self if was_text else self.with_integers("id")
+
+    def _unused(self, name: str, prefix: str) -> str:
+        while name in self.outputs:
+            name = prefix + name
+        return name
+
+
+def _findings_text(name: str) -> Output:
+    def in_words(captions: pa.ChunkedArray, findings: pa.ChunkedArray) -> pa.Array:
+        rows = zip(captions.to_pylist(), findings.to_pylist(), strict=True)
+        texts = [
+            " | ".join(_said(caption or "", each) for each in found or ())
+            for caption, found in rows
+        ]
+        return pa.array(texts, pa.string())
+
+    return Output(pa.field(name, pa.string()), ("caption", "findings"), in_words)
+
+
+def _said(caption: str, finding: dict[str, Any]) -> str:
+    """As in: “a”: Use "an" before a vowel sound. Replace with “an”. (grammar.article)"""
+    words = " ".join(caption[finding["start"] : finding["end"]].split())
+    words = words if len(words) <= _QUOTED else f"{words[: _QUOTED - 1]}…"
+    new = (finding.get("replacement") or "").strip()  # format version 1 has none
+    offer = f" Replace with “{new}”." if new else ""
+    return f"“{words}”: {finding['hint']}{offer} ({finding['rule']})"

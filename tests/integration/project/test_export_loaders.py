@@ -1,0 +1,107 @@
+"""Each export, opened by the library that its users would open it with."""
+
+import datetime
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import capvet
+
+datasets = pytest.importorskip("datasets")
+FOLDER_FORMATS = ["parquet", "csv", "jsonl", "webdataset", "imagefolder"]
+
+
+@pytest.fixture(scope="module")
+def scored(tmp_path_factory, examples):
+    """Its first rows have no findings and no note, from which a loader would guess wrong types."""
+    folder = tmp_path_factory.mktemp("scores")
+    captions = ["A goat stands on a low stone wall."] * 8 + ["Image of a otter", "None", None]
+    count = len(captions)
+    columns = {
+        "id": range(500, 500 + count),
+        "image": [f"scene-{n % 4 + 1:02d}.png" for n in range(count)],
+        "caption": captions,
+        "note": [None] * (count - 1) + ["007"],
+        "votes": [*range(count - 1), None],
+        "day": [datetime.date(2024, 5, 3)] * count,
+        "tags": [[]] * (count - 1) + [["a", "b"]],
+    }
+    pq.write_table(pa.table(columns), folder / "in.parquet")
+    matching = capvet.Matching(images=examples / "images", validator="none")
+    capvet.score(folder / "in.parquet", folder / "scored", matching=matching)
+    return folder / "scored"
+
+
+@pytest.fixture(scope="module")
+def pairs(tmp_path_factory, examples):
+    folder = tmp_path_factory.mktemp("pairs") / "pairs"
+    capvet.build(examples / "captions.csv", folder)
+    return folder
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    return lambda folder: datasets.load_dataset(str(folder), cache_dir=str(tmp_path / "cache"))
+
+
+def records_of(split, format):
+    return list(split["json"]) if format == "webdataset" else list(split)
+
+
+@pytest.mark.parametrize("format", FOLDER_FORMATS)
+def test_datasets_opens_scores_in_their_types(scored, load, tmp_path, format):
+    capvet.export(scored, tmp_path / "out", format=format, card=True, shard_rows=6)
+    loaded, rows = load(tmp_path / "out"), pq.read_table(scored).to_pylist()
+    assert list(loaded) == ["train"]
+    records = records_of(loaded["train"], format)
+    for name in ("caption", "note", "votes"):
+        assert [record[name] for record in records] == [row[name] for row in rows]
+    if format != "csv":
+        assert [record["findings"] for record in records] == [row["findings"] for row in rows]
+    if format in ("webdataset", "imagefolder"):
+        assert [record["id"] for record in records] == list(range(500, 511))
+        assert loaded["train"][0]["jpg" if format == "webdataset" else "image"].width > 50
+
+
+@pytest.mark.parametrize("format", FOLDER_FORMATS)
+@pytest.mark.parametrize("triplets", [False, True])
+def test_datasets_opens_pairs_with_their_splits(pairs, examples, load, tmp_path, format, triplets):
+    images = examples / "images" if format in ("webdataset", "imagefolder") else None
+    capvet.export(
+        pairs, tmp_path / "out", format=format, card=True, images=images, triplets=triplets
+    )
+    rows = [row for row in pq.read_table(pairs).to_pylist() if not (triplets and row["label"])]
+    loaded = load(tmp_path / "out")
+    assert set(loaded) == {row["split"] for row in rows} > {"train"}
+    for name, split in loaded.items():
+        found = [record["row_id"] for record in records_of(split, format)]
+        assert found == [row["row_id"] for row in rows if row["split"] == name]
+
+
+def test_webdataset_decodes_every_sample(scored, tmp_path):
+    webdataset = pytest.importorskip("webdataset")
+    files = capvet.export(scored, tmp_path, format="webdataset", shard_rows=4).files
+    samples = webdataset.WebDataset(list(files), shardshuffle=False).decode("pil")
+    found = [
+        (txt, record["id"], jpg.mode) for jpg, txt, record in samples.to_tuple("jpg", "txt", "json")
+    ]
+    rows = pq.read_table(scored).to_pylist()
+    assert found == [(row["caption"] or "", int(row["id"]), "RGB") for row in rows]
+
+
+def test_pycocotools_finds_the_source_in_a_coco_export(data, tmp_path):
+    coco = pytest.importorskip("pycocotools.coco")
+    source = data / "coco" / "captions_val2017.json"
+    capvet.score(source, tmp_path / "scored", sample=2000)
+    capvet.export(tmp_path / "scored", tmp_path / "out.json", format="coco")
+    theirs, ours = coco.COCO(source), coco.COCO(tmp_path / "out.json")
+    assert len(ours.anns) == 2000
+    for id, annotation in ours.anns.items():
+        assert theirs.anns[id].items() <= annotation.items()
+        image = annotation["image_id"]
+        assert ours.imgs[image]["file_name"] == theirs.imgs[image]["file_name"]
+    (tmp_path / "results.json").write_text(json.dumps([{"image_id": image, "caption": "A dog."}]))
+    assert list(ours.loadRes(str(tmp_path / "results.json")).imgs) == [image]
