@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from capvet import make_report
+from capvet import Matching, make_report, score
 from tests.support import tool
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     chromium = shutil.which("chromium")
     if chromium is None:
@@ -17,13 +17,21 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture(scope="package")
+def scored(examples, tmp_path_factory):
+    out = tmp_path_factory.mktemp("report") / "scored"
+    matching = Matching(images=examples / "images", validator="none")
+    score(examples / "captions.csv", out, matching=matching)
+    return out
+
+
 @pytest.fixture
 def visit(browser):
-    """Open a folder's report offline. It must log nothing, throw nothing and ask for nothing."""
+    """Open a page, or a folder's, offline. It must log nothing, throw nothing and ask for nothing."""
     tabs, trouble = [], []
 
     def open_report(folder, *, quiet=True, **options):
-        address = Path(make_report(folder)).as_uri()
+        address = (Path(make_report(folder)) if folder.is_dir() else folder).as_uri()
         tab = browser.new_page(offline=True, **options)
         tabs.append(tab)
         if quiet:

@@ -6,18 +6,11 @@ import pytest
 
 import capvet
 from tests.unit.report import samples
+from tests.unit.report.folders import scored_rows, store_rows
 
 LAPTOP = {"viewport": {"width": 1280, "height": 720}, "color_scheme": "light"}
 PHONE = {"viewport": {"width": 320, "height": 640}, "color_scheme": "dark"}
 SHOWN = "#examples > li:visible"
-
-
-@pytest.fixture(scope="module")
-def scored(examples, tmp_path_factory):
-    out = tmp_path_factory.mktemp("report") / "scored"
-    matching = capvet.Matching(images=examples / "images", validator="none")
-    capvet.score(examples / "captions.csv", out, matching=matching)
-    return out
 
 
 def scrolls_sideways(tab):
@@ -63,9 +56,29 @@ def test_markup_in_a_corpus_stays_text_from_end_to_end(visit, tmp_path):
     capvet.score(corpus, tmp_path / "out", matching=matching)
     tab = visit(tmp_path / "out")
     tab.evaluate("document.querySelectorAll('sup').forEach((number) => number.remove())")
-    assert tab.inner_text(".caption") == caption
+    assert tab.inner_text("#examples .caption") == caption
     assert "<i>corpus.csv" in tab.title()
     assert (tab.evaluate("window.ran"), tab.locator("img, u").count()) == (None, 0)
+
+
+@pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_a_comparison_full_of_markup_is_inert_and_accessible(
+    visit, violations, examples, tmp_path, screen
+):
+    names = [samples.MARKUP, ">second", *(f"model {n}" for n in range(8))]
+    rows = scored_rows(
+        [f"A dog {samples.MARKUP} by a gate.", "Image of a dog."] * 60,
+        {samples.MARKUP: names * 12},
+        image=[f"scene-{n // 10 + 1:02}.png" for n in range(120)],
+        usefulness=[n * 7 % 10 / 10 for n in range(120)],
+    )
+    folder = store_rows(tmp_path / "<i>scores", rows, examples / "images")
+    capvet.compare(folder, by=samples.MARKUP, out=tmp_path / "page.html")
+    tab = visit(tmp_path / "page.html", **screen)
+    assert "<script>window.ran=1</script>" in tab.inner_text(".exhibit")
+    assert (tab.evaluate("window.ran"), tab.locator("script, blink").count()) == (None, 0)
+    assert violations(tab) == []
+    assert not scrolls_sideways(tab)
 
 
 def test_the_policy_stops_a_script_that_is_not_ours(visit, scored):
@@ -89,8 +102,8 @@ def test_the_findings_and_the_chart_fit_the_first_screen(visit, violations, scor
 
 def test_the_filters_work_by_keyboard(visit, scored):
     tab = visit(scored, **LAPTOP)
-    total = tab.locator("#examples > li").count()
-    assert tab.inner_text("#shown") == f"Showing 8 of {total}"
+    total = len(tab.get_attribute("#by-guideline option", "data-cards").split())
+    assert tab.inner_text("#more") == f"Show more ({total - 8} left)"
 
     rule = tab_to(tab, "a[data-rule]").get_attribute("data-rule")
     tab.keyboard.press("Enter")
@@ -115,7 +128,28 @@ def test_a_filter_leaves_only_its_own_marks(visit, tmp_path):
     assert "".join(marks.all_inner_texts()) == "A r"
     assert tab.locator("#by-rule option").all_inner_texts() == ["All rules", "retired-rule"]
     tab.select_option("#by-guideline", "tense")
-    assert tab.inner_text("#shown") == "No caption here has such a finding"
+    assert tab.locator(SHOWN).count() == 0
+
+
+def test_back_forward_and_reload_keep_the_menus_and_the_list_together(visit, scored, tmp_path):
+    def chosen():
+        tab.wait_for_load_state()
+        return tab.input_value("#by-guideline"), shown_values(tab, "guideline")
+
+    tab = visit(scored, **LAPTOP)
+    unfiltered = chosen()
+    tab.click("a[data-guideline=tense]")
+    tab.click("a[data-guideline=symbols]")
+    tab.go_back()
+    assert chosen() == ("tense", {"tense"})
+    tab.go_back()
+    assert chosen() == unfiltered
+    tab.go_forward()
+    tab.select_option("#by-guideline", "emotion")
+    tab.click("nav a[href='#rules']")
+    for leave in (tab.reload, lambda: (tab.goto("about:blank"), tab.go_back()), tab.go_back):
+        leave()
+        assert chosen() == ("emotion", {"emotion"})
 
 
 def test_without_scripts_every_caption_shows(visit, scored):
