@@ -1,21 +1,35 @@
 """What the commands that write a page share."""
 
 import contextlib
+import logging
 from collections.abc import Iterator, Sequence
 
 from capvet.folders.location import Location
-from capvet.report import is_replaceable
+from capvet.folders.owner import owned_file
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
+
+log = logging.getLogger("capvet")
 
 
 @contextlib.contextmanager
 def held_page(out: StrPath, folders: Sequence[Location]) -> Iterator[Location]:
-    """The file for a page about ``folders``. Only an earlier page is replaced."""
+    """The file for a page about ``folders``. It replaces an earlier page, and nothing else."""
     page = Location.of(out)
-    if page.exists() and not is_replaceable(page):
-        raise InputError(f"{page} exists and is not a capvet report. Choose another `out=`.")
-    yield page
+    if page.is_dir():
+        raise InputError(f"`out=` is {page}, a folder. Give a file, such as {page / 'page.html'}.")
+    with owned_file(page, overwrite=True) as file:
+        # The record vouches that capvet wrote it. An export is capvet's too, and must stay.
+        if file.exists() and not _is_page(file):
+            raise InputError(f"{page} exists and is not a capvet report. Choose another `out=`.")
+        if page.parent in folders and not page.name.startswith(("_", ".")):
+            log.warning("Parquet readers will trip on %s. Move it, or start its name with _.", page)
+        yield file
+
+
+def _is_page(file: Location) -> bool:
+    with file.open() as stream:
+        return stream.read(15) in (b"<!DOCTYPE html>", b"")
 
 
 def pictures_at(images: StrPath) -> str:

@@ -13,6 +13,8 @@ _RULES_SHOWN = 6
 #: With more duels than this, only those of neighbours in the ranking are printed.
 _DUELS_SHOWN = 10
 _NAME_WIDTH = 28
+#: How many groups fit side by side.
+_ACROSS = 4
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -70,7 +72,7 @@ def _print_duel(result: CompareResult) -> None:
     print_table(
         ("score", _short(one.name), _short(other.name), "difference", "wins", "better"),
         (
-            (label, _with_margin(one.scores.get(score)), _with_margin(other.scores.get(score)))
+            (label, _with_bounds(one.scores.get(score)), _with_bounds(other.scores.get(score)))
             + (_lead(duel.scores[score]) if score in duel.scores else ("-", "-", "-"))
             for score, label in COMPARED.items()
             if score in one.scores or score in other.scores
@@ -82,15 +84,17 @@ def _print_duel(result: CompareResult) -> None:
 def _print_duels(result: CompareResult) -> None:
     names = _rivals(result)
     rivals = [group for group in result.groups if group.name in names]
-    print_table(
-        ("score", *map(_short, names)),
-        (
-            (label, *(_with_margin(group.scores.get(score)) for group in rivals))
-            for score, label in COMPARED.items()
-            if any(score in group.scores for group in rivals)
-        ),
-    )
-    print()
+    for start in range(0, len(rivals), _ACROSS):
+        across = rivals[start : start + _ACROSS]
+        print_table(
+            ("score", *(_short(group.name) for group in across)),
+            (
+                (label, *(_with_bounds(group.scores.get(score)) for group in across))
+                for score, label in COMPARED.items()
+                if any(score in group.scores for group in rivals)
+            ),
+        )
+        print()
     neighbours = set(itertools.pairwise(names))
     few = len(result.duels) <= _DUELS_SHOWN
     print_table(
@@ -141,25 +145,15 @@ def _short(name: str) -> str:
 
 
 def _lead(lead: Lead) -> tuple[str, str, str]:
-    rate = lead.win_rate
-    return (
-        _with_margin(lead.difference, "+z.3f"),
-        "-" if rate is None else _with_margin(rate, ".0%").rjust(9),
-        _short(lead.outcome),
-    )
+    found = lead.difference
+    difference = f"{found.value:+z.3f}"
+    if found.low is not None and found.high is not None:
+        difference += f" ±{max(found.value - found.low, found.high - found.value):.3f}"
+    return difference, _with_bounds(lead.win_rate, ".0%"), _short(lead.outcome)
 
 
-def _with_bounds(figure: Measured | None) -> str:
-    if figure is None or figure.low is None:
-        return _with_margin(figure)
-    return f"{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})"
-
-
-def _with_margin(figure: Measured | None, style: str = ".3f") -> str:
-    """With the longer side of its interval."""
+def _with_bounds(figure: Measured | None, style: str = ".3f") -> str:
     if figure is None:
         return "-"
-    if figure.low is None or figure.high is None:
-        return f"{figure.value:{style}}"
-    margin = max(figure.value - figure.low, figure.high - figure.value)
-    return f"{figure.value:{style}} ±{margin:{style.removeprefix('+')}}"
+    value = f"{figure.value:{style}}"
+    return value if figure.low is None else f"{value} ({figure.low:{style}}-{figure.high:{style}})"

@@ -1,4 +1,4 @@
-"""The HTML report: one self-contained page, made from a folder's stored summary alone."""
+"""The HTML report: one self-contained page, made from a folder's stored summary."""
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import REPORT, Manifest
@@ -9,19 +9,8 @@ def write_report(folder: Location, manifest: Manifest, out: Location | None = No
 
     The manifest is passed in because a job writes its report first and its manifest last.
     """
-    from capvet.report.page import (
-        render_folder,  # a command that writes no report loads no templates
-    )
+    from capvet.report import page  # a command that writes no report loads no templates
 
     out = out or folder / REPORT
-    out.write_bytes(render_folder(folder, manifest))
+    out.write_bytes(page.render_folder(folder, manifest))
     return out
-
-
-def is_replaceable(file: Location) -> bool:
-    """Whether a file is a page that capvet wrote, or is empty, as ``mktemp`` leaves it."""
-    info = file.info()
-    if not info.is_file:
-        return False
-    with file.open() as stream:
-        return not info.size or b'<meta name="generator" content="capvet">' in stream.read(1024)

@@ -71,8 +71,8 @@ def change_of(row: Row) -> Change:
 def differences(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """The span in each text of every run of words that differs. One of the two may be empty."""
     sides = [list(_TOKEN.finditer(text)) for text in (old, new)]
-    words = [[token[0].strip() for token in tokens] for tokens in sides]
-    opcodes = difflib.SequenceMatcher(None, *words).get_opcodes()
+    before, after = ([token[0].strip() for token in tokens] for tokens in sides)
+    opcodes = difflib.SequenceMatcher(None, before, after).get_opcodes()
     changed = [opcode[1:] for opcode in opcodes if opcode[0] != "equal"]
     return (
         [_span(old, sides[0][first:], last - first) for first, last, _, _ in changed],

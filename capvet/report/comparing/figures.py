@@ -65,13 +65,9 @@ def rule_gaps(
     for rule in sorted({rule for _, rule in spool.rules if rule not in off}):
         shares = {number: spool.rules[number, rule] / groups[number].scored for number in rivals}
         least, most = min(rivals, key=shares.__getitem__), max(rivals, key=shares.__getitem__)
-        # As if a picture's captions all broke a rule or all kept it, which errs towards doubt.
-        low, high = (
-            Mean(shares[n], shares[n] * (1 - shares[n]) / groups[n].pictures, groups[n].pictures)
-            for n in (least, most)
-        )
+        low, high = (Mean.of_share(shares[n], groups[n].pictures) for n in (least, most))
         clear = (high.less(low).as_difference(len(rivals) * (len(rivals) - 1) // 2).low or 0) > 0
-        if high.value > low.value:
+        if shares[most] > shares[least]:
             gaps.append(RuleGap(rule, {groups[n].name: shares[n] for n in rivals}, clear))
     gaps.sort(key=lambda gap: min(gap.shares.values()) - max(gap.shares.values()))
     return tuple(gaps[:_RULES])

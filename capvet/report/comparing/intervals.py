@@ -22,7 +22,7 @@ _ERROR_RATE = 0.05
 
 def moments(totals: Floats, counts: Floats) -> list[Floats]:
     """What ``Mean.of`` needs the sums of, from the total and the count of each picture's values."""
-    return [(counts > 0) * 1.0, totals, counts, totals**2, totals * counts, counts**2]
+    return [np.sign(counts), totals, counts, totals**2, totals * counts, counts**2]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,15 @@ class Mean:
         value = total / count
         residuals = max(squares - 2 * value * products + value**2 * count_squares, 0)
         return cls(value, residuals / count**2 * pictures / max(pictures - 1, 1), int(pictures))
+
+    @classmethod
+    def of_share(cls, share: float, pictures: int) -> Mean:
+        """A share of captions, as if each picture's all went one way, which errs towards doubt.
+
+        One more picture on either side (Agresti and Caffo) keeps a share of 0 in doubt too.
+        """
+        value = (share * pictures + 1) / (pictures + 2)
+        return cls(value, value * (1 - value) / (pictures + 2), pictures)
 
     def less(self, other: Mean) -> Mean:
         """The difference from the mean of other pictures."""

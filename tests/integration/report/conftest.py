@@ -27,7 +27,7 @@ def scored(examples, tmp_path_factory):
 
 @pytest.fixture
 def visit(browser):
-    """Open a page, or a folder's, offline. It must log nothing, throw nothing and ask for nothing."""
+    """Open a page, or a folder's, offline. It must log, throw and ask for nothing."""
     tabs, trouble = [], []
 
     def open_report(folder, *, quiet=True, **options):

@@ -7,7 +7,7 @@ import pandas as pd
 _CARDS = """(cards) => cards.map((card) => {
     const caption = card.querySelector(".caption")?.cloneNode(true);
     caption?.querySelectorAll("sup").forEach((number) => number.remove());
-    const texts = (found) => [...found].map((each) => each.textContent.trim().replace(/\\s+/g, " "));
+    const texts = (all) => [...all].map((each) => each.textContent.trim().replace(/\\s+/g, " "));
     return {
         row_id: card.dataset.row,
         caption: caption?.textContent,
@@ -28,6 +28,11 @@ _TABLE = """(rows) => rows.map((row) => [...row.children].map((cell) => {
 
 def frame(folder):
     return pd.read_parquet(folder).set_index("row_id")
+
+
+def opening(tab):
+    """The words of the first screen."""
+    return " ".join(tab.text_content(".opening").split())
 
 
 def cards(tab, within):

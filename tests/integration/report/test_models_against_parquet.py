@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import capvet
-from tests.integration.report.reading import cards, follow, frame, number, table
+from tests.integration.report.reading import cards, follow, frame, number, opening, table
 from tests.tiny_siglip import write_tiny_siglip
 
 pytest.importorskip("capvet.models.framework", reason="needs the models extra")
@@ -23,10 +23,6 @@ def empty_cache(tmp_path_factory):
         yield
 
 
-def said(tab):
-    return " ".join(tab.text_content(".opening").split())
-
-
 def test_the_page_of_a_validator_s_run(visit, violations, cli, examples, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pairs = [(image, caption) for image, captions in CAPTIONS.items() for caption in captions]
@@ -35,8 +31,8 @@ def test_the_page_of_a_validator_s_run(visit, violations, cli, examples, tmp_pat
     capvet.score("in.csv", folder := tmp_path / "scored", matching=matching)
     tab, rows = visit(folder), frame(folder).dropna(subset="match")
 
-    assert f"{(rows.match < 0.5).mean():.0%} of the 5 checked against their picture" in said(tab)
-    assert f"{(rows.match_details < 0.5).mean():.0%} probably say something false" in said(tab)
+    assert f"{(rows.match < 0.5).mean():.0%} of the 5 checked against their picture" in opening(tab)
+    assert f"{(rows.match_details < 0.5).mean():.0%} probably say something false" in opening(tab)
     shown = cards(tab, "#truth")
     assert [rows.match[card["row_id"]] for card in shown] == sorted(rows.match)
     assert all(card["has_picture"] for card in shown)
@@ -103,5 +99,5 @@ def test_the_page_of_a_trained_validator(visit, pairs, tmp_path):
             own.earned.sum() / own.weight.sum(), abs=1e-3
         )
         assert number(shown[kind][-1]) == len(own)
-    assert f"{len(rows)} validation pairs" in said(tab)
-    assert ("It takes at least 100" in said(tab)) == (len(rows) < 100)
+    assert f"{len(rows)} validation pairs" in opening(tab)
+    assert ("It takes at least 100" in opening(tab)) == (len(rows) < 100)

@@ -10,7 +10,7 @@ import capvet
 from capvet.report import rankings
 from capvet.report.excerpts import GAP
 from capvet.schemas.guidelines import GUIDELINES
-from tests.integration.report.reading import cards, follow, frame, number, table
+from tests.integration.report.reading import cards, follow, frame, number, opening, table
 from tests.support import ROOT
 
 CORPORA = {"web": "web/web_10k.parquet", "long": "machine/minigpt4.jsonl"}
@@ -33,7 +33,8 @@ def choose(tab, menu, value):
     """All the cards that a filter opens, and what the page says of them."""
     tab.evaluate(
         """([id, value]) => {
-            Object.assign(document.getElementById(id), { value }).dispatchEvent(new Event("change"));
+            const menu = Object.assign(document.getElementById(id), { value });
+            menu.dispatchEvent(new Event("change"));
             while (!more.hidden) more.click();
         }""",
         [menu, value],
@@ -76,7 +77,7 @@ def test_the_first_screen_counts_the_rows(visit, folder):
         name: (rows[f"ncam_{name}"] <= 0.75).sum() for name in GUIDELINES
     }
     if "usefulness" in rows:
-        assert f"{rows.usefulness.mean():.2f} is the mean" in tab.text_content(".takeaways")
+        assert f"{rows.usefulness.mean():.2f} is the mean" in opening(tab)
         shown, says = cards(tab, "#usefulness"), tab.text_content("#usefulness .sample")
         assert_lowest(shown, says, rows, "usefulness", rankings.LONG)
 
@@ -158,7 +159,7 @@ def test_a_page_s_missing_and_decorative_captions_are_told_apart(visit, tmp_path
     (tmp_path / "page.html").write_text("\n".join(["<!DOCTYPE html>", *images]))
     capvet.score("page.html", tmp_path / "out")
     tab = visit(tmp_path / "out")
-    said = " ".join(tab.text_content(".takeaways").split())
+    said = opening(tab)
     assert "1 record has no scores: empty." in said
     assert "1 picture is marked as decorative" in said
     assert [card["place"] for card in cards(tab, "#unscored")] == [["page.html:3", "b.png"]]
@@ -168,7 +169,7 @@ def test_a_fix_and_its_comparison_show_the_rows(visit, scored, tmp_path):
     capvet.fix(scored, fixed := tmp_path / "fixed")
     tab, before, rows = visit(fixed), frame(scored), frame(fixed)
     changed = rows[rows.caption != rows.original_caption]
-    assert f"{len(changed)} of the 150 captions" in " ".join(tab.text_content(".takeaways").split())
+    assert f"{len(changed)} of the 150 captions" in opening(tab)
     rules = changed.fixes.map(lambda made: sorted({fix["rule"] for fix in made})).explode()
     listed = (text.split(": ") for text in tab.locator(".fix summary").all_inner_texts())
     assert {rule: number(count) for rule, count in listed} == rules.value_counts().to_dict()

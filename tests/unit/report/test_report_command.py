@@ -6,6 +6,7 @@ import pytest
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
+from tests.support import ROOT
 from tests.unit.report import samples
 
 
@@ -53,6 +54,14 @@ def test_out_harms_nothing(cli, folder, tmp_path, out, message):
     done = cli("report", folder, "--out", tmp_path / out)
     assert (done.returncode, message in done.stderr) == (2, True)
     assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
+
+
+def test_out_does_not_replace_an_export(cli, tmp_path):
+    scores, kept = ROOT / "tests/unit/project/stored/1/scores", tmp_path / "kept.csv"
+    assert cli("export", scores, "--out", kept).returncode == 0
+    rows = kept.read_bytes()
+    assert "is not a capvet report" in cli("report", scores, "--out", kept).stderr
+    assert kept.read_bytes() == rows
 
 
 def test_moved_images_cost_only_the_pictures_and_can_be_named(cli, examples, tmp_path):
