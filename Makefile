@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV := .venv
 FULL := .venv-all
+OLDEST := .venv-oldest
+ON_OLDEST := tests/integration/jobs/test_faults.py tests/integration/jobs/test_engines.py
 
-.PHONY: demo test test-integration lint
+.PHONY: demo test test-integration test-oldest lint
 
 demo: $(VENV)/ready
 	@$(VENV)/bin/capvet score examples/captions.csv --out out/demo --overwrite
@@ -13,6 +15,12 @@ test: $(VENV)/ready
 # Real corpora, servers, models and a browser. A test that lacks its part skips, and says why.
 test-integration: $(FULL)/ready
 	$(FULL)/bin/pytest -n 2 --dist loadgroup --durations=15 tests/integration
+
+# Each dependency at the lowest version that pyproject.toml allows. The last line checks that the
+# models extra can be installed beside transformers.
+test-oldest: $(OLDEST)/ready
+	$(OLDEST)/bin/pytest -n 2 --dist loadgroup tests/unit $(ON_OLDEST)
+	echo 'transformers>=5' | $(FULL)/bin/uv pip compile --quiet --extra all pyproject.toml - >/dev/null
 
 lint: $(FULL)/ready
 	$(FULL)/bin/ruff check .
@@ -32,4 +40,11 @@ $(FULL)/ready: pyproject.toml setup.py
 	$(FULL)/bin/python -m pip install --quiet uv
 	$(FULL)/bin/uv pip install --quiet --compile-bytecode --python $(FULL) \
 		--editable '.[all]' --group integration --group lint
+	@touch $@
+
+$(OLDEST)/ready: $(FULL)/ready
+	$(FULL)/bin/uv venv --quiet --clear --python $(FULL) $(OLDEST)
+	$(FULL)/bin/uv pip install --quiet --compile-bytecode --python $(OLDEST) \
+		--resolution lowest-direct --editable '.[all]'
+	$(FULL)/bin/uv pip install --quiet --python $(OLDEST) --group test
 	@touch $@

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from capvet.folders.location import Location
+from capvet.schemas.arguments import plain
 from capvet.schemas.settings import Matching, Scoring
 
 
 def portable_scoring(scoring: Scoring) -> Scoring:
     """``scoring`` with absolute paths."""
     return dataclasses.replace(
-        scoring,
+        plain(scoring),
         config=scoring.config and Location.of(scoring.config).uri,
         model=scoring.model and Location.of(scoring.model).uri,
         languagetool=_absolute_if_folder(scoring.languagetool),
@@ -22,7 +23,7 @@ def portable_scoring(scoring: Scoring) -> Scoring:
 def portable_matching(matching: Matching) -> Matching:
     """``matching`` with absolute paths."""
     return dataclasses.replace(
-        matching,
+        plain(matching),
         images=Location.of(matching.images).uri,
         validator=_absolute_if_folder(matching.validator),
     )

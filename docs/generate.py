@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import capvet
-from capvet.beam_jobs.runners.quiet import import_beam
+from capvet import beam_jobs
 from capvet.cli.main import COMMANDS, make_parser
 from capvet.schemas import columns, labels, pairs
 from capvet.schemas.features import FEATURES
@@ -106,14 +106,12 @@ def _flags(actions: Iterable[argparse.Action]) -> str:
 
 
 def api_page() -> Iterator[str]:
-    import_beam()
-    from capvet.beam_jobs import ScoreCaptions
-
     yield "# Python API"
     yield (
         "Each command is a thin call to one of these. The names on this page, and the fields of "
         "the results that they return, keep working in later releases; the modules behind them "
-        "may change. For progress and warnings, set the `capvet` logger to INFO."
+        "may change. For progress and warnings, set the `capvet` logger to INFO. The examples run "
+        "in a checkout, after `import capvet`."
     )
     public = [getattr(capvet, name) for name in capvet.__all__ if name != "__version__"]
     errors = [item for item in public if inspect.isclass(item) and issubclass(item, Exception)]
@@ -121,7 +119,9 @@ def api_page() -> Iterator[str]:
     for function in filter(inspect.isfunction, public):
         yield from _entry("capvet", function)
     yield "## Beam"
-    yield from _entry("capvet.beam_jobs", ScoreCaptions)
+    yield "[Running jobs](running.md#in-your-own-pipeline) shows these together."
+    for name in ("ReadCaptions", "ScoreCaptions", "MatchImages", "WriteShards"):
+        yield from _entry("capvet.beam_jobs", getattr(beam_jobs, name))
     yield "## Settings and results"
     for record in filter(dataclasses.is_dataclass, public):
         yield from _entry("capvet", record)
@@ -135,7 +135,24 @@ def _entry(module: str, item: type) -> Iterator[str]:
     short = f"{name}({' '.join(lines.split()).rstrip(',')})"
     signature = short if len(short) <= 100 and "#" not in lines else f"{name}(\n{lines})"
     yield f"```python\n{signature}\n```"
-    yield _prose(item)
+    prose, _, example = inspect.getdoc(item).partition("\n\n>>> ")
+    yield prose.replace("``", "`")
+    if example:
+        yield f"```pycon\n>>> {example}\n```"
+    if members := list(_members(item)):
+        yield "\n".join(members)
+
+
+def _members(item: type) -> Iterator[str]:
+    """The properties and methods that a class documents."""
+    for name, member in vars(item).items() if inspect.isclass(item) else ():
+        if not name.startswith("_") and getattr(member, "__doc__", None):
+            if isinstance(member, property):
+                yield f"- `{name}`: {_prose(member)}"
+            elif inspect.isfunction(member):
+                taken = list(inspect.signature(member).parameters.values())[1:]
+                listed = ", ".join(f"{each.name}{_default(each.default)}" for each in taken)
+                yield f"- `{name}({listed})`: {_prose(member)}"
 
 
 def _parameters(item: type) -> Iterator[str]:
@@ -160,7 +177,7 @@ def _default(value: object) -> str:
 
 
 def _prose(item: object) -> str:
-    return inspect.getdoc(item).replace("``", "`")
+    return " ".join(inspect.getdoc(item).replace("``", "`").split())
 
 
 def pages() -> dict[Path, str]:

@@ -51,6 +51,13 @@ def own_name(schema: pa.Schema, name: str) -> str | None:
     return next((f.name for f in schema if (f.metadata or {}).get(_KEY) == name.encode()), None)
 
 
+def own_key(keys: Collection[str], name: str) -> str:
+    """The key of capvet's column ``name`` in a dict, which has no metadata to tell it by."""
+    while f"capvet_{name}" in keys:
+        name = f"capvet_{name}"
+    return name
+
+
 def own_column(rows: pa.Table, name: str) -> pa.ChunkedArray | None:
     """capvet's column ``name``, if ``rows`` have it."""
     stored = own_name(rows.schema, name)

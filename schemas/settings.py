@@ -7,9 +7,9 @@ from capvet.schemas.paths import StrPath
 from capvet.schemas.precision import Precision, check_precision
 
 
-def _check_positive(flag: str, value: int | None) -> None:
+def _check_positive(name: str, value: int | None) -> None:
     if value is not None and value < 1:
-        raise InputError(f"{flag} is {value}. Give 1 or more.")
+        raise InputError(f"`{name}=` is {value}. Give 1 or more.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +64,9 @@ class Matching:
 
     def __post_init__(self) -> None:
         check_precision(self.precision)
-        _check_positive("--encoders", self.encoders)
+        _check_positive("encoders", self.encoders)
         if self.match_above is not None and not 0 <= self.match_above <= 1:
-            raise InputError(f"--match-above is {self.match_above}. Give a score from 0 to 1.")
+            raise InputError(f"`match_above=` is {self.match_above}. Give a score from 0 to 1.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,4 +83,4 @@ class Running:
     overwrite: bool = False
 
     def __post_init__(self) -> None:
-        _check_positive("--workers", self.workers)
+        _check_positive("workers", self.workers)

@@ -34,6 +34,12 @@ def rows_of(folder):
     return pq.read_table(folder).sort_by("row_id")
 
 
+def files_in(folder):
+    """What each file holds, by its name in ``folder``, without capvet's own state."""
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {n.as_posix(): (folder / n).read_bytes() for n in names if ".capvet" not in n.parts}
+
+
 def manifest_of(folder):
     return json.loads((folder / "_manifest.json").read_text())
 

@@ -13,6 +13,7 @@ from capvet.beam_jobs.parcel import Parcel
 from capvet.beam_jobs.portable import portable_matching
 from capvet.beam_jobs.transforms.rows import Row, as_row, schema_with, with_columns
 from capvet.beam_jobs.transforms.step import each_parcel, holds_parcels
+from capvet.beam_jobs.transforms.upstream import upstream
 from capvet.language.values import text_of_value
 from capvet.models.engine.usage import usage
 from capvet.models.validators.rows import judge_rows, match_identity, match_schema
@@ -54,6 +55,7 @@ class MatchImages(beam.PTransform):
         if holds_parcels(rows):
             return each_parcel(rows, self._match_parcel)
         match_identity(self.matching)  # refuses wrong settings before the pipeline starts
+        upstream(rows).images.add(str(self.matching.images))
         return (
             rows
             | "Batch" >> beam.BatchElements(min_batch_size=64, max_batch_size=512)

@@ -20,6 +20,8 @@ def as_row(element: Any, transform: str, **columns: str | None) -> Row:
                 f"{transform} got {repr(element)[:100]}, which has no field '{name}'. "
                 f"Name the field with {argument}."
             )
+    if not isinstance(row, Mapping):
+        raise InputError(f"{transform} got {repr(element)[:100]}. Give it dicts or named tuples.")
     return dict(row)
 
 
@@ -37,10 +39,3 @@ def schema_with(rows: pa.Schema, ours: pa.Schema) -> pa.Schema:
     added = [own_field(field, rows.names) for field in ours]
     replaced = {field.name for field in added}
     return pa.schema([*(field for field in rows if field.name not in replaced), *added])
-
-
-def own_key(row: Mapping[str, Any], name: str) -> str:
-    """The key of capvet's column ``name`` in a row, where it may have given way to a source's."""
-    while f"capvet_{name}" in row:
-        name = f"capvet_{name}"
-    return name

@@ -10,10 +10,12 @@ import pyarrow as pa
 from capvet.beam_jobs.guarded import GuardedScorer
 from capvet.beam_jobs.parcel import Parcel
 from capvet.beam_jobs.portable import portable_scoring
-from capvet.beam_jobs.transforms.rows import Row, as_row, own_key, schema_with, with_columns
+from capvet.beam_jobs.transforms.rows import Row, as_row, schema_with, with_columns
 from capvet.beam_jobs.transforms.step import each_parcel, holds_parcels
+from capvet.beam_jobs.transforms.upstream import upstream
 from capvet.language.values import text_of_value
 from capvet.models.scorer import load_scorer
+from capvet.schemas.own_columns import own_key
 from capvet.schemas.settings import Scoring
 
 
@@ -50,6 +52,7 @@ class ScoreCaptions(beam.PTransform):
     def expand(self, captions: beam.PCollection) -> beam.PCollection:
         if holds_parcels(captions):
             return each_parcel(captions, self._score_parcel)
+        upstream(captions).scorings.add(self.scoring)
         return (
             captions
             | "Batch" >> beam.BatchElements(min_batch_size=1000, max_batch_size=4000)

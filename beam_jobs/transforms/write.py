@@ -1,32 +1,87 @@
 """Writing shards, as a transform."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import apache_beam as beam
+import pyarrow as pa
 
+from capvet.beam_jobs.loose_shards import LooseShards
 from capvet.beam_jobs.parcel import Parcel
 from capvet.beam_jobs.tasks import commit_rejects
-from capvet.beam_jobs.transforms.step import each_parcel
+from capvet.beam_jobs.transforms.rows import as_row
+from capvet.beam_jobs.transforms.step import each_parcel, holds_parcels
+from capvet.beam_jobs.transforms.upstream import upstream
 from capvet.folders.location import Location
+from capvet.folders.owner import check_folder
 from capvet.folders.shards import write_shard
+from capvet.models.scorer import load_scorer
+from capvet.schemas.paths import StrPath
+
+_ROWS_PER_SHARD = 20_000
 
 
 @dataclass(eq=False)
 class WriteShards(beam.PTransform):
-    """Commits each parcel's shards and rejects."""
+    """Writes scored rows as a folder that ``export``, ``report``, ``fix`` and ``compare`` open.
 
-    out: Location
+    The rows are those of ``ReadCaptions | ScoreCaptions``, after any filtering or further fields
+    of your own. Their order is not kept, and a pipeline that stops starts again from nothing.
+    ``schema`` gives types to fields that are not capvet's, which otherwise take them from their
+    values. A folder that holds scores is refused unless ``overwrite`` is set.
+
+    >>> import apache_beam as beam
+    >>> from capvet.beam_jobs import ReadCaptions, ScoreCaptions, WriteShards
+    >>> with beam.Pipeline("FnApiRunner") as pipeline:
+    ...     _ = (
+    ...         pipeline
+    ...         | ReadCaptions("examples/captions.csv")
+    ...         | ScoreCaptions()
+    ...         | beam.Filter(lambda row: row["status"] == "ok")
+    ...         | WriteShards("scored")
+    ...     )
+    >>> capvet.export("scored", "all.csv").written
+    149
+    """
+
+    out: StrPath | Location
+    schema: pa.Schema | None = field(default=None, kw_only=True)
+    overwrite: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__init__()
+        self._out = Location.of(self.out)
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
-        return each_parcel(rows, self._write_parcel)
+        if holds_parcels(rows):
+            return each_parcel(rows, self._write_parcel)
+        shards = self._loose_shards(rows)
+        begun = (
+            rows.pipeline
+            | "Once" >> beam.Create([0])
+            | "Begin" >> beam.Map(lambda _: shards.begin())
+        )
+        names = (
+            rows
+            | "AsDicts" >> beam.Map(lambda element: as_row(element, "WriteShards"))
+            | "Batch" >> beam.BatchElements(_ROWS_PER_SHARD, _ROWS_PER_SHARD)
+            | "Write" >> beam.Map(lambda batch, _: shards.write(batch), beam.pvalue.AsList(begun))
+        )
+        finish = beam.Map(lambda _, written: shards.finish(written), beam.pvalue.AsList(names))
+        return begun | "Finish" >> finish
+
+    def _loose_shards(self, rows: beam.PCollection) -> LooseShards:
+        known = upstream(rows)
+        scoring = load_scorer(*known.scorings).identity if len(known.scorings) == 1 else None
+        images = next(iter(known.images)) if len(known.images) == 1 else None
+        plan = LooseShards.plan_for({"scoring": scoring}, images)
+        shards = LooseShards(self._out, plan, self.overwrite, self.schema)
+        check_folder(self._out, known.inputs, shards.check)
+        return shards
 
     def _write_parcel(self, parcel: Parcel) -> Parcel:
-        files = commit_rejects(parcel, self.out)
+        files = commit_rejects(parcel, self._out)
         for name, rows in parcel.task.shards(parcel.rows).items():
-            write_shard(self.out / name, rows)
+            write_shard(self._out / name, rows)
             files.append(name)
         counts = {"rows": len(parcel.rows), "rejected": len(parcel.rejects)}
         return parcel.noting(**counts | parcel.receipt, files=files)

@@ -1,12 +1,14 @@
 """Scoring a corpus into a folder of Parquet shards."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from capvet.api.violations import Violation, violations_in
 from capvet.beam_jobs.score import ScoreJob
 from capvet.folders.location import Location
 from capvet.folders.manifest import read_summary
 from capvet.report import write_report
+from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
@@ -22,13 +24,25 @@ class ScoreResult:
     written: int
     rejected: int
     summary: ScoreSummary
+    #: The folder of scores.
+    out: str = ""
 
     @property
     def mean(self) -> float | None:
         """The mean of ``ncam_mean`` over the rows that have scores, if any do."""
         return self.summary.scores["mean"].mean
 
+    @property
+    def violating(self) -> int:
+        """How many rows violate a guideline or have no caption."""
+        return self.summary.scores["min"].failing + self.summary.statuses.get("empty", 0)
 
+    def violations(self) -> Iterator[Violation]:
+        """What is wrong with those rows, each with its file and line, read as it is asked for."""
+        return violations_in(Location.of(self.out))
+
+
+@plain_arguments
 def score(
     inputs: StrPath | Sequence[StrPath],
     out: StrPath,
@@ -43,13 +57,19 @@ def score(
 
     The same call resumes an interrupted job, and after an input is added it scores only that
     input. ``sample`` scores that many records, spread over the corpus.
+
+    >>> result = capvet.score("examples/captions.csv", "scored")
+    >>> result.written
+    150
+    >>> next(result.violations()).file
+    'examples/captions.csv'
     """
     if sample is not None and sample < 1:
-        raise InputError(f"--sample is {sample}. Give 1 or more.")
+        raise InputError(f"`sample=` is {sample}. Give 1 or more.")
     corpus = open_corpus(inputs, reading)
     folder = Location.of(out)
     manifest = ScoreJob(corpus, reading, scoring, matching, sample).run(
         folder, running, write_report
     )
     summary = read_summary(folder, ScoreSummary)
-    return ScoreResult(manifest.read, manifest.written, manifest.rejected, summary)
+    return ScoreResult(manifest.read, manifest.written, manifest.rejected, summary, folder.uri)

@@ -1,10 +1,14 @@
 """Scoring a pandas data frame in this process, as in a notebook."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 import pyarrow as pa
 
+from capvet.language.values import text_of_value
 from capvet.models.scorer import load_scorer
 from capvet.schemas.errors import InputError
+from capvet.schemas.own_columns import own_field
 from capvet.schemas.settings import Scoring
 from capvet.sources import find_column
 
@@ -14,14 +18,22 @@ _BATCH = 4096
 def score_frame(
     frame: pd.DataFrame,
     *,
-    caption_column: str | None = None,
-    context_column: str | None = None,
+    caption_column: Hashable | None = None,
+    context_column: Hashable | None = None,
+    role_column: Hashable | None = None,
     scoring: Scoring = Scoring(),
 ) -> pd.DataFrame:
     """A copy of ``frame``, with the same index, and the score and feature columns appended.
 
-    The caption and context columns are found by their usual names, as in files. A column that
-    has a score column's name is kept as ``source_<name>``.
+    The caption and context columns are found by their usual names, as in files. ``role_column``
+    holds ``content``, ``link`` or ``decorative``. A column that has a score column's name is kept
+    as ``source_<name>``, except that ``usefulness`` stays and the score is ``capvet_usefulness``.
+
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"caption": ["A dog runs on a beach.", "Image of a dog.", None]})
+    >>> scored = capvet.score_frame(frame)
+    >>> scored["status"].tolist(), scored["findings"].str.len().tolist()[:2]
+    (['ok', 'ok', 'empty'], [0, 1])
     """
     if not isinstance(frame, pd.DataFrame):
         raise InputError(
@@ -32,25 +44,26 @@ def score_frame(
     if captions is None:
         raise _no_column(frame, "caption", "caption column")
     contexts = _text_column(frame, "context", context_column)
+    roles = None if role_column is None else _text_column(frame, "role", role_column)
     scorer = load_scorer(scoring)
     batches = [
-        scorer.score(captions[at : at + _BATCH], contexts and contexts[at : at + _BATCH])
+        scorer.score(*(texts and texts[at : at + _BATCH] for texts in (captions, contexts, roles)))
         for at in range(0, len(frame), _BATCH)
     ]
     table = pa.concat_tables([scorer.schema.empty_table(), *batches])
-    scores = table.to_pandas().set_axis(frame.index)
-    return pd.concat([_without_clashes(frame, table.column_names), scores], axis=1)
+    names = [own_field(field, list(frame.columns)).name for field in table.schema]
+    scores = table.rename_columns(names).to_pandas().set_axis(frame.index)
+    return pd.concat([_without_clashes(frame, names), scores], axis=1)
 
 
-def _text_column(frame: pd.DataFrame, role: str, name: str | None) -> list[str | None] | None:
+def _text_column(frame: pd.DataFrame, role: str, label: Hashable | None) -> list[str | None] | None:
     names = [str(column) for column in frame.columns]
-    if name is not None and name not in names:
-        raise _no_column(frame, role, f"column '{name}'")
-    name = name or find_column(role, names)
+    if label is not None and str(label) not in names:
+        raise _no_column(frame, role, f"column '{label}'")
+    name = find_column(role, names) if label is None else str(label)
     if name is None:
         return None
-    column = frame.iloc[:, names.index(name)]
-    return [None if gap else str(value) for value, gap in zip(column, column.isna(), strict=True)]
+    return [text_of_value(value, name) for value in frame.iloc[:, names.index(name)]]
 
 
 def _no_column(frame: pd.DataFrame, role: str, wanted: str) -> InputError:

@@ -1,17 +1,20 @@
 """``capvet score``: a corpus in, Parquet shards and a short table out."""
 
+import itertools
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from capvet.api.score import ScoreResult, score
 from capvet.cli import options
-from capvet.cli.terminal import print_table
+from capvet.cli.terminal import print_table, printable
 from capvet.folders.location import Location
-from capvet.folders.manifest import REJECTS, REPORT
+from capvet.folders.manifest import REJECTS, REPORT, Manifest
+from capvet.report.settings import switched_off
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.summary import ScoreSummary
 
 _RULES_SHOWN = 6
+_VIOLATIONS_SHOWN = 20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,19 +27,36 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SCORE",
         help="exit with status 1 if the mean of ncam_mean is below this",
     )
+    parser.add_argument(
+        "--max-violations",
+        type=_share,
+        metavar="SHARE",
+        help="exit with status 1, and list the first faults, if more than this share of the rows "
+        "(0 to 1) violate a guideline or have no caption",
+    )
     options.add_reading(parser)
     options.add_scoring(parser)
     options.add_matching(parser)
     options.add_running(parser)
 
 
-def _score(text: str) -> float:
+def _fraction(text: str, noun: str, example: str) -> float:
     try:
         if 0 <= float(text) <= 1:
             return float(text)
     except ValueError:
         pass
-    raise ArgumentTypeError(f"'{text}' is not a score. Give a number from 0 to 1, such as 0.9.")
+    raise ArgumentTypeError(
+        f"'{text}' is not a {noun}. Give a number from 0 to 1, such as {example}."
+    )
+
+
+def _score(text: str) -> float:
+    return _fraction(text, "score", "0.9")
+
+
+def _share(text: str) -> float:
+    return _fraction(text, "share", "0.05 for 5%")
 
 
 def run(args: Namespace) -> int:
@@ -49,24 +69,59 @@ def run(args: Namespace) -> int:
         matching=options.matching(args),
         running=options.running(args),
     )
+    print_result(result)
+    if args.images is not None and result.summary.match.count and not args.details:
+        print(
+            "match tells whether a caption is about its picture, not whether each colour, count or "
+            "action is right. For that, add --details."
+        )
+    passed = [_meets_mean(result, args.fail_under), _meets_share(result, args.max_violations)]
+    return 0 if all(passed) else 1
+
+
+def print_result(result: ScoreResult) -> None:
+    """The closing table and counts of a scores folder."""
+    out = Location.of(result.out)
     if result.mean is not None:
-        _print_scores(result.summary)
-    _print_counts(result, Location.of(args.out))
-    if args.fail_under is None or (result.mean is not None and result.mean >= args.fail_under):
-        return 0
+        _print_scores(result.summary, switched_off(Manifest.load(out)))
+    _print_counts(result, out)
+
+
+def _meets_mean(result: ScoreResult, least: float | None) -> bool:
+    if least is None or (result.mean is not None and result.mean >= least):
+        return True
     mean = "No row has scores" if result.mean is None else f"The mean is {result.mean:.4f}"
-    print(f"capvet: {mean}, and --fail-under is {args.fail_under:g}.", file=sys.stderr)
-    return 1
+    print(f"capvet: {mean}, and --fail-under is {least:g}.", file=sys.stderr)
+    return False
 
 
-def _print_scores(summary: ScoreSummary) -> None:
-    scores = summary.scores
-    rows = [(name, scores[name].mean, scores[name].failing_share) for name in GUIDELINES]
-    rows.append(("all ten", scores["mean"].mean, scores["min"].failing_share))
-    print_table(
-        ("guideline", "mean", "violations"),
-        ((name, f"{mean:.3f}", f"{share:.1%}") for name, mean, share in rows),
+def _meets_share(result: ScoreResult, most: float | None) -> bool:
+    share = result.violating / max(result.written, 1)
+    if most is None or share <= most:
+        return True
+    print()
+    for each in itertools.islice(result.violations(), _VIOLATIONS_SHOWN):
+        print(printable(f"{each.file}:{each.line}: {each.rule}: {each.hint}"))
+    print(
+        f"capvet: {result.violating:,} of {result.written:,} rows ({share:.1%}) violate a "
+        f"guideline or have no caption, and --max-violations is {most:g}.",
+        file=sys.stderr,
     )
+    return False
+
+
+def _print_scores(summary: ScoreSummary, unchecked: set[str]) -> None:
+    scores = summary.scores
+    rows = [
+        (f"{name} (not checked)", "-", "-")
+        if name in unchecked
+        else (name, f"{scores[name].mean:.3f}", f"{scores[name].failing_share:.1%}")
+        for name in GUIDELINES
+    ]
+    rows.append(("all ten", f"{scores['mean'].mean:.3f}", f"{scores['min'].failing_share:.1%}"))
+    if summary.usefulness.count:
+        rows.append(("usefulness", f"{summary.usefulness.mean:.3f}", ""))
+    print_table(("guideline", "mean", "violations"), rows)
     print()
     commonest = sorted(summary.rules.items(), key=lambda item: -item[1].captions)[:_RULES_SHOWN]
     if commonest:
@@ -84,10 +139,10 @@ def _print_counts(result: ScoreResult, out: Location) -> None:
         print(f"written without scores: {_listed(unscored)}")
     if summary.image_statuses:
         print(f"rows by image: {_listed(summary.image_statuses)}")
-    if summary.match.count:
-        print(
-            f"probably false of their image: {summary.match.failing:,} of {summary.match.count:,}"
-        )
+    if match := summary.match.count:
+        print(f"probably about something else: {summary.match.failing:,} of {match:,}")
+    if checked := summary.match_details.count:
+        print(f"probably wrong in a detail: {summary.doubted_captions:,} of {checked:,}")
     if result.rejected:
         print(f"rejects, with reasons: {out / REJECTS}")
     print(f"report: {out / REPORT}")

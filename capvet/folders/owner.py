@@ -151,15 +151,22 @@ def owned_folder(
     ``check`` may refuse the folder. It is also called before the lock is taken, so that a
     refusal leaves no trace.
     """
-    _refuse_inputs(out, inputs)
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Give a folder as `out=`.")
-    check(Folder.at(out))
+    check_folder(out, inputs, check)
     with locked(Location(out.uri)):
         folder = Folder.at(out)
         check(folder)
         folder.root.record.drafts.delete()  # of a writer that was killed
         yield folder._begin_record()
+
+
+def check_folder(
+    out: Location, inputs: Iterable[Location], check: Callable[[Folder], object]
+) -> None:
+    """Raise what ``owned_folder`` would, without touching the folder."""
+    _refuse_inputs(out, inputs)
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Give a folder as `out=`.")
+    check(Folder.at(out))
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """Other runners give the rows of a local run."""
 
 import contextlib
+import shutil
 import subprocess
 import sys
 
@@ -37,6 +38,18 @@ def build_matches_a_local_run(cli, examples, tmp_path, flags):
 
 def test_build_on_dask(cluster, cli, examples, tmp_path):
     assert build_matches_a_local_run(cli, examples, tmp_path, cluster[0])
+
+
+def test_relative_paths_reach_workers_in_another_folder(
+    cluster, cli, examples, tmp_path, monkeypatch
+):
+    shutil.copytree(examples, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "config.toml").write_text('disable = ["color"]')
+    monkeypatch.chdir(tmp_path)
+    paths = ["--images", "images", "--validator", "none", "--config", "config.toml"]
+    done = cli("score", "captions.csv", "--out", "out", *paths, "--workers", 2, *cluster[0])
+    assert "rows by image: 150 ok" in done.stdout, done.stderr
+    assert "--workers has no effect" in done.stderr
 
 
 def test_score_on_dask_with_a_worker_killed(cluster, score, out, expected):

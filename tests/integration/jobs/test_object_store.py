@@ -72,6 +72,20 @@ def test_build_from_and_to_a_bucket(store, cli, examples, tmp_path):
     assert download(store, "pairs") == rows_of(tmp_path)
 
 
+def test_a_file_is_committed_by_its_upload_and_not_by_a_copy(store):
+    """S3 cannot copy more than 5 GiB at once, so nothing may be written under another name."""
+    folder = Location.of("s3://captions/uploads")
+    with pytest.raises(KeyboardInterrupt), (folder / "cut").create() as stream:
+        stream.write(b"half")
+        raise KeyboardInterrupt
+    data = bytes(range(256)) * 100_000  # several parts
+    with (folder / "whole").create() as stream:
+        stream.write(data)
+        stream.flush()
+        assert not folder.listing()
+    assert (list(folder.listing()), (folder / "whole").read_bytes() == data) == (["whole"], True)
+
+
 def test_a_missing_object_gets_one_line(store, cli, tmp_path):
     done = cli("score", "s3://captions/absent.csv", "--out", tmp_path)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)

@@ -24,7 +24,7 @@ def test_scores_the_examples(cli, examples, out):
     assert frame["row_id"].is_unique
     assert frame["ncam_min"].dtype == "float32"
     assert list(pd.read_parquet(out / "_rejects")) == ["source", "line", "reason", "raw"]
-    assert manifest_of(out)["format_version"] == 1
+    assert manifest_of(out)["format_version"] == 2
     assert (out / "_report.html").exists()
 
 
@@ -108,3 +108,25 @@ def test_repeated_ids_are_kept_with_a_warning(cli, tmp_path, out):
     files = [write_corpus(tmp_path / name, 3) for name in ("a.csv", "b.csv")]
     assert "3 rows repeat another row's id" in cli("score", *files, "--out", out).stderr
     assert len(pd.read_parquet(out)) == 6
+
+
+@pytest.mark.parametrize(("share", "status"), [("0.5", 0), ("0.49", 1), ("5%", 2)])
+def test_max_violations_counts_missing_captions_and_names_each_place(
+    cli, tmp_path, monkeypatch, share, status
+):
+    monkeypatch.chdir(tmp_path)
+    rows = ["a.png,A dog runs.,", "b.png,,", "c.png,,decorative", "d.png,Image of a dog.,"]
+    (tmp_path / "in.csv").write_text("\n".join(["image,alt,role", *rows]))
+    done = cli("score", "in.csv", "--out", "o", "--role-column", "role", "--max-violations", share)
+    assert done.returncode == status
+    listed = [line.split(": ")[:2] for line in done.stdout.splitlines() if "in.csv:" in line]
+    places = [["in.csv:3", "missing"], ["in.csv:5", "vocabulary.image-of"]]
+    assert listed == (places if status == 1 else [])
+
+
+def test_a_guideline_that_is_switched_off_is_not_shown_as_passed(cli, examples, tmp_path, out):
+    (tmp_path / "config.toml").write_text('disable = ["color"]')
+    done = cli(
+        "score", examples / "captions.csv", "--out", out, "--config", tmp_path / "config.toml"
+    )
+    assert "color (not checked)" in done.stdout

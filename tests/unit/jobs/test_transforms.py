@@ -1,9 +1,13 @@
 import apache_beam as beam
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.testing.util import assert_that, equal_to
 
-from capvet.beam_jobs import ScoreCaptions
+import capvet
+from capvet.beam_jobs import MatchImages, ReadCaptions, ScoreCaptions, WriteShards
+from tests.support import rows_of
 
 GOOD, PAST = "A dog runs across a field.", "A dog ran across a field."
 
@@ -17,6 +21,7 @@ def outline(row):
     [
         ([GOOD, PAST, ""], [(None, GOOD, True), (None, PAST, False), (None, "", None)]),
         ([{"n": 1, "text": PAST}], [(1, PAST, False)]),
+        ([{"n": 3, "text": PAST.encode()}], [(3, PAST.encode(), False)]),
         ([beam.Row(n=2, text=GOOD)], [(2, GOOD, True)]),
     ],
 )
@@ -26,8 +31,86 @@ def test_scores_inside_a_users_pipeline(elements, expected):
         assert_that(rows | beam.Map(outline), equal_to(expected))
 
 
-def test_a_missing_field_is_named():
+def test_nan_is_no_caption():
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        nan = float("nan")
+        rows = pipeline | beam.Create([nan, {"caption": nan}]) | ScoreCaptions()
+        assert_that(rows | beam.Map(lambda row: row["status"]), equal_to(["empty", "empty"]))
+
+
+@pytest.mark.parametrize(
+    ("row", "transform", "message"),
+    [
+        ({"text": GOOD}, ScoreCaptions(), r"no field 'caption'\. Name the field with caption_col"),
+        ({"caption": GOOD}, ScoreCaptions(context_column="contxt"), "no field 'contxt'"),
+        ({"caption": [GOOD]}, ScoreCaptions(), "holds a list, not text"),
+    ],
+)
+def test_a_wrong_field_is_named(row, transform, message):
     pipeline = beam.Pipeline(FnApiRunner())
-    _ = pipeline | beam.Create([{"text": GOOD}]) | ScoreCaptions()
-    with pytest.raises(Exception, match=r"no field 'caption'\. Name the field with caption_column"):
+    _ = pipeline | beam.Create([row]) | transform
+    with pytest.raises(Exception, match=message):
         pipeline.run()
+
+
+def test_a_users_own_usefulness_stays(tmp_path):
+    score, given = ScoreCaptions(), pa.schema([("caption", pa.string()), ("usefulness", pa.int8())])
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        rows = pipeline | beam.Create([{"caption": GOOD, "usefulness": 7}]) | score
+        _ = rows | beam.io.WriteToParquet(str(tmp_path / "rows"), score.schema(given))
+    [row] = pq.read_table(next(tmp_path.glob("rows*"))).to_pylist()
+    assert row["usefulness"] == 7
+    assert row["capvet_usefulness"] == pytest.approx(capvet.check(GOOD).usefulness)
+
+
+@pytest.fixture
+def only_files(examples):
+    return capvet.Matching(images=examples / "images", validator="none")
+
+
+def test_a_users_pipeline_gives_the_rows_of_the_job(examples, only_files, tmp_path):
+    corpus = examples / "captions.csv"
+    expected = capvet.score(corpus, tmp_path / "job", matching=only_files)
+    read, score, match = ReadCaptions(corpus), ScoreCaptions(), MatchImages(only_files)
+    schema = match.schema(score.schema(read.schema()))
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        rows = pipeline | read | score | match
+        _ = rows | WriteShards(tmp_path / "shards")
+        _ = rows | beam.io.WriteToParquet(str(tmp_path / "beam" / "rows"), schema)
+    assert rows_of(tmp_path / "shards") == rows_of(tmp_path / "beam") == rows_of(tmp_path / "job")
+    assert capvet.export(tmp_path / "shards", tmp_path / "all.csv").written == expected.written
+    assert "data:image/" in (tmp_path / "shards" / "_report.html").read_text("utf-8")
+
+
+def write(corpus, out, change=lambda row: [row], **options):
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        rows = pipeline | ReadCaptions(corpus) | ScoreCaptions() | beam.FlatMap(change)
+        _ = rows | WriteShards(out, **options)
+
+
+def test_shards_agree_on_a_field_that_few_rows_have(examples, tmp_path, monkeypatch):
+    def mark_one(row):
+        return [row | {"mark": 2.5} if row["origin_line"] == 100 else row]
+
+    monkeypatch.setattr("capvet.beam_jobs.transforms.write._ROWS_PER_SHARD", 40)
+    write(examples / "captions.csv", tmp_path, mark_one)
+    assert len({pq.read_schema(shard).to_string() for shard in tmp_path.glob("*.parquet")}) == 1
+    assert rows_of(tmp_path)["mark"].drop_null().to_pylist() == [2.5]
+
+
+def test_written_shards_are_replaced_only_on_request(examples, tmp_path):
+    corpus, out = examples / "captions.csv", tmp_path / "out"
+    write(corpus, out)
+    with pytest.raises(capvet.InputError, match=r"holds scores\. Add `overwrite=True`"):
+        write(corpus, out)
+    with pytest.raises(capvet.InputError, match="holds the input"):
+        write(out, out, overwrite=True)
+    assert len(rows_of(out)) == 150
+    write(corpus, out, lambda row: [], overwrite=True)
+    assert len(rows_of(out)) == 0
+
+
+def test_a_record_that_cannot_be_read_is_reported(tmp_path, caplog):
+    (tmp_path / "in.jsonl").write_text('{"caption": "A cat sits."}\n{"caption": "A do\n')
+    write(tmp_path / "in.jsonl", tmp_path / "out")
+    assert "in.jsonl, line 2" in caplog.text
