@@ -76,7 +76,9 @@ class ScoreJob:
             _refuse_nothing(totals, job.out)
             self._widen_old_shards(job, totals.layouts)
             summary = self._match(job, self.matching) if self.matching else totals.summary
+            summary = dataclasses.replace(summary, sampled_from=self.corpus.sampled_from)
             _warn(totals, tasks, job)
+            self.corpus.check_unchanged()
             (job.out / SUMMARY).write_json(msgspec.to_builtins(summary))
             return job.finish(
                 read=summary.rows + totals.rejected,

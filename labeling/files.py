@@ -16,7 +16,7 @@ def read_files(
     paths: StrPath | Sequence[StrPath], reading: Reading
 ) -> tuple[Harvest, tuple[Fingerprint, ...]]:
     """All the labels in files, folders and globs."""
-    inputs = find_inputs(paths)
+    inputs = [each for each in find_inputs(paths) if not each.page]
     harvest = Harvest()
     for file in inputs:
         harvest.extend(_read(file, reading))

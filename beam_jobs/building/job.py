@@ -86,6 +86,7 @@ class BuildJob:
 
                 add_match(job, list_shards(job.out), self._validating)
             (job.out / SUMMARY).write_json(msgspec.to_builtins(self._summary(out, read, outcome)))
+            self.corpus.check_unchanged()
             return job.finish(
                 read=read.records,
                 written=sum(outcome.rows.values()),

@@ -28,8 +28,7 @@ def _read_parcel(parcel: Parcel) -> Parcel:
     for batch in read_unit(parcel.task.unit):
         rows.append(batch.rows)
         rejects.append(batch.rejects)
-        sources = [parcel.task.unit.source] * len(batch.rows)
-        origins.append(pa.table([sources, batch.lines], schema=ORIGINS))
+        origins.append(pa.table([batch.sources, batch.lines], schema=ORIGINS))
     return dataclasses.replace(
         parcel,
         rows=pa.concat_tables(rows),

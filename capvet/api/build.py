@@ -39,7 +39,7 @@ def build(
     With ``matching``, captions whose image is missing are set aside, and ``match`` is added only
     if it names a validator. The same call resumes an interrupted job.
     """
-    corpus = open_corpus(inputs, reading)
+    corpus = open_corpus(inputs, reading, out, matching and matching.images)
     folder = Location.of(out)
     job = BuildJob(corpus, recipe, reading, scoring, matching)
     manifest = job.run(folder, running, write_report)

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -91,3 +91,29 @@ def listed(text: str) -> list[str] | None:
     with contextlib.suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
         return [ast.literal_eval(item) for item in re.findall(_STRING, text, re.DOTALL)]
     return None
+
+
+def column_at(columns: Mapping[str, Values], name: str) -> Values | None:
+    """The column of that name, or what a dotted path such as ``meta.alts.0`` leads to in one."""
+    if (root := root_of(name, columns)) is None or root == name:
+        return columns.get(name)
+    steps = name[len(root) + 1 :].split(".")
+    return [_dig(cell, steps) for cell in as_python(columns[root])]
+
+
+def root_of(path: str, names: Iterable[str]) -> str | None:
+    """The column that a name or a dotted path lies in."""
+    return max((n for n in names if path == n or path.startswith(f"{n}.")), key=len, default=None)
+
+
+def _dig(value: Any, steps: list[str]) -> Any:
+    if not steps:
+        return value
+    if isinstance(value, str) and value.startswith(("{", "[")):  # as an export to CSV holds it
+        with contextlib.suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, list):
+        if steps[0].isdecimal():
+            return _dig(value[int(steps[0])], steps[1:]) if int(steps[0]) < len(value) else None
+        return [_dig(item, steps) for item in value]
+    return _dig(value.get(steps[0]), steps[1:]) if isinstance(value, dict) else None

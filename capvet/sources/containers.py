@@ -1,14 +1,15 @@
-"""Images inside other files: ``shard.tar/0001.jpg``, and ``data.parquet/column/row``."""
+"""Images inside other files: ``shard.tar/1.jpg``, ``book.epub/1.png``, ``a.parquet/column/row``."""
 
 import bisect
 import contextlib
 import functools
-import itertools
 import os
 import posixpath
 import tarfile
 import threading
 import weakref
+import zipfile
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,9 +19,9 @@ import pyarrow.compute as pc
 from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.sources.names import is_image
-from capvet.sources.parquet import open_parquet
-from capvet.sources.streams import ByteStream
-from capvet.sources.tars import TAR_ERRORS, open_tar, tar_files
+from capvet.sources.readers.parquet import group_starts, open_parquet
+from capvet.sources.records import CutShortError
+from capvet.sources.streams import TAR_ERRORS, chunks, open_raw, open_tar, tar_files
 
 
 class Entry(NamedTuple):
@@ -31,7 +32,7 @@ class Entry(NamedTuple):
 
 
 def find_inside(file: Location, name: str) -> Entry | None:
-    """The image called ``name`` in a tar or Parquet file."""
+    """The image called ``name`` in a tar, zip or Parquet file."""
     info = file.info()
     return _container(file, (info.size, info.mtime_ns, os.getpid())).find(name)
 
@@ -39,12 +40,12 @@ def find_inside(file: Location, name: str) -> Entry | None:
 class _Tar:
     """It stays open, or a compressed one would be decompressed from its start for each image."""
 
-    def __init__(self, stream: ByteStream) -> None:
+    def __init__(self, location: Location) -> None:
         self._members: dict[str, tarfile.TarInfo] = {}
         self._lock, files = threading.Lock(), contextlib.ExitStack()
         weakref.finalize(self, files.close)
         with contextlib.suppress(*TAR_ERRORS):  # what precedes the damage is sound
-            self._tar = files.enter_context(open_tar(stream))
+            self._tar = files.enter_context(open_tar(location))
             for member in tar_files(self._tar):
                 if is_image(member.name):
                     self._members[posixpath.normpath(member.name)] = member
@@ -60,13 +61,27 @@ class _Tar:
         raise EOFError(f"{member.name} is cut short")
 
 
+class _Zip:
+    def __init__(self, location: Location) -> None:
+        weakref.finalize(self, (file := open_raw(location)).close)
+        self._archive = zipfile.ZipFile(file)
+
+    def find(self, name: str) -> Entry | None:
+        member = self._archive.NameToInfo.get(name) if is_image(name) else None
+        return Entry(member.file_size, functools.partial(self._read, name)) if member else None
+
+    def _read(self, name: str) -> bytes:
+        with contextlib.suppress(zipfile.BadZipFile, zlib.error, RuntimeError):
+            return self._archive.read(name)
+        raise EOFError(f"{name} is damaged")
+
+
 class _Parquet:
-    def __init__(self, stream: ByteStream) -> None:
-        self._stream = stream
-        with open_parquet(stream) as file:
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        with open_parquet(location) as file:
             self._names = file.schema_arrow.names
-            rows = (file.metadata.row_group(i).num_rows for i in range(file.num_row_groups))
-            self._starts = list(itertools.accumulate(rows, initial=0))
+            self._starts = group_starts(file)
 
     def find(self, name: str) -> Entry | None:
         column, _, number = name.rpartition("/")
@@ -78,7 +93,7 @@ class _Parquet:
         return Entry(len(data), lambda: data) if isinstance(data, bytes) else None
 
     def read_group(self, column: str, group: int) -> pa.ChunkedArray:
-        with open_parquet(self._stream) as file:
+        with open_parquet(self._location) as file:
             values = file.read_row_group(group, [column], use_threads=False)[0]
         has_bytes = pa.types.is_struct(values.type) and "bytes" in values.type.names
         return pc.struct_field(values, "bytes") if has_bytes else values
@@ -88,10 +103,9 @@ _row_group = functools.lru_cache(maxsize=2)(_Parquet.read_group)
 
 
 @functools.lru_cache(maxsize=16)
-def _container(file: Location, version: object) -> _Tar | _Parquet:
+def _container(file: Location, version: object) -> _Tar | _Zip | _Parquet:
     """``version`` keeps an index from outliving its file, and a forked process from sharing it."""
-    stream = ByteStream.of(file)
-    with contextlib.suppress(InputError):
-        if stream.head().startswith(b"PAR1"):
-            return _Parquet(stream)
-    return _Tar(stream)
+    with contextlib.suppress(InputError, CutShortError, zipfile.BadZipFile):
+        kind = {b"PAR1": _Parquet, b"PK\x03\x04": _Zip}.get(next(chunks(file), b"")[:4], _Tar)
+        return kind(file)
+    return _Tar(file)

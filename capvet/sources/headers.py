@@ -5,16 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
+from capvet.sources.cells import root_of
+from capvet.sources.file import File
 from capvet.sources.names import (
     SYNONYMS,
     candidates,
+    choice_note,
     given_columns,
     is_image,
     is_key,
     is_token,
+    is_unmistakable,
+    last_resort,
     look_up,
 )
 from capvet.sources.records import NoCaptionsError
@@ -42,35 +46,82 @@ def columns_of(rows: Rows, width: int) -> list[list[str]]:
 
 
 def named_header(rows: Rows, reading: Reading) -> int | None:
-    """The index of a header of several columns that is known by its names, under any titles."""
-    scores = {}
-    for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        cells = [cell.strip() for cell in row if cell.strip()]
+    """The index of a header of several columns that is known by its names, under any titles.
+
+    A row of data can read like a header, so one that would turn full rows into titles must be
+    borne out by the cells below it.
+    """
+    best: tuple[int, int, int] | None = None
+    for index, row in enumerate(rows[:_MAX_TITLE_ROWS] if reading.header is not False else ()):
+        cells = _filled(row)
         if any(map(is_image, cells)) and len(cells) > 1:
             break  # the data has begun
-        roles = roles_named(cells, reading)
-        below = [len(other) >= len(row) for other in rows[index + 1 :]]
-        fits = sum(below) >= 0.6 * len(below)
+        roles, below = roles_named(cells, reading), rows[index + 1 :]
+        if len(row) < 2 or not (len(roles) > 1 or "caption" in roles):
+            continue
+        fits = sum(len(other) >= len(row) for other in below) >= 0.6 * len(below)
+        columns = dict(zip(row, columns_of(below, len(row)), strict=True))
+        keyed = any(mostly(is_key, columns[name]) for name in _keys_named(row))
+        plain = keyed or any(map(is_unmistakable, cells))
         if index == 0:
-            prose = any(cell.startswith(" ") and not _is_heading(cell) for cell in row)
-            known = len(roles) > 1 or ("caption" in roles and fits and not prose)
+            spaced = [cell for cell in row if cell.startswith(" ")]
+            known = len(roles) > 1 or (fits and all(map(_is_heading, spaced)))
+            if spaced and below and not (plain or _looks_like_columns(columns, reading)):
+                continue  # prose with commas
         else:
-            known = fits and (
-                len(roles) > 1 or ("caption" in roles and all(map(_is_heading, cells)))
-            )
-        if len(row) > 1 and known:
-            scores[index] = (len(roles), len(cells))
-    return max(scores, key=lambda index: scores[index], default=None)
+            titled = all(len(_filled(above)) < len(cells) for above in rows[:index])
+            known = fits and (len(roles) > 1 or all(map(_is_heading, cells)))
+            known = known and (titled or keyed or (plain and (best is None or _has_prose(rows))))
+        if known and (best is None or (len(roles), len(cells)) > best[:2]):
+            best = (len(roles), len(cells), index)
+    return best and best[2]
+
+
+def _filled(row: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def _keys_named(row: Sequence[str]) -> list[str]:
+    return [*candidates("image", row), *candidates("id", row)]
+
+
+def _has_prose(rows: Rows) -> bool:
+    """Whether the first row holds more than names, and so is no header."""
+    return not all(_is_heading(cell, words=3) for cell in _filled(rows[0]))
+
+
+def _looks_like_columns(columns: dict[str, list[str]], reading: Reading) -> bool:
+    return any(
+        mostly(is_key, cells)
+        or ("caption" in roles_named([name], reading) and mean_words(cells) > 2)
+        for name, cells in columns.items()
+    )
+
+
+def lone_header(rows: Rows, lines: Sequence[int], reading: Reading) -> int | None:
+    """The header of a table of one column: its first line, or one under remarks or a title."""
+    for index, (name,) in enumerate(row[:1] for row in rows[:5] if reading.header is not False):
+        above = [row[0] for row in rows[:index]]
+        remarks = all(text.startswith(("#", "```")) for text in above)
+        gap = lines[index] - lines[index - 1] > 1
+        titled = gap and (is_unmistakable(name) or (index == 1 and _is_heading(above[0])))
+        if (remarks or titled) and len(name) < 200 and "caption" in roles_named([name], reading):
+            return index
+    return None
+
+
+def titles_note(rows: Rows, line: int) -> str:
+    """What to say of the rows above a header on ``line``."""
+    shown = "; ".join(repr(" ".join(_filled(row))[:80]) for row in rows)
+    return f"the table starts on line {line}. Passed over as titles: {shown}."
 
 
 def roles_named(cells: Sequence[str], reading: Reading) -> set[str]:
     """The roles for which one of ``cells`` is a name."""
     given = given_columns(reading)
-    return {
-        role
-        for role in SYNONYMS
-        if candidates(role, cells) or (role in given and look_up(given[role], cells))
-    }
+    roles = {role for role in SYNONYMS if candidates(role, cells)}
+    roles |= {role for role, name in given.items() if look_up(name, cells) or root_of(name, cells)}
+    return roles | {"caption"} if "image" in roles and last_resort(cells) else roles
 
 
 def guess_header(rows: Rows, reading: Reading) -> int | None:
@@ -102,11 +153,9 @@ def mean_words(cells: Sequence[str]) -> float:
     return fmean(len(cell.split()) for cell in cells) if cells else 0
 
 
-def guess_roles(
-    rows: Rows, names: Sequence[str], reading: Reading, location: Location
-) -> dict[str, str]:
+def guess_roles(rows: Rows, names: Sequence[str], file: File) -> dict[str, str]:
     """The roles in a table without a header, from what its columns hold."""
-    given = {role: look_up(name, names) for role, name in given_columns(reading).items()}
+    given = {role: look_up(name, names) for role, name in given_columns(file.reading).items()}
     columns = dict(zip(names, columns_of(rows, len(names)), strict=True))
     columns = {name: cells for name, cells in columns.items() if name not in given.values()}
     images = [name for name, cells in columns.items() if mostly(is_image, cells)]
@@ -119,14 +168,17 @@ def guess_roles(
     ranked = sorted(words, key=lambda name: -words[name])
     if not ranked and len(names) > 1:
         raise NoCaptionsError(
-            f"{location} has no header and no column of text. "
-            "Give the captions' column by number, as in --caption-column 2."
+            f"{file} has no header and no column of text. "
+            "Give the captions' column by number, as in `caption_column='2'`."
         )
     if len(ranked) > 1 and words[ranked[1]] > max(words[ranked[0]] / 3, 2):
         raise InputError(
-            f"{location} has no header, and {ranked[0]} and {ranked[1]} both hold text. "
-            f"Name one with --caption-column, as in --caption-column {ranked[0]}."
+            f"{file} has no header, and {ranked[0]} and {ranked[1]} both hold text. "
+            f"Name one, as in `caption_column='{ranked[0]}'`, or give `format='text'` to read "
+            "whole lines."
         )
+    if ranked[1:]:
+        file.note(choice_note(ranked[0], ranked[1:]))
     return roles | {"caption": (ranked or names)[0]}
 
 
@@ -135,3 +187,9 @@ def _is_heading(cell: str, words: int = 6) -> bool:
     return not (
         len(cell.split()) > words or ends_like_prose or _NUMBER.fullmatch(cell) or is_image(cell)
     )
+
+
+def is_plain(names: Sequence[str], reading: Reading) -> bool:
+    """Whether a header leaves no doubt that it heads captions."""
+    named = reading.caption_column and look_up(reading.caption_column, names)
+    return bool(named) or any(map(is_unmistakable, names)) or len(roles_named(names, reading)) > 1

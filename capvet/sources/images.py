@@ -18,7 +18,6 @@ from pyarrow import fs
 from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.sources.containers import Entry, find_inside
-from capvet.sources.inputs import list_folder
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -34,19 +33,20 @@ MAX_FILE_BYTES = 256 * 2**20
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
 _DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:(//|image/)")
+_COCO_PREFIXES = ("", *(f"COCO_{s}_" for s in ("val2014", "train2014", "test2014", "test2015")))
 _MAX_SUBFOLDERS = 32
 _ORIENTATION = 0x0112
 
 
 class ImageStore:
-    """The images under a folder, with those inside its tar and Parquet files.
+    """The images under a folder, with those inside its tar, EPUB and Parquet files.
 
     A name never leads outside the folder, by ``..`` or by a link, and no URL is fetched.
     """
 
     def __init__(self, root: Location) -> None:
         if not root.exists():
-            raise InputError(f"{root} does not exist. Give the images' folder as --images.")
+            raise InputError(f"{root} does not exist. Give the images' folder as `images=`.")
         self.root = root
         self._is_folder = root.is_dir()
 
@@ -83,7 +83,7 @@ class ImageStore:
         return None if outside or too_long or "\0" in path else path
 
     def _nearby(self, path: str) -> Entry | None:
-        """For an ``--images`` one level too deep or too high, or a name without its suffix."""
+        """For a folder one level too deep or too high, a name without its suffix, or COCO's id."""
         first, _, rest = path.partition("/")
         if rest:
             return self._entry(rest) if first == self.root.name and self._is_folder else None
@@ -91,11 +91,16 @@ class ImageStore:
         if "." not in path:
             others += [path + suffix for suffix in (".jpg", ".jpeg", ".png", ".webp")]
         found = [entry for other in others if (entry := self._entry(other))]
+        if not found and path.isdecimal():
+            names = [f"{prefix}{path:0>12}.jpg" for prefix in _COCO_PREFIXES]
+            folders = ["", *(f"{folder}/" for folder in self._subfolders)]
+            # An id is one picture in all of COCO's releases, so the first will do.
+            return next(filter(None, (self._entry(f + n) for f in folders for n in names)), None)
         return found[0] if len(found) == 1 else None
 
     @functools.cached_property
     def _subfolders(self) -> list[str]:
-        children = list_folder(self.root) if self._is_folder else {}
+        children = self.root.listing() if self._is_folder else {}
         names = [name for name, kind in children.items() if kind == fs.FileType.Directory]
         return names if len(names) <= _MAX_SUBFOLDERS else []
 
@@ -138,7 +143,7 @@ def _real_path(file: Location) -> Path:
 def _warn_of_links(root: Location) -> None:
     log.warning(
         "Links that lead out of %s are not followed, so those images count as missing. "
-        "Give the folder that they lead to as --images.",
+        "Give the folder that they lead to as `images=`.",
         root,
     )
 

@@ -4,11 +4,8 @@ import dataclasses
 import fnmatch
 import functools
 import hashlib
-import logging
 import os
-import posixpath
 import re
-import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,21 +16,15 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, STATE, Fingerprint, Manifest
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
-from capvet.sources.bundles import CAPTION_SUFFIXES, Sidecar
-from capvet.sources.names import is_image
-
-log = logging.getLogger("capvet")
+from capvet.sources.bundles import Sidecar
+from capvet.sources.side_files import sort_out
 
 #: A larger object in a store is known by its size, its time and some blocks of it.
 _MAX_REMOTE_BYTES = 2**28
-#: What marks a folder that capvet has written, or is writing.
-_OUR_FILES = {MANIFEST, STATE}
-_SIDE_FILE = re.compile(
-    r"(readme|licen[sc]e|copying|changelog|notice|requirements)(\.\w+)?|thumbs\.db|~\$.*"
-    r"|.*_stats\.json|dataset_(infos?|dict)\.json|state\.json"
-    r"|.*\.(md|rst|py|ipynb|sh|ya?ml|toml|ini|cfg|log|html?|pdf|np[yz]|crc|lock|bak|tmp|idx|md5)",
-    re.IGNORECASE,
-)
+#: What marks a folder that capvet has written, or is writing, in any version.
+_OUR_FILES = {MANIFEST, STATE, "_state"}
+#: Jekyll keeps its pages in these.
+_PAGE_FOLDERS = {"_posts", "_pages"}
 
 
 @dataclass(frozen=True)
@@ -43,20 +34,29 @@ class Input:
     location: Location
     #: Its path under the folder or glob that found it, else its own name.
     path: str
-    #: Whether a folder or glob found it, so that it may hold no captions.
-    found: bool = False
+    #: The folder or glob that found it, so that it may hold no captions.
+    found_in: Location | None = None
     sidecars: tuple[Sidecar, ...] = ()
+    #: The format of a page that was found, which is read only if no captions were.
+    page: str | None = None
     #: ``path``, lengthened if an earlier input has the same.
     name: str = ""
+    #: As the user would name it: from the working folder, if the user did so.
+    origin: str = ""
+
+    @property
+    def _files(self) -> list[Location]:
+        names = [name for each in self.sidecars for name in (each.caption, each.metadata) if name]
+        return [self.location / name for name in names] or [self.location]
 
     @functools.cached_property
     def fingerprint(self) -> Fingerprint:
         """By content, so that a copy is the same input and any edit makes another."""
+        self.check_unchanged()  # the first call takes the stamp
         digest, size = hashlib.sha256(), 0
         for each in self.sidecars:
             digest.update(repr(each).encode(errors="replace"))
-        names = [name for each in self.sidecars for name in (each.caption, each.metadata) if name]
-        for file in [self.location / name for name in names] or [self.location]:
+        for file in self._files:
             with file.open() as stream:
                 size += (own := stream.size())
                 starts = range(0, own, 2**20)
@@ -67,19 +67,35 @@ class Input:
                     digest.update(stream.read_at(min(2**20, own - start), start))
         return Fingerprint(self.name, size, digest.hexdigest())
 
+    def check_unchanged(self) -> None:
+        """Raise if it has been saved since it was fingerprinted."""
+        infos = (file.info() for file in self._files)
+        stamp = hashlib.sha256(repr([(i.size, i.mtime_ns) for i in infos]).encode()).digest()
+        if self.__dict__.setdefault("_stamp", stamp) != stamp:
+            raise InputError(
+                f"{self.location} was saved while the job ran, so its rows cannot be trusted. "
+                "Run the command again, with `overwrite=True` if its content has changed."
+            )
 
-def find_inputs(given: StrPath | Sequence[StrPath]) -> list[Input]:
-    """Each input once, in the order given, and by name within a folder or glob."""
+
+def find_inputs(given: StrPath | Sequence[StrPath], out: Location | None = None) -> list[Input]:
+    """Each input once, in the order given, and by name within a folder or glob.
+
+    What capvet has written to ``out`` is found by no folder or glob.
+    """
     given = [given] if isinstance(given, str | os.PathLike) else given
     if not given:
         raise InputError("No input was given. Name a file, a folder or a glob.")
     inputs: dict[Location, Input] = {}
     names: set[str] = set()
     for path in given:
-        for each in _expand(Location.of(path)):
-            if each.location not in inputs:
+        location = Location.of(path)
+        typed = location.is_local and not os.fspath(path).startswith(("/", "~", "file://"))
+        for each in _expand(location, out):
+            if each.location not in inputs or (inputs[each.location].page and not each.found_in):
                 name = _distinct_name(each, names)
-                inputs[each.location] = dataclasses.replace(each, name=name)
+                origin = os.path.relpath(each.location.uri) if typed else name
+                inputs[each.location] = dataclasses.replace(each, name=name, origin=origin)
     return list(inputs.values())
 
 
@@ -93,62 +109,53 @@ def _distinct_name(each: Input, taken: set[str]) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _expand(location: Location) -> list[Input]:
-    info = location.info()
-    if info.type == fs.FileType.Directory:
-        found = _choose(location, list(_walk(location, ["**"])))
-    elif info.type == fs.FileType.File:
+def _expand(location: Location, out: Location | None) -> list[Input]:
+    info, root, pattern = location.info(), location, ["**"]
+    if info.type == fs.FileType.File:
         return [Input(location, location.name)]
-    elif location.is_local and _is_pipe(Path(location.uri)):
-        raise InputError(f"{location} is a pipe, and capvet reads its input twice. Save it first.")
-    elif wild := re.search(r"/[^/]*[*?[]", location.uri):
+    if info.type != fs.FileType.Directory:
+        if location.is_local and Path(location.uri).exists():
+            raise InputError(f"{location} is a pipe, which cannot be read again. Save it first.")
+        if not (wild := re.search(r"/[^/]*[*?[]", location.uri)):
+            raise InputError(f"{location} does not exist. Give a file, a folder or a glob.")
         root = Location(location.uri[: wild.start()] or "/")
         pattern = location.uri[wild.start() + 1 :].split("/")
-        found = _choose(root, list(_walk(root, pattern)) if root.is_dir() else [])
-    else:
-        raise InputError(f"{location} does not exist. Give a file, a folder or a glob.")
+    paths = list(_walk(root, pattern, out)) if root.is_dir() else []
+    files, sidecars, pages = sort_out(root, paths, underscores=pattern[-1].startswith("_"))
+    found = [Input(root / path, path, location) for path in files]
+    found += [Input(root, root.name, location, sidecars)] if sidecars else []
+    found += [Input(root / path, path, location, page=kind) for path, kind in pages.items()]
     if not found:
         raise InputError(f"No file of captions was found in {location}. Check the path.")
     return found
 
 
-def _is_pipe(path: Path) -> bool:
-    return path.exists() and not stat.S_ISREG(path.stat().st_mode)
-
-
 def _walk(
-    folder: Location, pattern: Sequence[str], under: str = "", named: bool = True
+    folder: Location,
+    pattern: Sequence[str],
+    out: Location | None,
+    under: str = "",
+    named: bool = True,
 ) -> Iterator[str]:
     """The files that match a glob's steps. A folder that matches stands for all in it."""
-    children = list_folder(folder)
+    children = folder.listing()
     if not _OUR_FILES.isdisjoint(children):
-        if not named:
-            return  # such as this job's own output, in the folder of its input
+        if not named or (under and out and out.holds(folder)):
+            return
         Manifest.load(folder)
     step, rest = pattern[0], pattern[1:]
     for name, kind in children.items():
-        if name.startswith(("_", ".")) and not step.startswith(name[0]):
-            continue
         is_folder = kind == fs.FileType.Directory
         own, after = (rest[0], rest[1:]) if step == "**" and rest else (step, rest)
+        hidden = name[0] == "." or (is_folder and name[0] == "_" and name not in _PAGE_FOLDERS)
+        if (hidden and not step.startswith(name[0])) or (name == "node_modules" != step):
+            continue
         if fnmatch.fnmatchcase(name, own) and step + "".join(rest) != "**" and is_folder:
-            yield from _walk(folder / name, after or ["**"], f"{under}{name}/")
+            yield from _walk(folder / name, after or ["**"], out, f"{under}{name}/")
         elif step == "**" and is_folder and not _loops(folder / name):
-            yield from _walk(folder / name, pattern, f"{under}{name}/", named=False)
+            yield from _walk(folder / name, pattern, out, f"{under}{name}/", named=False)
         elif fnmatch.fnmatchcase(name, own) and not after and kind == fs.FileType.File:
             yield under + name
-
-
-def list_folder(folder: Location) -> dict[str, fs.FileType]:
-    """What a folder holds, by name, from one listing."""
-    store, path = folder.resolve()
-    children = {}
-    for info in store.get_file_info(fs.FileSelector(path)):
-        try:
-            children[info.base_name] = info.type
-        except UnicodeDecodeError as error:
-            log.warning("Passed over: %r in %s, whose name is not UTF-8.", error.object, folder)
-    return dict(sorted(children.items()))
 
 
 def _loops(folder: Location) -> bool:
@@ -158,43 +165,4 @@ def _loops(folder: Location) -> bool:
         folder.is_local
         and path.is_symlink()
         and path.parent.resolve().is_relative_to(path.resolve())
-    )
-
-
-def _choose(root: Location, paths: list[str]) -> list[Input]:
-    """The inputs among the files under ``root``, without side files and second copies."""
-    images = {posixpath.splitext(path)[0]: path for path in paths if is_image(path)}
-    others = [
-        path
-        for path in paths
-        if not is_image(path) and not _SIDE_FILE.fullmatch(posixpath.basename(path))
-    ]
-    sidecars = _sidecars(images, others)
-    used = {name for each in sidecars for name in (each.caption, each.metadata)}
-    # img2dataset lists each tar or folder of samples again in a Parquet file of the same stem.
-    shards = {posixpath.dirname(each.caption) for each in sidecars}
-    shards |= {path.removesuffix(".tar") for path in others if path.endswith(".tar")}
-    used |= {f"{shard}.parquet" for shard in shards}
-    inputs = [Input(root / path, path, found=True) for path in others if path not in used]
-    if sidecars:
-        if bare := len(images) - sum(each.image is not None for each in sidecars):
-            log.warning("%s: %s of the images have no caption's file.", root, f"{bare:,}")
-        inputs.append(Input(root, root.name, found=True, sidecars=sidecars))
-    return inputs
-
-
-def _sidecars(images: dict[str, str], others: list[str]) -> tuple[Sidecar, ...]:
-    """Captions beside their images. Among many such, one whose image is lost counts too."""
-    texts = {path: posixpath.splitext(path)[0] for path in others}
-    texts = {path: stem for path, stem in texts.items() if path.lower().endswith(CAPTION_SUFFIXES)}
-    votes: dict[str, int] = {}
-    for stem in texts.values():
-        folder = posixpath.dirname(stem)
-        votes[folder] = votes.get(folder, 0) + (1 if stem in images or is_image(stem) else -1)
-    known = set(others)
-    return tuple(
-        Sidecar(path, image, f"{stem}.json" if f"{stem}.json" in known else None)
-        for path, stem in texts.items()
-        if (image := stem if is_image(stem) else images.get(stem))
-        or votes[posixpath.dirname(stem)] >= 0
     )

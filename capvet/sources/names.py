@@ -1,7 +1,8 @@
 """What a column's name, or a cell's look, says about its role."""
 
+import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from capvet.schemas.settings import Reading
 
@@ -21,11 +22,18 @@ SYNONYMS = {
     }.items()
 }
 
+#: Taken for the caption only where no name above is, and the second two only beside an image.
+CHAT_NAMES, EVERYDAY_NAMES = ("conversations", "messages"), ("prompt", "title")
+#: Each of ``Reading``'s columns.
+ROLES = (*SYNONYMS, "role")
+
 IMAGE_SUFFIX = r"\.(?i:jpe?g|jfif|png|gif|webp|bmp|tiff?|avif|heic|svg)"
 _IMAGE = re.compile(rf"(?:(?i:https?)://\S+|[^\s\"][^\t\n\"]{{0,1000}}{IMAGE_SUFFIX})")
+_NUMBERED = re.compile(r"(caption|alt|alttext)\d{1,2}")
 _CODE = re.compile(r"[-+]?(?=[^\d]*\d)[\w.:#/-]{1,200}")
 
 
+@functools.lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without its case, spaces and punctuation: "Alt Text" is "alt_text"."""
     return "".join(filter(str.isalnum, name.casefold()))
@@ -36,9 +44,13 @@ _RANKS = {role: {plain(n): i for i, n in enumerate(names)} for role, names in SY
 
 def candidates(role: str, names: Iterable[str]) -> list[str]:
     """Those of ``names`` that stand for ``role``, the best first."""
-    ranks = _RANKS[role]
-    found = [name for name in names if plain(name) in ranks]
-    return sorted(found, key=lambda name: (ranks[plain(name)], name != role))
+    ranks, names = _RANKS[role], list(names)
+    found: dict[str, float] = {name: ranks[plain(name)] for name in names if plain(name) in ranks}
+    if role == "caption":
+        found |= {
+            name: ranks["comment"] - 0.5 for name in names if _NUMBERED.fullmatch(plain(name))
+        }
+    return sorted(found, key=lambda name: (found[name], name != role))
 
 
 def find_column(role: str, names: Iterable[str]) -> str | None:
@@ -46,9 +58,34 @@ def find_column(role: str, names: Iterable[str]) -> str | None:
     return next(iter(candidates(role, names)), None)
 
 
+def last_resort(names: Iterable[str], pictured: bool = True) -> list[str]:
+    """Those of ``names`` that hold the captions if no column has a usual name, the best first."""
+    ranked = CHAT_NAMES + EVERYDAY_NAMES * pictured
+    return sorted((n for n in names if plain(n) in ranked), key=lambda n: ranked.index(plain(n)))
+
+
+def is_unmistakable(name: str) -> bool:
+    """Whether it names the captions, and is no everyday word such as "text" or "description"."""
+    return plain(name) in _RANKS["caption"] and bool(re.search("caption|alt", plain(name)))
+
+
+def choice_note(taken: str, others: Iterable[str]) -> str:
+    """What to say when several columns could be the caption."""
+    return (
+        f"the captions are taken from {taken}, not from {' or '.join(others)}. "
+        "To change that, give `caption_column=`."
+    )
+
+
+def listing(names: Sequence[str]) -> str:
+    """Columns for a message, however many and long they are."""
+    shown = [name[:40] for name in names[:20]]
+    return ", ".join(shown + ["..."] * (len(names) > len(shown)))
+
+
 def given_columns(reading: Reading) -> dict[str, str]:
     """The columns that the user named, by role."""
-    named = {role: getattr(reading, f"{role}_column") for role in SYNONYMS}
+    named = {role: getattr(reading, f"{role}_column") for role in ROLES}
     return {role: name for role, name in named.items() if name is not None}
 
 
@@ -80,6 +117,12 @@ def column_names(header: Iterable[str]) -> list[str]:
 def is_image(cell: str) -> bool:
     """Whether it looks like an image's file name or URL."""
     return _IMAGE.fullmatch(cell) is not None
+
+
+def image_rank(name: str) -> tuple[bool, bool]:
+    """Sorts a photograph ahead of the masks and depth maps that are stored beside it."""
+    derived = re.search(r"\.(seg|mask|depth|thumb|edge|canny|normal|cond)\w*\.", name.lower())
+    return derived is not None, not re.search(r"\.(jpe?g|webp)$", name.lower())
 
 
 def is_token(cell: str) -> bool:

@@ -1,30 +1,31 @@
 """What every reader gives: a file's records under the file's own column names."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 
-#: A larger record, or one nested more deeply, is rejected unparsed.
 MAX_RECORD_BYTES = 16 * 2**20
-MAX_JSON_DEPTH = 100
-#: A JSON file with more is refused: its keys are data, not the names of columns.
-MAX_KEYS = 2_000
 TOO_LARGE = f"larger than {MAX_RECORD_BYTES // 2**20} MiB"
-
-#: A part of a file ends soon after it has this many records or bytes.
-PART_RECORDS = 20_000
-PART_BYTES = 4 * 2**20
-
+#: A file with more is refused: its keys are data, not the names of columns.
+MAX_KEYS = 2_000
 #: A reject keeps this much of its record.
 MAX_RAW = 2**16
 
+#: A work unit has about this many records, and a batch of them at most about this many bytes.
+UNIT_ROWS = 20_000
+BATCH_BYTES = 4 * 2**20
+
+#: Columns that are no part of the data: the file within the input that holds a record, and its
+#: line in that file or sheet.
+INNER_FILE, INNER_LINE = "\0file", "\0line"
+
 #: One column: an Arrow array, or values as Python's parsers give them.
 Values = Any
+Record = dict[str, Any]
 
 
 class NoCaptionsError(InputError):
@@ -39,11 +40,25 @@ class Reject(NamedTuple):
     raw: str
 
     @classmethod
-    def of(cls, line: int, reason: str, raw: str | bytes) -> "Reject":
+    def of(cls, line: int, reason: str, raw: str) -> "Reject":
         """With the start of the record as valid text, whatever it held."""
-        raw = raw[:MAX_RAW]
-        data = raw.encode(errors="backslashreplace") if isinstance(raw, str) else raw
+        try:
+            data = raw[:MAX_RAW].encode(errors="surrogateescape")
+        except UnicodeEncodeError:
+            data = raw[:MAX_RAW].encode(errors="backslashreplace")
         return cls(line, reason, data.decode(errors="backslashreplace"))
+
+
+class CutShortError(Exception):
+    """A file breaks off. All that came before has been given."""
+
+    def __init__(self, reason: str, rest: str = "", line: int | None = None) -> None:
+        super().__init__(reason)
+        self.rest, self.line = rest, line
+
+
+#: A record's line, its cells by name or in order, and about how many bytes it has.
+Entry = tuple[int, Any, int]
 
 
 class Records(NamedTuple):
@@ -52,58 +67,73 @@ class Records(NamedTuple):
     lines: Sequence[int]
     columns: Mapping[str, Values]
     rejects: Sequence[Reject] = ()
-
-    @classmethod
-    def of(cls, rows: Sequence[tuple[int, Mapping[str, Any]] | Reject]) -> "Records":
-        """From rejects, and pairs of a line and a record."""
-        good = [row for row in rows if not isinstance(row, Reject)]
-        names = dict.fromkeys(name for _, record in good for name in record)
-        return cls(
-            [line for line, _ in good],
-            {name: [record.get(name) for _, record in good] for name in names},
-            [row for row in rows if isinstance(row, Reject)],
-        )
+    #: Whether the last reject stands for all the rest of the file.
+    cut_short: bool = False
 
 
-class Part(Protocol):
-    """A picklable stretch of a file, which one worker reads."""
+def batched(
+    entries: Iterable[Entry | Reject], rows: int, names: Sequence[str] | None = None
+) -> Iterator[Records]:
+    """About ``rows`` records at a time, those of one line together. ``names`` heads a table."""
+    lines: list[int] = []
+    cells: list[Any] = []
+    rejects: list[Reject] = []
+    last, size = 0, 0
+    try:
+        for entry in entries:
+            if entry[0] != last and (len(lines) + len(rejects) >= rows or size >= BATCH_BYTES):
+                yield Records(lines, _columns(cells, names), rejects)
+                lines, cells, rejects, size = [], [], [], 0
+            last = entry[0]
+            if isinstance(entry, Reject):
+                rejects.append(entry)
+                size += len(entry.raw)
+            else:
+                lines.append(last)
+                cells.append(entry[1])
+                size += entry[2]
+    except CutShortError as error:
+        rejects.append(Reject.of(error.line or last + 1, str(error), error.rest))
+        yield Records(lines, _columns(cells, names), rejects, cut_short=True)
+    else:
+        yield Records(lines, _columns(cells, names), rejects)
 
-    @property
-    def first(self) -> int:
-        """The line of its first record."""
 
-    @property
-    def count(self) -> int:
-        """About how many records it holds."""
+def _columns(records: list[Any], names: Sequence[str] | None) -> dict[str, Values]:
+    if names is not None:
+        return dict(zip(names, zip(*records, strict=True), strict=False))
+    keys: Record = {}
+    for record in records:
+        keys |= record
+        if len(keys) > MAX_KEYS:
+            break  # the file is about to be refused
+    return {key: [record.get(key) for record in records] for key in keys}
 
-    def read(self, columns: Sequence[str]) -> Iterator[Records]:
-        """Its records, with at least those of ``columns`` that they have."""
 
+@dataclass(frozen=True)
+class Source:
+    """A file whose format is known."""
 
-class Source(ABC):
-    """An input whose format is known."""
-
-    #: Every column that any record has.
-    fields: pa.Schema
+    #: All the records in order, about so many at a time. It can be called again.
+    scan: Callable[[int], Iterator[Records]]
+    #: The columns, unless only reading every record can tell.
+    fields: pa.Schema | None = None
     #: Which column plays which role, where the format says so and the names do not.
-    roles: Mapping[str, str] = {}
+    roles: Mapping[str, str] = field(default_factory=dict)
+    #: Whether numbers and booleans keep their types, where ``fields`` does not say.
+    typed: bool = True
     #: Columns of image bytes, which pass through only on request.
     bulky: frozenset[str] = frozenset()
+    #: Stretches of rows that workers read where they lie, and how to read some of their columns.
+    stretches: Sequence[range] = ()
+    read: Callable[[range, Sequence[str]], Iterator[Records]] | None = None
 
-    @abstractmethod
-    def parts(self) -> Sequence[Part]:
-        """The file cut up, by its content alone. Never empty."""
-
-    def stage(self, parts: Sequence[Any], columns: Sequence[str], folder: Location) -> list[Part]:
-        """``parts`` made quick to read from any process, by files in ``folder`` if need be."""
-        return list(parts)
-
-    def scan(self, columns: Sequence[str]) -> Iterator[Records]:
-        """All the records in order, in this process."""
-        for part in self.parts():
-            yield from part.read(columns)
+    @classmethod
+    def of(cls, entries: Callable[[], Iterable[Entry | Reject]], **details: Any) -> "Source":
+        """From a function that gives each record with its cells by name."""
+        return cls(lambda rows: batched(entries(), rows), **details)
 
 
-def text_fields(names: Sequence[str]) -> pa.Schema:
+def text_fields(names: Iterable[str]) -> pa.Schema:
     """The schema of a table that has no types."""
     return pa.schema([(name, pa.string()) for name in names])

@@ -1,4 +1,4 @@
-"""A file's bytes with its compression undone, and in UTF-8 if it declares another encoding."""
+"""A file's bytes with its compression undone, and those bytes as text."""
 
 import bz2
 import codecs
@@ -7,168 +7,158 @@ import gzip
 import io
 import lzma
 import re
+import tarfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.sources.decoding import decode
+from capvet.sources.records import CutShortError
 
 CHUNK_BYTES = 2**18
 _REQUEST_BYTES = 2**22
 
-_MAGIC = {
-    "gzip": rb"\x1f\x8b",
-    "bz2": rb"BZh\d(1AY&SY|\x17rE8P)",
-    "xz": rb"\xfd7zXZ\x00",
-    "zstd": rb"\x28\xb5\x2f\xfd",
+TAR_ERRORS = (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError)
+
+# `read1` gives all that precedes the damage in a broken file, where `read` would drop some.
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Callable[[int], bytes]]]] = {
+    "gzip": (rb"\x1f\x8b", lambda file: gzip.GzipFile(fileobj=file, mode="rb").read1),
+    "bz2": (rb"BZh\d(1AY&SY|\x17rE8P)", lambda file: bz2.BZ2File(file).read1),
+    "xz": (rb"\xfd7zXZ\x00", lambda file: lzma.LZMAFile(file).read1),  # noqa: SIM115
+    "zstd": (rb"\x28\xb5\x2f\xfd", lambda file: pa.CompressedInputStream(file, "zstd").read),
 }
-_READERS: dict[str, Callable[[Any], Callable[[int], bytes]]] = {
-    # `read1` gives all that precedes the damage in a broken file, where `read` would drop some.
-    "gzip": lambda stream: gzip.GzipFile(fileobj=stream, mode="rb").read1,
-    "bz2": lambda stream: bz2.BZ2File(stream).read1,
-    "xz": lambda stream: lzma.LZMAFile(stream).read1,  # noqa: SIM115
-    "zstd": lambda stream: pa.CompressedInputStream(stream, "zstd").read,
-}
-_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-    ((codecs.BOM_UTF8,), "utf-8"),
-)
 
-# What cannot be decoded becomes a byte that is not UTF-8, so that only its record is rejected.
-_SPOIL = "capvet-spoil"
-codecs.register_error(_SPOIL, lambda error: ("\udcff", error.end))
+_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Bytes that Windows-1252 leaves out, or that Western text does not put side by side.
+_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x80-\xff]{6}")
+
+#: What cannot be decoded becomes such a character, so that only its record is rejected.
+SPOILT = re.compile("[\udc80-\udcff]")
+UNDECODABLE = "not valid in the file's encoding"
 
 
-class DamagedError(Exception):
-    """A compressed stream breaks off. All that came before it has been given."""
+def _spoil(error: Any) -> tuple[str, int]:
+    return "".join(chr(0xDC80 | byte) for byte in error.object[error.start : error.end]), error.end
 
 
-@dataclass(frozen=True)
-class ByteStream:
-    """Offsets count the bytes after decompression and re-encoding."""
+codecs.register_error("capvet-spoil", _spoil)
 
-    location: Location
-    compression: str | None = None
-    #: None when nothing declares it: the text is then UTF-8, or else Windows-1252.
-    encoding: str | None = None
 
-    @classmethod
-    def of(cls, location: Location) -> "ByteStream":
-        """With the compression that the file's first bytes announce."""
-        with location.open() as stream:
-            start = stream.read(10)
-        return cls(location, next((k for k, v in _MAGIC.items() if re.match(v, start)), None))
+def open_raw(location: Location) -> BinaryIO:
+    """The file as it is stored. Unbuffered, each read from an object store would be a request."""
+    size = io.DEFAULT_BUFFER_SIZE if location.is_local else _REQUEST_BYTES
+    return io.BufferedReader(location.open(), size)
 
-    def as_text(self, encoding: str | None) -> "ByteStream":
-        """In ``encoding`` if one is given, else in the one that the first bytes show."""
-        name = _codec(encoding) if encoding else _marked_encoding(self.head())
-        return ByteStream(self.location, self.compression, name)
 
-    @property
-    def seekable(self) -> bool:
-        return self.compression is None and self.encoding in (None, "utf-8")
+def compression_of(file: Any) -> str | None:
+    """The compression that an open file's first bytes announce."""
+    start = file.read(10)
+    file.seek(0)
+    return next(
+        (name for name, (magic, _) in _COMPRESSIONS.items() if re.match(magic, start)), None
+    )
 
-    def head(self) -> bytes:
-        """The first chunk, from which formats are told."""
+
+def chunks(location: Location) -> Iterator[bytes]:
+    """The content, decompressed. Raises ``CutShortError`` after the last sound byte."""
+    with open_raw(location) as file:
+        if (compression := compression_of(file)) is None:
+            yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+            return
+        read, held = _COMPRESSIONS[compression][1](file), bytearray()
         try:
-            return next(self.chunks(), b"")
-        except (DamagedError, UnicodeError) as error:
-            raise InputError(
-                f"{self.location} cannot be read: {error}. Check the file, and any --encoding."
-            ) from error
+            while piece := read(2**14):
+                held += piece
+                if len(held) >= CHUNK_BYTES:
+                    yield bytes(held)
+                    held.clear()
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if isinstance(error, OSError) and (error.errno or str(error).startswith("AWS")):
+                raise  # the disk or the network failed, and the file may be sound
+            yield from filter(None, [bytes(held)])
+            raise CutShortError(f"the {compression} data is cut short or damaged") from error
+        yield bytes(held)
 
-    def chunks(self, start: int = 0, end: int | None = None) -> Iterator[bytes]:
-        """The bytes from ``start`` to ``end``. Unless seekable, it reads up to ``start`` too."""
-        with self.raw(None if end is None or not self.seekable else end - start) as stream:
-            at = stream.seek(start) if self.seekable else 0
-            if self.compression:
-                found = _decompressed(_READERS[self.compression](stream), self.compression)
-            else:
-                found = iter(lambda: stream.read(CHUNK_BYTES), b"")
-            if self.encoding not in (None, "utf-8"):
-                found = _as_utf8(found, str(self.encoding))
-            for chunk in found:
-                if wanted := chunk[max(start - at, 0) : None if end is None else end - at]:
-                    yield wanted
-                at += len(chunk)
-                if end is not None and at >= end:
-                    return
 
-    def raw(self, wanted: int | None = None) -> BinaryIO:
-        """The file as it is stored. From an object store, each read would be a request."""
-        size = io.DEFAULT_BUFFER_SIZE if self.location.is_local else _REQUEST_BYTES
-        return io.BufferedReader(self.location.open(), max(min(size, wanted or size), 1))
+@contextlib.contextmanager
+def whole(location: Location) -> Iterator[None]:
+    """For the formats that are of no use unless they can be read to their end."""
+    try:
+        yield
+    except CutShortError as error:
+        raise InputError(f"{location} cannot be read: {error}. Fetch the file again.") from error
 
-    def read_all(self) -> bytes:
-        """For the formats that cannot be streamed."""
+
+@contextlib.contextmanager
+def open_seekable(location: Location) -> Iterator[pa.NativeFile]:
+    """As a file that can seek, which for a compressed one means holding it in memory."""
+    with location.open() as file, whole(location):
+        yield pa.BufferReader(b"".join(chunks(location))) if compression_of(file) else file
+
+
+@contextlib.contextmanager
+def open_tar(location: Location) -> Iterator[tarfile.TarFile]:
+    """Members are only ever read into memory, so their names can do no harm."""
+    with open_raw(location) as file, tarfile.open(fileobj=file, mode="r:*") as tar:
+        yield tar
+
+
+def tar_files(tar: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+    """A tar's plain files. Unlike ``tarfile``, it raises if the tar stops without its end."""
+    while member := tar.next():
+        tar.members.clear()  # type: ignore[attr-defined]  # else it keeps every header
+        if member.isfile():
+            yield member
+    if tar.fileobj.tell() < tar.offset + tarfile.BLOCKSIZE:
+        raise tarfile.ReadError("the end of the archive is missing")
+
+
+def decoded(
+    data: Iterable[bytes], encoding: str | None, where: object, note: Callable[[str], object]
+) -> Iterator[str]:
+    """The text of each chunk. The first that is not plain ASCII tells an unnamed encoding."""
+    decoder = None
+    for chunk in data:
+        if decoder is None and (encoding or not chunk.isascii() or b"\0" in chunk):
+            decoder = codecs.getincrementaldecoder(encoding or _encoding_of(chunk, where, note))(
+                "capvet-spoil"
+            )
         try:
-            return b"".join(self.chunks())
-        except DamagedError as error:
-            raise InputError(f"{self.location}: {error}. Fetch the file again.") from error
+            yield decoder.decode(chunk) if decoder else chunk.decode()
+        except UnicodeError as error:
+            raise InputError(f"{where} is not {encoding}: {error}. Check `encoding=`.") from error
+    yield decoder.decode(b"", final=True) if decoder else ""
 
-    @contextlib.contextmanager
-    def open(self) -> Iterator[pa.NativeFile]:
-        """As a file that can seek, which for a compressed one means holding it in memory."""
-        with pa.BufferReader(self.read_all()) if self.compression else self.location.open() as file:
-            yield file
+
+def _encoding_of(chunk: bytes, where: object, note: Callable[[str], object]) -> str:
+    import chardet
+
+    # One damaged record would rule UTF-8 out, so the sample leaves out a minority of such lines.
+    accented = [line for line in chunk.splitlines() if not line.isascii()]
+    sound = [line for line in accented if not SPOILT.search(line.decode(errors="capvet-spoil"))]
+    sample = b"\n".join(sound)[:4096] if 2 * len(sound) >= len(accented) > 0 else chunk
+    found = chardet.detect(
+        sample, max_bytes=len(sample), include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )
+    encoding = codecs.lookup(found["encoding"] or "utf-8").name
+    foreign = sum(bool(_NOT_WESTERN.search(line)) for line in accented) if sample is chunk else 0
+    if encoding in ("cp1252", "utf-8") and foreign > max(len(accented) / 2, 2):
+        raise InputError(
+            f"{where} is neither UTF-8 nor Windows-1252. "
+            "Name its encoding with `encoding=`, such as cp1251, shift_jis or gbk."
+        )
+    if encoding == "cp1252":
+        note("not UTF-8, so read as Windows-1252. If that is wrong, give `encoding=`.")
+    return encoding
 
 
 def read_text(location: Location, encoding: str | None = None) -> str:
     """A whole file as text, however it is compressed or encoded."""
-    data = ByteStream.of(location).as_text(encoding).read_all()
-    if (text := decode(data, western=encoding is None)) is None:
+    with whole(location):
+        text = "".join(decoded(chunks(location), encoding, location, lambda _: None))
+    if SPOILT.search(text):
         raise InputError(f"{location} is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return text.removeprefix("\ufeff")
-
-
-def _decompressed(read: Callable[[int], bytes], compression: str) -> Iterator[bytes]:
-    held = bytearray()
-    try:
-        while piece := read(2**14):
-            held += piece
-            if len(held) >= CHUNK_BYTES:
-                yield bytes(held[:CHUNK_BYTES])
-                del held[:CHUNK_BYTES]
-    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-        if isinstance(error, OSError) and (error.errno or str(error).startswith("AWS")):
-            raise  # the disk or the network failed, and the file may be sound
-        if held:
-            yield bytes(held)
-        raise DamagedError(f"the {compression} data is cut short or damaged") from error
-    if held:
-        yield bytes(held)
-
-
-def _as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)(_SPOIL)
-    for chunk in chunks:
-        yield decoder.decode(chunk).encode(errors="surrogateescape")
-    yield decoder.decode(b"", final=True).encode(errors="surrogateescape")
-
-
-def _codec(name: str) -> str:
-    try:
-        "a".encode(name)
-    except LookupError as error:
-        raise InputError(
-            f"--encoding {name} is not an encoding. Give one such as utf-8, cp1252 or utf-16."
-        ) from error
-    return codecs.lookup(name).name.removesuffix("-sig")
-
-
-def _marked_encoding(head: bytes) -> str | None:
-    for marks, name in _MARKS:
-        if head.startswith(marks):
-            return name
-    # Without a mark, UTF-16 shows by the zero in every other byte of Latin text.
-    even, odd = head[0:2000:2], head[1:2000:2]
-    for low, high, name in ((even, odd, "utf-16-le"), (odd, even, "utf-16-be")):
-        if high.count(0) > len(high) / 2 and low.count(0) < len(low) / 20:
-            return name
-    return None

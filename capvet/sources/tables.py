@@ -1,18 +1,21 @@
 """Any table with all its columns, for files that are not a corpus: labels, pairs, probes."""
 
-import dataclasses
+import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
-from capvet.sources.cells import as_python
-from capvet.sources.detect import check_format, open_source
-from capvet.sources.names import find_column, look_up
-from capvet.sources.records import Reject, Source
+from capvet.sources.cells import as_python, column_at
+from capvet.sources.file import HEAD_ROWS, File
+from capvet.sources.names import find_column, last_resort, look_up
+from capvet.sources.readers import checked, reader_of
+from capvet.sources.records import Reject
+from capvet.sources.survey import Survey
+
+log = logging.getLogger("capvet")
 
 
 class Row(NamedTuple):
@@ -22,43 +25,55 @@ class Row(NamedTuple):
     cells: dict[str, Any]
 
 
-@dataclass(frozen=True)
 class Table:
     """Made by ``open_table``."""
 
-    _source: Source
-
-    @property
-    def columns(self) -> list[str]:
-        return self._source.fields.names
+    def __init__(self, file: File) -> None:
+        self._file, self._source, self._told = file, reader_of(file).open(file), 0
+        self._survey = survey = Survey(self._source, file)
+        for records in self._source.scan(HEAD_ROWS):
+            survey.add(records)
+            if self._source.fields is not None:
+                break
+        self.columns: list[str] = survey.fields.names + survey.paths
+        self._tell()
 
     def find(self, *names: str) -> str | None:
         """The first of ``names`` that is a column, whatever its case, spaces and punctuation."""
         return next(filter(None, (look_up(name, self.columns) for name in names)), None)
 
     def role(self, role: str) -> str | None:
-        """The column for ``caption``, ``image``, ``id`` or ``context``, by its usual names."""
-        return self._source.roles.get(role) or find_column(role, self.columns)
+        """The column for ``caption``, ``image``, ``id`` or ``context``: as given, or by name."""
+        roles = {**self._source.roles, **self._survey.given()}
+        free = [name for name in self.columns if name not in roles.values()]
+        others = last_resort(free) if role == "caption" else []
+        return roles.get(role) or find_column(role, free) or next(iter(others), None)
 
     def rows(self) -> Iterator[Row | Reject]:
         """Every record in order, with every column; None where a record lacks one."""
-        self._source.parts()  # settles the encoding
         names = [name for name in self.columns if name not in self._source.bulky]
-        for records in self._source.scan(names):
-            nulls = [None] * len(records.lines)
-            columns = [as_python(records.columns.get(name, nulls)) for name in names]
-            rows: list[Row | Reject] = [
+        for records in self._source.scan(4096):
+            found = (column_at(records.columns, name) for name in names)
+            columns = [[None] * len(records.lines) if c is None else as_python(c) for c in found]
+            rows = [
                 Row(line, dict(zip(names, cells, strict=True)))
                 for line, *cells in zip(records.lines, *columns, strict=True)
             ]
-            rows += records.rejects
-            yield from sorted(rows, key=lambda row: row.line)
+            yield from sorted([*rows, *records.rejects], key=lambda row: row[0])
+        self._tell()
+
+    def _tell(self) -> None:
+        for note in self._file.notes[self._told :]:
+            log.warning("%s", note)
+        self._told = len(self._file.notes)
 
 
 def open_table(path: StrPath | Location, reading: Reading | None = None) -> Table:
-    """One file in any format that ``open_corpus`` reads. It needs no caption column."""
-    location, reading = Location.of(path), reading or Reading()
+    """One file in any format that ``open_corpus`` reads. It needs no caption column.
+
+    A spreadsheet's cell in percent is given as it is shown: ``50%``.
+    """
+    location = Location.of(path)
     if not location.exists() or location.is_dir():
         raise InputError(f"{location} is not a file. Check the path.")
-    reading = dataclasses.replace(reading, format=check_format(reading))
-    return Table(open_source(location, location.name, reading))
+    return Table(File(location, location.name, checked(reading or Reading()), percents=True))

@@ -4,77 +4,96 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import pyarrow as pa
 
-from capvet.sources.assembly import Assembler, Batch
-from capvet.sources.records import Part
+from capvet.schemas.columns import REJECT_SCHEMA
+from capvet.sources import records as limits
+from capvet.sources.assembly import Assembler
+from capvet.sources.records import Records
 
 _BATCH_ROWS = 4096
 
 
 @dataclass(frozen=True)
-class Share:
-    """``wanted`` of the ``total`` records of a unit, evenly spread."""
+class Batch:
+    """Consecutive records. Each is among the rows or among the rejects."""
 
-    wanted: int
-    total: int
+    rows: pa.Table
+    rejects: pa.Table
+    #: For each row, the ``line`` and the ``source`` that it would have as a reject.
+    lines: Sequence[int]
+    sources: Sequence[str]
+
+
+class Part(Protocol):
+    """Some of an input's records. It pickles."""
+
+    def read(self, columns: Sequence[str]) -> Iterator[Records]:
+        """With at least those of ``columns`` that they have."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some of the rows of one input."""
+
+    #: The name in the input's fingerprint.
+    source: str
+    part: Part
+    #: About how many records it holds, and how many bytes of captions.
+    count: int
+    size: int
+    assembler: Assembler
+    #: Whether the part holds rows that the assembler has made already.
+    is_assembled: bool = False
+
+    def rows(self) -> Iterator[Records]:
+        own = self.assembler
+        found = self.part.read([*own.roles.values(), *own.passed.values()])
+        return found if self.is_assembled else map(own, found)
 
 
 @dataclass(frozen=True)
 class Unit:
-    """A stretch of one input. It pickles, and reads the same in any process."""
+    """A stretch of one input, or several small ones. It pickles, and reads the same anywhere."""
 
     #: Safe in a file's name, and unchanged when the corpus gains another input.
     key: str
-    #: About how many bytes of captions it holds.
-    size: int
-    #: The name in the input's fingerprint.
-    source: str
-    assembler: Assembler
-    part: Part
-    share: Share | None = None
+    pieces: tuple[Piece, ...]
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of captions it holds."""
+        return sum(piece.size for piece in self.pieces)
+
+
+def packed(name: str, pieces: Iterable[Piece]) -> list[Unit]:
+    """Consecutive pieces share a unit while it has room. There is at least one."""
+    groups: list[list[Piece]] = [[]]
+    count, size = 0, 0
+    for piece in pieces:
+        count, size = count + piece.count, size + piece.size
+        if groups[-1] and (count > limits.UNIT_ROWS or size > limits.BATCH_BYTES):
+            groups.append([])
+            count, size = piece.count, piece.size
+        groups[-1].append(piece)
+    return [Unit(f"{name}-{number}", tuple(group)) for number, group in enumerate(groups)]
 
 
 def read_unit(unit: Unit) -> Iterator[Batch]:
     """The unit's rows and rejects, in order, some thousands at a time."""
-    columns = list(unit.assembler.columns.values())
-    batches: Iterable[Batch] = map(unit.assembler, unit.part.read(columns))
-    return _evened(batches if unit.share is None else _shared(batches, unit.share))
-
-
-def _shared(batches: Iterable[Batch], share: Share) -> Iterator[Batch]:
-    seen = 0
-    for batch in batches:
-        rows, rejects = len(batch.rows), len(batch.rejects)
-        picks = [i for i in range(rows + rejects) if _is_picked(seen + i, share)]
-        kept = [i for i in picks if i < rows]
-        yield Batch(
-            batch.rows.take(pa.array(kept, pa.int64())),
-            batch.rejects.take(pa.array([i - rows for i in picks[len(kept) :]], pa.int64())),
-            [batch.lines[i] for i in kept],
-        )
-        seen += rows + rejects
-
-
-def _is_picked(index: int, share: Share) -> bool:
-    """One record from each of ``wanted`` equal stretches.
-
-    Its place in the stretch varies, or a step of five would take each image's first caption.
-    """
-    stretch = ((index + 1) * share.wanted - 1) // share.total
-    start, stop = (n * share.total // share.wanted for n in (stretch, stretch + 1))
-    return index == start + int((stretch + 1) * 0.6180339887 % 1 * (stop - start))
-
-
-def _evened(batches: Iterable[Batch]) -> Iterator[Batch]:
     held: list[Batch] = []
     count = 0
-    for batch in batches:
-        held.append(batch)
-        if (count := count + len(batch.rows) + len(batch.rejects)) >= _BATCH_ROWS:
-            yield from _recut(held)
-            held, count = [], 0
+    for piece in unit.pieces:
+        for records in piece.rows():
+            rows = pa.table(records.columns, piece.assembler.schema)
+            rejects = [{"source": piece.source, **each._asdict()} for each in records.rejects]
+            refused = pa.Table.from_pylist(rejects, REJECT_SCHEMA)
+            held.append(Batch(rows, refused, records.lines, [piece.source] * len(rows)))
+            if (count := count + len(rows) + len(rejects)) >= _BATCH_ROWS:
+                yield from _recut(held)
+                held, count = [], 0
     if count:
         yield from _recut(held)
 
@@ -83,7 +102,8 @@ def _recut(batches: Sequence[Batch]) -> Iterator[Batch]:
     rows = pa.concat_tables(batch.rows for batch in batches).combine_chunks()
     rejects = pa.concat_tables(batch.rejects for batch in batches).combine_chunks()
     lines = list(itertools.chain.from_iterable(batch.lines for batch in batches))
+    sources = list(itertools.chain.from_iterable(batch.sources for batch in batches))
     step = max(math.ceil(len(rows) / max(len(rows) // _BATCH_ROWS, 1)), 1)
     for start in range(0, max(len(rows), 1), step):
-        stop = start + step
-        yield Batch(rows[start:stop], rejects[:0] if start else rejects, lines[start:stop])
+        cut = slice(start, start + step)
+        yield Batch(rows[cut], rejects[:0] if start else rejects, lines[cut], sources[cut])

@@ -24,6 +24,11 @@ class Read:
         return list(zip(self["image"], self["caption"], strict=True))
 
     @property
+    def passed(self):
+        """Without the ids, the image, and the three columns that every row ends with."""
+        return self.table.select(range(3, self.table.num_columns - 3))
+
+    @property
     def reasons(self):
         return [(reject["line"], reject["reason"]) for reject in self.rejects]
 
@@ -55,6 +60,6 @@ def read(tmp_path_factory):
 def small_units():
     """For the rest of the module, cut files so finely that small ones have many edges."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(records, "PART_RECORDS", 7)
+        patch.setattr(records, "UNIT_ROWS", 7)
         patch.setattr(streams, "CHUNK_BYTES", 61)
         yield

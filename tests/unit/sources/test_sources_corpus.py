@@ -17,7 +17,7 @@ from capvet.folders.manifest import Manifest
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
 from capvet.sources import open_corpus
-from capvet.sources.detect import FORMATS
+from capvet.sources.readers import FORMATS
 from capvet.sources.names import SYNONYMS
 from tests.support import ROOT
 
@@ -80,13 +80,13 @@ def test_our_own_folder_is_input_only_once_finished(read, tmp_path):
     assert read(tmp_path)["caption"] == ["A weir"]
 
 
-def test_ids_and_keys_depend_on_neither_the_place_nor_the_other_inputs(read, tmp_path):
+def test_ids_depend_on_neither_the_place_nor_the_other_inputs(read, tmp_path):
     make(tmp_path, {"a/c.txt": "One\nTwo", "b/c.txt": "Three", "twin/c.txt": "One\nTwo"})
     alone = read(tmp_path / "a/c.txt")
     among = read(tmp_path / "b/c.txt", tmp_path / "twin", tmp_path / "a/c.txt", tmp_path / "a")
     assert among["caption"] == ["Three", "One", "Two", "One", "Two"]
-    assert (among["row_id"][1:3], among.units[1].key) == (alone["row_id"], alone.units[0].key)
-    assert [unit.source for unit in among.units] == ["c.txt", "twin/c.txt", "a/c.txt"]
+    assert among["row_id"][1:3] == alone["row_id"]
+    assert list(dict.fromkeys(among["origin_file"])) == ["c.txt", "twin/c.txt", "a/c.txt"]
 
 
 def test_a_fingerprint_notices_an_edit_and_not_a_copy(tmp_path):
@@ -106,7 +106,7 @@ def test_a_fingerprint_notices_an_edit_and_not_a_copy(tmp_path):
 def test_columns_that_clash_with_ours_are_kept_under_free_names(read):
     names = "caption,Status,split,source_split,ncam_mean,f_color_x,row_id,source_id,n,N,f_stop"
     found = read(f"{names}\nA weir,1,2,3,4,5,6,7,8,9,10\n")
-    assert found.table.drop_columns(["row_id", "id", "image"]).to_pylist() == [
+    assert found.passed.to_pylist() == [
         {
             "caption": "A weir",
             "source_Status": "1",
@@ -129,7 +129,7 @@ def test_inputs_share_one_schema_whatever_their_types(read):
         parquet(TEXT=pa.array(["A weir"]).dictionary_encode(), n=small, year=[1999], tags=[["a"]]),
         '{"alt": "A lock", "n": 300, "year": "new", "context": "Canals"}',
     )
-    assert found.table.drop_columns(["row_id", "id", "image"]).to_pydict() == {
+    assert found.passed.to_pydict() == {
         "caption": ["A weir", "A lock"],
         "context": [None, "Canals"],
         "n": [1, 300],
@@ -140,7 +140,7 @@ def test_inputs_share_one_schema_whatever_their_types(read):
 
 def test_only_the_columns_asked_for_pass_through(read):
     found = read("caption,a,b,split\nA weir,1,2,3\n", keep_columns=("b", "source_split", "image"))
-    assert found.table.schema.names[4:] == ["b", "source_split"]
+    assert found.passed.schema.names[1:] == ["b", "source_split"]
 
 
 def test_parquet_with_lists_nulls_and_bad_bytes(read):

@@ -12,17 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from capvet.schemas.errors import InputError
-from capvet.sources.json.framing import Members
-from capvet.sources.text.quoting import Dialect
 
 pytestmark = pytest.mark.usefixtures("small_units")
 
 captions = st.lists(st.text(' ab",;\t\n\r\\{}[]é🦆', max_size=12), min_size=1, max_size=40)
 few = settings(max_examples=25)
-
-
-def in_chunks(data, size):
-    return [data[start : start + size] for start in range(0, len(data), size)]
 
 
 @few
@@ -42,29 +36,6 @@ def test_what_the_json_module_writes_comes_back(read, texts, indent, encoding):
     found = read(json.dumps(records, indent=indent, ensure_ascii=False).encode(encoding))
     assert found["caption"] == [record["caption"] for record in records]
     assert found.lines == list(range(1, len(texts) + 1))
-
-
-@given(st.text('a1",\n', max_size=80), st.integers(1, 9))
-def test_csv_framing_depends_on_no_chunk_and_loses_no_byte(text, size):
-    def records(chunks):
-        frames = Dialect(",")(chunks, 0, 1)
-        return [pair for f in frames for pair in zip(f.lines, f.records, strict=True)]
-
-    data = text.encode() + b"\n"
-    assert records(in_chunks(data, size)) == records([data])
-    assert b"".join(record + b"\n" for _, record in records([data])) == data
-
-
-@given(st.lists(st.text('a ",\\', min_size=1, max_size=8), max_size=4))
-def test_the_quick_way_to_split_agrees_with_the_careful_one(records):
-    dialect = Dialect(",")
-    assert dialect.split_all(records) in (None, [dialect.split(record)[0] for record in records])
-
-
-@given(captions, st.integers(1, 9))
-def test_json_framing_depends_on_no_chunk(texts, size):
-    frames = list(Members()(in_chunks(json.dumps(texts).encode()[1:], size), 0, 1))
-    assert [json.loads(record) for each in frames for record in each.records] == texts
 
 
 @few

@@ -200,7 +200,7 @@ def test_images_inside_parquet(read, tmp_path, column):
     pq.write_table(table, tmp_path / "a.parquet", row_group_size=2)
     found = read(tmp_path / "a.parquet")
     assert pictures_of(found, tmp_path) == data
-    assert found.table.schema.names[4:] == ["hash", *["image_path"] * (column == "image")]
+    assert found.passed.schema.names[1:] == ["hash", *["image_path"] * (column == "image")]
     kept = read(tmp_path / "a.parquet", keep_columns=(column,))
     assert kept.table[4].to_pylist() == cells
 

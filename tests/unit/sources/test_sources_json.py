@@ -99,7 +99,7 @@ def test_keys_keep_their_types_wherever_they_first_appear(read):
     first = {"caption": "A loom", "n": 1, "mixed": 1, "real": 1, "huge": 1}
     last = {"caption": 2024, "mixed": "x", "real": 0.5, "huge": 2**70, "late": {"a": [True]}}
     found = read((json.dumps(first) + "\n") * 5000 + json.dumps(last))
-    row = found.table.slice(5000).drop_columns(["row_id", "id", "image"]).to_pylist()
+    row = found.passed.slice(5000).to_pylist()
     assert row == [
         last | {"caption": "2024", "n": None, "huge": str(2**70), "late": '{"a": [true]}'}
     ]

@@ -112,8 +112,8 @@ def test_newlines_inside_quotes_are_kept_and_lines_are_counted(read, delimiter):
     ],
 )
 def test_a_broken_record_spares_its_neighbours(read, record, reason):
-    found = read(b"image,caption\n" + record + b'\nw.jpg,A pole of 9"\n' + BODY.encode())
-    assert found.pairs == [("w.jpg", 'A pole of 9"'), *PAIRS]
+    found = read(b"image,caption\n" + record + b'\nw.jpg,A 9" pole\n' + BODY.encode())
+    assert found.pairs == [("w.jpg", 'A 9" pole'), *PAIRS]
     assert found.reasons == [(2, reason)]
     assert found.rejects[0]["raw"] == record.decode(errors="backslashreplace")
     assert found.lines == [3, 4, 5, 6]
@@ -143,7 +143,7 @@ def test_the_first_accent_may_come_late(read, caplog):
 
 def test_another_encoding_must_be_named(read):
     content = ("caption\n" + "Собака бежит\n" * 5).encode("cp1251")
-    with pytest.raises(InputError, match="Name its encoding with --encoding"):
+    with pytest.raises(InputError, match="Name its encoding with `encoding=`"):
         read(content)
     assert read(content, encoding="cp1251")["caption"] == ["Собака бежит"] * 5
 
@@ -182,7 +182,7 @@ def test_a_printed_list_gives_a_row_for_each_caption(read, cell):
 
 def test_flags_settle_what_is_ambiguous(read):
     two = "a.jpg\tA red barn door\tThe old green gate\nb.jpg\tA hay bale\tA low stone wall\n"
-    with pytest.raises(InputError, match=r"both hold text\. Name one with --caption-column"):
+    with pytest.raises(InputError, match=r"both hold text\. Name one, as in `caption_column="):
         read(two)
     assert read(two, caption_column="3").pairs[0] == ("a.jpg", "The old green gate")
     assert read("text\nA pond\n", header=False)["caption"] == ["text", "A pond"]
@@ -200,8 +200,8 @@ def test_flags_settle_what_is_ambiguous(read):
         ("foo,bar\n1,2\n", {}, r"no caption column \(found: foo, bar\)"),
         ("name,blurb\nMoss,A sheepdog lies down\n", {}, "no caption column"),
         (CSV, {"caption_column": "alt"}, r"no column alt \(found: image, caption\)"),
-        (CSV, {"keep_columns": ("year",)}, "--keep-columns names year"),
-        (CSV, {"format": "yaml"}, "--format yaml is unknown"),
+        (CSV, {"keep_columns": ("year",)}, "`keep_columns=` names year"),
+        (CSV, {"format": "yaml"}, "is yaml, which is unknown"),
         (CSV, {"format": "parquet"}, "is not in the format parquet"),
         (CSV, {"format": "json"}, "is not JSON"),
         (CSV, {"encoding": "latin-99"}, "is not an encoding"),
@@ -220,7 +220,7 @@ def test_an_unusable_file_is_refused_with_its_cause(read, content, reading, mess
 
 def test_a_header_alone_is_an_empty_corpus(read):
     found = read("image,caption,year\n")
-    assert (len(found.table), found.table.schema.names[-1], len(found.units)) == (0, "year", 1)
+    assert (len(found.table), found.passed.schema.names[-1], len(found.units)) == (0, "year", 1)
 
 
 def test_any_table_opens_with_all_its_columns(tmp_path):

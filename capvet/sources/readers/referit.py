@@ -1,25 +1,20 @@
-"""ReferIt's expressions as JSON and as a pickle. Its text layout is in ``text.lines``."""
+"""ReferIt's expressions as JSON and as a pickle. Its text layout is in ``lines``."""
 
 import io
-import logging
 import pickle
 import pickletools
 import re
 from typing import Any, NoReturn
 
-from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
-from capvet.sources.json.records import Record
-from capvet.sources.memory import MemorySource
-from capvet.sources.records import NoCaptionsError, Records, Reject, Source
-from capvet.sources.streams import ByteStream
-
-log = logging.getLogger("capvet")
+from capvet.sources.file import File, Reader
+from capvet.sources.records import Entry, NoCaptionsError, Record, Reject, Source
+from capvet.sources.streams import open_seekable
 
 REGION_KEY = re.compile(r"(\d{1,6})_(\d{1,3})")
 
 #: A pickled list, in the text protocol of Python 2 or a binary one.
-PICKLE = re.compile(rb"\(lp\d+\n|\]q[\x00\x01]|\x80[\x02-\x05]")
+_PICKLE = re.compile(rb"\(lp\d+\n|\]q[\x00\x01]|\x80[\x02-\x05]")
 
 _SCALARS = (str, int, float, type(None))
 
@@ -49,16 +44,16 @@ class _PlainUnpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(f"it names {module}.{name}, and only plain data is allowed")
 
 
-def open_refs(stream: ByteStream) -> Source:
+def _open(file: File) -> Source:
     """``refs(unc).p`` and its kin, with the images' names from ``instances.json`` beside it."""
-    refs = _load(stream)
+    refs = _load(file)
     if not isinstance(refs, list) or not any(map(_is_ref, refs)):
         raise NoCaptionsError(
-            f"{stream.location} is a pickle, but not a list of ReferIt's references. "
+            f"{file} is a pickle, but not a list of ReferIt's references. "
             "Save the captions as JSON Lines or Parquet."
         )
-    names = _image_names(stream.location.parent / "instances.json")
-    rows: list[tuple[int, Record] | Reject] = []
+    names = _image_names(file)
+    rows: list[Entry | Reject] = []
     for number, ref in enumerate(refs, 1):
         if not _is_ref(ref):
             rows.append(Reject.of(number, "not a reference with sentences", str(_scalars(ref))))
@@ -68,14 +63,15 @@ def open_refs(stream: ByteStream) -> Source:
         shared["image"] = names.get(image_id, f"{image_id}.jpg")
         shared["region"] = str(shared.pop("ann_id", ""))
         rows += [
-            (number, shared | _scalars(sentence(each, "sent_id")))
+            (number, shared | _scalars(sentence(each, "sent_id")), 0)
             for each in ref["sentences"] or [None]
         ]
-    return MemorySource(Records.of(rows))
+    return Source.of(lambda: rows)
 
 
-def _load(stream: ByteStream) -> Any:
-    data = stream.read_all()
+def _load(file: File) -> Any:
+    with open_seekable(file.location) as stream:
+        data = stream.read()
     try:
         for opcode, argument, _ in pickletools.genops(data):
             # The unpickler would allocate a table as long as the largest index asks.
@@ -84,7 +80,7 @@ def _load(stream: ByteStream) -> Any:
         return _PlainUnpickler(io.BytesIO(data), encoding="utf-8", errors="replace").load()
     except (pickle.UnpicklingError, ValueError, EOFError, TypeError, AttributeError) as error:
         raise InputError(
-            f"{stream.location} cannot be loaded: {error}. Save the captions as JSON instead."
+            f"{file} cannot be loaded: {error}. Save the captions as JSON instead."
         ) from error
 
 
@@ -98,9 +94,9 @@ def _scalars(record: Any) -> Record:
     return {k: v for k, v in items if isinstance(k, str) and isinstance(v, _SCALARS)}
 
 
-def _image_names(instances: Location) -> dict[object, str]:
-    if not instances.exists():
-        log.warning("%s is missing, so each image is named <image_id>.jpg.", instances)
+def _image_names(file: File) -> dict[object, str]:
+    if not (instances := file.location.parent / "instances.json").exists():
+        file.note("instances.json is not beside it, so each image is named <image_id>.jpg.")
         return {}
     import ijson
 
@@ -112,3 +108,6 @@ def _image_names(instances: Location) -> dict[object, str]:
         raise InputError(
             f"{instances} does not list images with an id and a file_name. Fetch it again."
         ) from error
+
+
+READER = Reader(("referit",), lambda file: _PICKLE.match(file.start), _open, slow_start=True)

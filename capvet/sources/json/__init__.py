@@ -1,1 +1,0 @@
-"""Records in JSON and JSON Lines."""

@@ -1,0 +1,148 @@
+"""CSV, TSV and their kin."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from capvet.schemas.errors import InputError
+from capvet.sources import headers, repairs
+from capvet.sources.apostrophes import PROSE_COLUMNS, unguarded
+from capvet.sources.file import File, Reader, bare, fault_of
+from capvet.sources.headers import columns_of, mean_words, mostly
+from capvet.sources.names import column_names, is_key
+from capvet.sources.quoting import NO_DELIMITER, Dialect
+from capvet.sources.readers.lines import FLICKR_TOKENS, REFERIT_GAMES
+from capvet.sources.records import Entry, Records, Reject, Source, batched, text_fields
+from capvet.sources.sniffing import Trial
+
+_SEP_LINE = re.compile(r'"?sep=([^\r\n])"?\1*', re.IGNORECASE)
+_EXPORTED = re.compile(r"row_id|item_id|caption_hash|ncam_\w+")
+
+
+def _find(file: File) -> tuple[Trial, int | None] | None:
+    """The dialect and the index of the header: by names that we know, else by the look."""
+    reading, sep = file.reading, _SEP_LINE.fullmatch(bare(next(file.peek())))
+    given, first, trials = _given_delimiter(file) or (sep and sep[1]), 2 if sep else 1, []
+    for mark in given or [mark for mark in "\t,;|" if any(mark in line for line in file.head)]:
+        trials.append(trial := Trial.of(file, Dialect(mark, stray_quotes=mark in "\t|"), first))
+        if (header := headers.named_header(trial.rows, reading)) is not None:
+            return trial, header
+    single = Trial.of(file, Dialect(NO_DELIMITER), first)
+    if (header := headers.lone_header(single.rows, single.lines, reading)) is not None:
+        return single, header
+    must_be_table = bool(given or reading.format or reading.header)
+    wide = any(trial.dialect.delimiter == "\t" and trial.width > 2 for trial in trials)
+    if not must_be_table and (REFERIT_GAMES.fits(file) or (not wide and FLICKR_TOKENS.fits(file))):
+        return None
+    for trial in trials:
+        if trial.is_table() or (given and trial.rows):
+            header = headers.guess_header(trial.rows, reading)
+            named = must_be_table or reading.caption_column or header is not None
+            return (trial, header) if named or not trial.is_tags() else None
+    if single.rows and (must_be_table or single.is_quoted_column()):
+        return single, 0 if reading.header else None
+    return None
+
+
+def _given_delimiter(file: File) -> str | None:
+    if (delimiter := file.reading.delimiter) is None:
+        return "\t" if file.reading.format == "tsv" else None
+    delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise InputError(f"`delimiter=` is {delimiter!r}. Give one character, or the word tab.")
+    return delimiter
+
+
+def _open(file: File) -> Source:
+    if (found := _find(file)) is None:
+        raise InputError(f"{file} holds no row of a table. Check the file.")
+    trial, header = found
+    first = trial.lines[header or 0]
+    if header:
+        file.note(headers.titles_note(trial.rows[:header], first))
+    if header is not None and trial.dialect.stray_quotes:
+        trial, header = Trial.of(file, Dialect(trial.dialect.delimiter), first), 0
+    if (dialect := trial.refined(header or 0)) != trial.dialect or header:
+        trial = Trial.of(file, dialect, first)
+    top, body = ([], trial.rows) if header is None else (trial.rows[0], trial.rows[1:])
+    while top[1:] and not "".join("".join(row[len(top) - 1 :]) for row in trial.rows).strip():
+        top = top[:-1]  # each line ends with a delimiter
+    names = column_names(top or [""] * trial.width)
+    roles = {} if top else headers.guess_roles(body, names, file)
+    columns = _columns(trial, body, len(names))
+    table = _Table(file, dialect, first, top, names, columns, roles.get("id"))
+    return Source(table.scan, text_fields(names + ["image"] * ("id" in roles)), roles)
+
+
+def _columns(trial: Trial, body: headers.Rows, width: int) -> repairs.Columns:
+    columns = columns_of(body, width)
+    prose = [i for i, cells in enumerate(columns) if mean_words(cells) > 1]
+    others = (cells for i, cells in enumerate(columns) if i not in prose)
+    ends_in_prose = width > 1 and width - 1 in prose
+    alone = len(prose) == 1 and (ends_in_prose or all(mostly(is_key, cells) for cells in others))
+    quotes = "".join(trial.texts).count('"') > "".join(map("".join, trial.rows)).count('"')
+    loose = prose[0] if alone and not (quotes or trial.dialect.padded) else None
+    return repairs.Columns(width, loose, ends_in_prose and mostly(str.isdigit, columns[-2]))
+
+
+@dataclass(frozen=True)
+class _Table:
+    file: File
+    dialect: Dialect
+    #: The line of the header, or else of the first record.
+    first: int
+    header: list[str]
+    names: list[str]
+    columns: repairs.Columns
+    #: The column of Flickr8k's ``image#number``, from which an ``image`` column is made.
+    tokens: str | None
+
+    def scan(self, rows: int) -> Iterator[Records]:
+        exported = any(map(_EXPORTED.fullmatch, self.names))
+        for records in batched(self._entries(), rows, self.names):
+            columns = dict(records.columns)
+            for name, cells in columns.items() if exported else ():
+                columns[name] = unguarded(pa.array(cells, pa.string()), name in PROSE_COLUMNS)
+            if self.tokens in columns:
+                columns["image"] = [token.rpartition("#")[0] for token in columns[self.tokens]]
+            yield records._replace(columns=columns)
+
+    def _entries(self) -> Iterator[Entry | Reject]:
+        width, header, dialect = len(self.names), self.header, self.dialect
+        lines = itertools.islice(self.file.lines(), self.first - 1, None)
+        records, suspect = dialect.records(lines, self.first, width), False
+        for line, cells, text in itertools.islice(records, bool(header), None):
+            if fault := fault_of(text) or (cells is None and "a quote is never closed"):
+                yield Reject.of(line, fault, bare(text))
+                continue
+            assert cells is not None
+            # In one column, "" is an empty caption.
+            if not ("".join(cells) if width > 1 else bare(text)).strip(" \t\x1a"):
+                continue
+            if len(cells) != width:
+                cells = self.columns.fitted(cells, dialect.delimiter)
+            if text.startswith("```") and bare(text) == "```":
+                continue
+            if len(cells) != width:
+                reason = f"{len(cells)} field{'s' * (len(cells) > 1)} where {width} are expected"
+                yield Reject.of(line, reason, bare(text))
+            elif cells == header and width > 1:
+                yield Reject.of(line, "repeats the header", bare(text))
+            else:
+                if text.count("\n") > 1 and not suspect:
+                    suspect = self._warn_of_rows_in_a_cell(line, text)
+                yield line, cells, len(text)
+
+    def _warn_of_rows_in_a_cell(self, line: int, text: str) -> bool:
+        if found := self.dialect.look_like_rows(text.splitlines()):
+            self.file.note(
+                f"the quoted cell on line {line} holds lines that look like rows. "
+                "If they are, remove its opening quote."
+            )
+        return found
+
+
+READER = Reader(("csv", "tsv"), _find, _open)

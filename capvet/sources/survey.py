@@ -1,0 +1,170 @@
+"""What a file's records show of it: its columns, their types and their roles."""
+
+import contextlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from capvet.schemas.errors import InputError
+from capvet.sources.captions import Form, form_of, items_in
+from capvet.sources.cells import as_python, column_at, common_type, root_of, text_of
+from capvet.sources.file import HEAD_ROWS, File
+from capvet.sources.names import (
+    SYNONYMS,
+    candidates,
+    choice_note,
+    given_columns,
+    is_image,
+    last_resort,
+    listing,
+    look_up,
+)
+from capvet.sources.records import MAX_KEYS, NoCaptionsError, Records, Source, Values
+
+_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
+#: The first of a record's list of images, as Data-Juicer and others keep them.
+FIRST_IMAGE = "images.0"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """An input's columns."""
+
+    fields: pa.Schema
+    #: For each role that has one, a column or a dotted path.
+    roles: Mapping[str, str]
+    form: Form
+    bulky: frozenset[str]
+
+
+class Survey:
+    """Is shown a source's records in order. A key may first appear in the last of them."""
+
+    def __init__(self, source: Source, file: File) -> None:
+        self._source, self._file = source, file
+        self._kinds: dict[str, set[type]] = {}
+        self._largest: dict[str, int] = {}
+        self._paths = {FIRST_IMAGE, *given_columns(file.reading).values()}
+        #: The dotted paths that have led to a value.
+        self._reached: set[str] = set()
+        self._form: Form = "plain"
+        #: The captions' column, once the records so far have one.
+        self.caption: str | None = None
+        #: About how many bytes of captions a record has.
+        self.record_size = 1.0
+
+    def add(self, records: Records) -> None:
+        if records.cut_short:
+            last = records.rejects[-1]
+            self._file.note(f"{last.reason}. Nothing from record {last.line:,} on can be read.")
+        for name, values in records.columns.items() if self._source.fields is None else ():
+            self._add_types(name, values)
+        for path in self._paths - self._reached - records.columns.keys():
+            cells = [cell for cell in column_at(records.columns, path) or () if cell is not None]
+            if cells and (path != FIRST_IMAGE or is_image(str(cells[0]))):
+                self._reached.add(path)
+        if self.caption is None and records.lines:
+            with contextlib.suppress(InputError):
+                self.caption = self._roles()["caption"]
+                cells = self._captions(records)[:HEAD_ROWS]
+                self._form = form_of(cells := as_python(cells))
+                self.record_size += sum(len(text_of(cell) or "") for cell in cells) / len(cells)
+
+    def rows_in(self, records: Records) -> int:
+        """How many rows and rejects the records make."""
+        cells = as_python(self._captions(records))
+        return len(records.rejects) + sum(len(items_in(cell, self._form)) for cell in cells)
+
+    def _captions(self, records: Records) -> Values:
+        cells = column_at(records.columns, self.caption) if self.caption is not None else None
+        return [None] * len(records.lines) if cells is None else cells
+
+    def _add_types(self, name: str, values: Values) -> None:
+        if re.search("^\0|[\ud800-\udfff]", name):
+            return
+        kinds = set(map(type, values)) - {type(None)}
+        self._kinds.setdefault(name, set()).update(kinds)
+        if int in kinds:
+            whole = [value for value in values if type(value) is int]
+            self._largest[name] = max(max(whole), -min(whole), self._largest.get(name, 0))
+        if len(self._kinds) > MAX_KEYS:
+            raise NoCaptionsError(
+                f"{self._file} has more than {MAX_KEYS:,} different keys. "
+                "Give records that share their keys, such as image and caption."
+            )
+
+    @property
+    def fields(self) -> pa.Schema:
+        """Lists, objects and mixed values are held as text."""
+        if self._source.fields is not None:
+            return self._source.fields
+        return pa.schema([(name, self._type(name)) for name in self._kinds])
+
+    def _type(self, name: str) -> pa.DataType:
+        kinds, largest = self._kinds[name], self._largest.get(name, 0)
+        if not self._source.typed or largest >= 2**63:
+            return pa.string()
+        if len(kinds) > 1:
+            return pa.float64() if kinds == {int, float} and largest <= 2**53 else pa.string()
+        return _TYPES.get(next(iter(kinds)), pa.string()) if kinds else pa.null()
+
+    @property
+    def paths(self) -> list[str]:
+        """The dotted paths that the user gave, and that lead to a value."""
+        return sorted(self._reached - {FIRST_IMAGE, *self.fields.names})
+
+    def given(self) -> dict[str, str]:
+        """The columns that the user named, by role. Raises if the file lacks one."""
+        names, found = self.fields.names, {}
+        for role, wanted in given_columns(self._file.reading).items():
+            nested = wanted in self._reached and root_of(wanted, names)
+            name = wanted if nested and wanted not in names else look_up(wanted, names)
+            if name is None and role not in self._source.roles.keys() & {"role"}:
+                raise InputError(
+                    f"{self._file} has no column {wanted} (found: {listing(names)}). "
+                    f"Give one of those as `{role}_column=`."
+                )
+            if name is not None and name not in self._source.bulky:
+                found[role] = name
+        return found
+
+    def layout(self) -> Layout:
+        """Raises ``InputError`` unless a column holds captions."""
+        roles = self._roles()
+        if self._file.reading.caption_column is None and "caption" not in self._source.roles:
+            free = [n for n in self.fields.names if n not in {*roles.values(), *self._source.bulky}]
+            others = candidates("caption", free)
+            if others := others or (last_resort(free) if last_resort([roles["caption"]]) else []):
+                self._file.note(choice_note(roles["caption"], others))
+        return Layout(self.fields, roles, self._form, self._source.bulky)
+
+    def _roles(self) -> dict[str, str]:
+        """As the user, the format or the names say."""
+        if not (names := self.fields.names):
+            raise NoCaptionsError(f"{self._file} holds no record that can be read. Check the file.")
+        roles = {**self._source.roles, **self.given()}
+        for role in SYNONYMS:
+            free = [name for name in names if name not in {*roles.values(), *self._source.bulky}]
+            if role not in roles and (found := candidates(role, free)):
+                roles[role] = found[0]
+        if "image" not in roles and FIRST_IMAGE in self._reached:
+            roles["image"] = FIRST_IMAGE
+        if "caption" not in roles and (found := last_resort(free, pictured="image" in roles)):
+            roles["caption"] = found[0]
+        if "caption" in roles:
+            return roles
+        if not roles and len(names) == 1 and common_type(self.fields.types) == pa.string():
+            return {"caption": names[0]}
+        is_table = self._source.fields is not None and self._source.read is None
+        raise NoCaptionsError(
+            f"{self._file} has no caption column (found: {listing(names)}). "
+            "Name it with `caption_column=`"
+            + (", or give `header=False`" if "column_2" in names else "")
+            + (
+                ". For a caption a line, give `format='text'`."
+                if is_table and "image" not in roles
+                else "."
+            )
+        )

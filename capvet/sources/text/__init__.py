@@ -1,1 +1,0 @@
-"""Records in text files: what all such formats share, then tables and lines."""
