@@ -114,6 +114,8 @@ def test_markup_stays_text_and_nothing_is_fetched(page, examples, kind):
         assert attributes.get("href", "#").startswith(("#", "data:"))
 
 
+#: Two sentences with no space between them.
+RUN_ON = r"[a-z]\.[A-Z][a-z]+ "
 NEAR, WIDE, OFF = Estimate(0.5, 0.45, 0.55), Estimate(0.5, 0.3, 0.7), Estimate(0.58, 0.55, 0.61)
 
 
@@ -141,6 +143,7 @@ def audited(page, shared=0, **kinds):
 def test_a_dataset_is_cleared_only_when_every_kind_is(page, kinds, verdict):
     made = audited(page, **kinds)
     assert verdict in made.text
+    assert not re.search(RUN_ON, made.html)
     assert ('<em class="good">' in made.html) == ("no leak" in verdict)
 
 
