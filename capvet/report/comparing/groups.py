@@ -14,7 +14,6 @@ from pandas.util import hash_array
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
-from capvet.folders.shards import list_shards
 from capvet.report.rows import own_rows, schema_of_shard, stream_rows
 from capvet.report.settings import switched_off
 from capvet.schemas.errors import InputError
@@ -33,6 +32,10 @@ class Compared:
     manifest: Manifest
     #: The rules and guidelines that were not checked.
     off: set[str]
+
+    @property
+    def shards(self) -> list[Location]:
+        return [self.location / name for name in self.manifest.shards]
 
     @classmethod
     def all(cls, locations: Sequence[Location]) -> list[Compared]:
@@ -68,7 +71,7 @@ class Groups:
             if by is None:
                 self._number(folder.name)
             else:
-                _check_column(folder.location, by)
+                _check_column(folder, by)
 
     @property
     def names(self) -> list[str]:
@@ -76,12 +79,12 @@ class Groups:
 
     def all_have(self, column: str) -> bool:
         """Whether every folder has this column of capvet's."""
-        schemas = (schema_of_shard(list_shards(folder.location)[0]) for folder in self.folders)
+        schemas = (schema_of_shard(folder.shards[0]) for folder in self.folders)
         return all(own_name(schema, column) for schema in schemas)
 
     def batches(self) -> Iterator[Batch]:
         for folder in self.folders:
-            for stored in stream_rows(list_shards(folder.location), [self.by] if self.by else []):
+            for stored in stream_rows(folder.shards, [self.by] if self.by else []):
                 rows = own_rows(stored)
                 yield Batch(folder, rows, self._groups_of(stored, folder), _pictures_of(rows))
 
@@ -105,8 +108,8 @@ class Groups:
         return number
 
 
-def _check_column(folder: Location, by: str) -> None:
-    schema = schema_of_shard(list_shards(folder)[0])
+def _check_column(folder: Compared, by: str) -> None:
+    schema = schema_of_shard(folder.shards[0])
     if by not in schema.names:
         lowered = {name.lower(): name for name in schema.names}
         close = difflib.get_close_matches(by.lower(), lowered, n=1)
@@ -117,11 +120,11 @@ def _check_column(folder: Location, by: str) -> None:
             remedy = (
                 f"Did you mean '{lowered[close[0]]}'?" if close else f"It has: {', '.join(others)}."
             )
-        raise InputError(f"{folder} has no column '{by}'. {remedy}")
+        raise InputError(f"{folder.location} has no column '{by}'. {remedy}")
     kind = schema.field(by).type
     if pa.types.is_nested(kind) or "binary" in str(kind):
         raise InputError(
-            f"The column '{by}' of {folder} holds {kind}. As `by=`, give one of text or numbers."
+            f"The column '{by}' of {folder.location} holds {kind}. As `by=`, give one of text or numbers."
         )
 
 

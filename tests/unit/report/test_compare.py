@@ -117,12 +117,12 @@ def test_the_rules_that_differ_most_come_first(folder):
 
 def test_many_values_of_a_column_are_all_listed_and_the_largest_get_duels(folder, cli):
     values = [None, *range(40), *(list(range(8)) * 12)]
-    made = folder("site", scores(len(values)), source={"page": values})
-    result = capvet.compare(made, by="page")
+    made = folder("site", scores(len(values)), source={"meta.page": values})
+    result = capvet.compare(made, by="meta.page")
     assert {group.name for group in result.groups} == {"(no value)", *map(str, range(40))}
     assert {n for duel in result.duels for n in (duel.first, duel.second)} == set("01234567")
     assert result.verdict.startswith("Of the 8 largest groups, ")
-    assert "the best and the worst of 41" in cli("compare", made, "--by", "page").stdout
+    assert "the best and the worst of 41" in cli("compare", made, "--by", "meta.page").stdout
 
 
 def test_what_makes_it_unfair_is_said(folder):
