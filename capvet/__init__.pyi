@@ -7,6 +7,8 @@ from .api.compare import compare as compare
 from .api.evaluate import evaluate as evaluate
 from .api.export import ExportResult as ExportResult
 from .api.export import export as export
+from .api.fix import FixResult as FixResult
+from .api.fix import fix as fix
 from .api.label_folders import label_agreement as label_agreement
 from .api.label_folders import label_import as label_import
 from .api.label_folders import label_pull as label_pull

@@ -45,9 +45,12 @@ class LoadedScorer:
         return self.builtin.missing(caption, role)
 
 
-def load_scorer(scoring: Scoring) -> LoadedScorer:
-    """The scorer for ``scoring``, built once per process unless its config or model changes."""
-    config = Config() if scoring.config is None else load_config(scoring.config)
+def load_scorer(scoring: Scoring, default: Config = Config()) -> LoadedScorer:
+    """The scorer for ``scoring``, built once per process unless its config or model changes.
+
+    ``default`` is the config where ``scoring`` names no file.
+    """
+    config = default if scoring.config is None else load_config(scoring.config)
     model = None if scoring.model is None else ComplianceModel.open(Location.of(scoring.model))
     return _load(config, scoring.tagger, scoring.languagetool, model)
 

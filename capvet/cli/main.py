@@ -20,6 +20,7 @@ from capvet.schemas.version import VERSION
 COMMANDS = {
     "check": "Score one caption and show what to mend.",
     "score": "Score a corpus of captions into Parquet.",
+    "fix": "Mend the captions of a scores folder.",
     "compare": "Tell which model, prompt or source has the better captions.",
     "build": "Build a dataset of true and false captions.",
     "audit": "Tell whether a dataset can be solved without the images.",
@@ -27,9 +28,9 @@ COMMANDS = {
     "train": "Train a compliance model or a validator.",
     "evaluate": "Measure a validator on pairs, or a scorer on labels.",
     "report": "Make the HTML report of a folder.",
-    "export": "Write the rows that pass or fail thresholds.",
+    "export": "Write chosen rows as a table or a training set.",
 }
-_TAKE_BEAM_OPTIONS = ("score", "build")
+_TAKE_BEAM_OPTIONS = ("score", "fix", "build")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -13,7 +13,7 @@ _MEDIA = (
 )
 _STOCK = (
     rf"(?:{_FREE}*stock[ -]?{_MEDIA}(?:(?:,| &| and|) {_FREE}?{_MEDIA})*"
-    rf"|royalty ?-? ?free(?: {_MEDIA})?|foto (?:de )?stock|(?:free|premium) (?:photo|vector))"
+    rf"|royalty ?-? ?free(?: {_MEDIA})?|foto (?:de )?stock|premium (?:photo|vector))"
 )
 _NAME = r"(?-i:[A-Z0-9©][\w.'’&-]*)"
 _NAMES = rf"{_NAME}(?:[ ,/|]+(?:{_NAME}|on|via|for|of|the|and|de|van|von|&)){{0,9}}(?<!\.)"
@@ -36,7 +36,7 @@ _BOILERPLATE = re.compile(
     rf"|(?<=[.!?])\s+(?:{_CREDIT}{_NAMES}|{_NOTICE})\.?\s*\Z"
     rf"|(?:{_BREAK}|\s+(?=©|(?-i:Photo))){_CREDIT}{_NAMES}{_END}"
     rf"|(?:{_BREAK}|\s+){_NOTICE}{_END}"
-    rf"|\s+[-–—|]\s+(?:google search|free shipping|{_AGENCY}){_END}"
+    rf"|\s+[-–—|]\s+(?:google search|free (?:shipping|photo|vector)|{_AGENCY}){_END}"
     r"|^\s*free shipping[!,:\s-]+(?!on\b|for\b|to\b)"
 )
 #: Tags that ask an image generator for quality, and so tell nothing of what it drew.
@@ -48,6 +48,7 @@ _QUALITY = (
 )
 _STYLE_TAGS = re.compile(rf"(?i)(?:\s*,\s*{_QUALITY})+(?=\s*[.,]?\s*\Z)")
 _MADE_UP = re.compile(r"(?i)^\s*araff?i?ed ")
+_PANEL = re.compile(r"(?i)\b(?:panel|figure|step|frame|row|column)\b|\(\w\)|:")
 _FINISHED = re.compile(r"""(?:(?<!\.)[.!?]["'”’)\]]*|["”)])\s*\Z""")
 
 #: What must be left of a caption when boilerplate goes, and when its last sentence does.
@@ -97,4 +98,5 @@ def repeated(site: Site) -> Edit | None:
     said = re.escape(site.caption[edit.start : edit.end].rstrip(". "))
     just_before = r"\s*\Z" if len(sentence) < 8 else ""
     earlier = re.search(rf"(?i)(?:^|[.!?]\s+){said} ?\.{just_before}", site.caption[: edit.start])
-    return edit if earlier else None
+    # The panels of a figure may each be described in the same words.
+    return edit if earlier and not _PANEL.search(site.caption, earlier.end(), edit.start) else None

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from capvet.ncam.fixes.remedy import Edit
 from capvet.ncam.fixes.seams import applied, settled
 from capvet.ncam.guidelines import RULES
-from capvet.schemas.fixes import Fix
+from capvet.schemas.fixes import CORRECTED, Fix
 from capvet.schemas.guidelines import VIOLATION_SCORE
 
 Texts = Sequence[str | None]
@@ -32,6 +32,11 @@ class Mended(NamedTuple):
 
     caption: str
     fixes: tuple[Fix, ...] = ()
+
+    @property
+    def is_final(self) -> bool:
+        """A person's wording is left as they wrote it."""
+        return bool(self.fixes) and self.fixes[-1].rule == CORRECTED
 
     def after(self, requests: Sequence[Request]) -> "Mended":
         """With edits made from left to right. One that an earlier edit runs into is left out."""
@@ -85,7 +90,9 @@ class Mender:
             pending = {
                 row: mended.after(requests[at])
                 for at, (row, mended) in enumerate(pending.items())
-                if _accept(drafts[row], _Draft(mended, offset + at, sound[at])) and at in requests
+                if _accept(drafts[row], _Draft(mended, offset + at, sound[at]))
+                and at in requests
+                and not mended.is_final
             }
         final = [history[-1] for history in drafts]
         rows = pa.array([draft.scored_at for draft in final], pa.int64())

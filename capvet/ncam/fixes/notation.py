@@ -36,7 +36,6 @@ _UNITS = {
         ("secs", "second"),
         ("wk wks", "week"),
         ("yr yrs", "year"),
-        ("px", "pixel"),
         ("mph", "mile per hour", "miles per hour"),
         ("km/h kph kmh", "kilometer per hour", "kilometers per hour"),
         ("°", "degree"),
@@ -168,7 +167,7 @@ def _amount(site: Site) -> Edit | None:
         return None
     first, after = site.token_from(found.start()), site.token_from(found.end())
     if site.word(after) in _EXTENTS or not site.tag(after).startswith(("NN", "JJ", "CD")):
-        if site.word(first - 1) in ("a", "an"):  # "a 6 ft tall man"
+        if site.word(first - 1) in ("a", "an", "this"):  # "a 6 ft tall man"
             return Edit(*found.span(), f"{number}-{unit[0]}") if " " not in unit[0] else None
         return Edit(*found.span(), f"{number} {unit[number != '1']}")
     if site.tag(first - 1) in ("DT", "PRP$") and " " not in unit[0]:

@@ -2,6 +2,7 @@
 
 import re
 
+from capvet.language import wordlists
 from capvet.language.traits import Trait
 from capvet.ncam.fixes.remedy import Edit, Site
 
@@ -19,7 +20,7 @@ _OPENER = re.compile(
     rf"(?i){_START}(?:"
     rf"(?P<clause>(?:in|on) (?:the|this) (?:given )?(?:{_PICTURE}|photograph|scene)"
     rf"(?: ?, ?| (?=(?:an?|there|two|three|several|{_WE_SEE})\b))(?:{_WE_SEE},? )?)"
-    rf"|(?P<verb>{_THIS}(?:{_PICTURE}|figure) "
+    rf"|(?P<verb>{_THIS}{_PICTURE} "
     rf"(?:{_SHOWS}:?|is of|consists of|is(?= an? (?:[\w,-]+ ){{1,5}}of ))\s+)"
     rf"|(?P<noun>{_HERE_IS}{_THIS}{_PICTURE} (?:of|showing|depicting|that shows):?\s+)"
     rf"|{_HERE_IS}(?:an? )?close[- ]?up(?P<close> {_PICTURE})(?= of )"
@@ -30,7 +31,7 @@ _TRAILING = re.compile(rf"(?i)(?:\s*[-–—,|])?\s+{_PICTURE}(?=\s*\.?\s*\Z)")
 #: After these, the picture itself is what the sentence goes on about.
 _ABOUT_THE_PICTURE = re.compile(
     r"(?i)\b(?:(?:hang(?:s|ing)?|hung|mounted|displayed|taped|pinned|posted|printed|projected)"
-    r" (?:up )?(?:on|to|above|over|from)\b"
+    r" (?:up )?(?:on|to|above|over|from|behind|in)\b|on the side of a\b"
     r"|on (?:an?|the) (?:\w+ ){0,2}(?:wall|screen|monitor|tv|television|fridge|poster|billboard)\b"
     r"|in a (?:\w+ )?frame|(?:an|another|a second) (?:image|picture|photo)\b"
     r"|(?<!being )(?:taken|captured|obtained|superimposed|overlaid)\b)"
@@ -52,17 +53,29 @@ def drop(site: Site) -> Edit | None:
         edit = Edit(*found.span(found.lastgroup or 0), "")
         if found.lastgroup in ("verb", "noun") and not _stands_alone(site, edit, found.lastgroup):
             return None
-    elif found := site.around(_TRAILING):
+    elif (found := site.around(_TRAILING)) and _follows_a_description(site, found):
         edit = Edit(*found.span(), "")
     else:
         return None
     return edit if site.leaves(edit) >= _FEWEST_WORDS else None
 
 
+def _follows_a_description(site: Site, last: re.Match[str]) -> bool:
+    """In "Preschool storytime web image" it is the head of the phrase, and has to stay."""
+    at = site.token_from(last.end()) - 1
+    is_phrase = any(site.tag(each) == "IN" for each in range(site.sentence.start, at - 1))
+    is_set_off = not site.has(Trait.WORD, at - 1)
+    return is_set_off or (is_phrase and site.tag(at - 1) in ("NN", "NNS"))
+
+
 def _stands_alone(site: Site, opener: Edit, form: str) -> bool:
     """Whether the rest of the sentence is one noun phrase that does not lean on the opener."""
     rest = range(site.token_from(opener.end), site.sentence.stop)
     if not rest or site.tag(rest[0]) in ("IN", "TO", "CC", "RP"):
+        return False
+    if site.tag(rest[0]) == "VBG" and not site.tag(rest[0] + 1).startswith("NN"):
+        return False
+    if re.search(r"\b(?:and|but) of\b", site.text.source(rest[0], rest[-1])):
         return False
     owner = site.word(rest[0]) == "her" and site.tag(rest[0] + 1).startswith(("NN", "JJ"))
     if site.word(rest[0]) in _NO_SUBJECT and not owner:
@@ -82,5 +95,7 @@ def _is_finite(site: Site, at: int) -> bool:
     if site.tag(at) not in ("VBZ", "VBP", "VBD", "MD") or site.has(Trait.QUOTED, at):
         return False
     if site.word(at) in ("is", "are", "was", "were", "has", "have", "can"):
+        return True
+    if site.word(at) in wordlists.words("only_past"):
         return True
     return site.tag(at) == "VBZ" and site.tag(at + 1) not in ("PUNCT", "CC", "VBN", "VBG")

@@ -1,0 +1,97 @@
+"""Mending the rows of one shard."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Self
+
+import pyarrow as pa
+
+from capvet.beam_jobs.fixing import columns, pairs
+from capvet.beam_jobs.fixing.corrections import Corrections, corrected
+from capvet.models.scorer import load_scorer
+from capvet.ncam.fixes.details import contradicted
+from capvet.ncam.fixes.mender import Mended, Mender
+from capvet.schemas.config import Config
+from capvet.schemas.own_columns import own_column
+from capvet.schemas.settings import Scoring
+
+
+@dataclass
+class Changes:
+    """What one run changed, which leaves out the fixes that its input already had."""
+
+    captions: int = 0
+    #: The number of captions, by rule.
+    rules: dict[str, int] = field(default_factory=dict)
+    #: Changed captions that keep the ``match`` of their earlier wording, and those that lose it.
+    match_kept: int = 0
+    match_lost: int = 0
+    #: In pairs: the rows that corrections add.
+    added: int = 0
+
+    def plus(self, other: Self) -> "Changes":
+        return Changes(
+            self.captions + other.captions,
+            dict(Counter(self.rules) + Counter(other.rules)),
+            self.match_kept + other.match_kept,
+            self.match_lost + other.match_lost,
+            self.added + other.added,
+        )
+
+
+@dataclass(frozen=True)
+class RowFixer:
+    """All that decides how rows are mended. It pickles."""
+
+    scoring: Scoring
+    #: The folder's own, for where ``scoring`` names no file.
+    config: Config
+    unsafe: bool
+    corrections: Corrections
+    #: Rules leave pairs alone: a tidier true caption would give its negative away.
+    are_pairs: bool
+
+    def __call__(self, rows: pa.Table) -> tuple[pa.Table, Changes]:
+        """The rows, mended and scored again."""
+        count, scorer = len(rows), load_scorer(self.scoring, self.config)
+        if self.are_pairs:
+            rows, begun = pairs.with_corrections(rows, self.corrections)
+        before = columns.captions_of(rows)
+        setting = columns.values(rows, "context"), columns.values(rows, "image_role")
+        if self.are_pairs:
+            mended, scores = begun, scorer.score([each.caption for each in begun], *setting)
+        else:
+            begun = self._with_new_meaning(rows, before)
+            mended, scores = Mender(scorer, self.unsafe).finish(begun, *setting)
+
+        void = [old.caption != new.caption for old, new in zip(before, begun, strict=True)]
+        changes = Changes(added=len(rows) - count)
+        for old, new, is_void, match in zip(
+            before, mended, void, columns.values(rows, "match"), strict=True
+        ):
+            if made := {fix.rule for fix in new.fixes[len(old.fixes) :]}:
+                changes.captions += 1
+                changes.rules |= {rule: changes.rules.get(rule, 0) + 1 for rule in made}
+                changes.match_lost += match is not None and is_void
+                changes.match_kept += match is not None and not is_void
+        rows = columns.with_moved_claims(columns.without_verdicts(rows, void), mended)
+        return columns.put(columns.with_captions(rows, mended), scores), changes
+
+    def _with_new_meaning(self, rows: pa.Table, captions: list[Mended]) -> list[Mended]:
+        """After the fixes that change what is said: an annotator's, or else the picture's."""
+        begun = captions
+        if self.unsafe and own_column(rows, "match_claims") is not None:
+            requests = contradicted([each.caption for each in captions], columns.claims_of(rows))
+            begun = [
+                each if each.is_final else each.after(asked)
+                for each, asked in zip(captions, requests, strict=True)
+            ]
+        images, originals = (columns.values(rows, name) for name in ("image", "original_caption"))
+        found = (
+            self.corrections.of(image, each.caption, original or each.caption)
+            for image, each, original in zip(images, captions, originals, strict=True)
+        )
+        return [
+            new if correction is None else corrected(old, correction.text)
+            for old, new, correction in zip(captions, begun, found, strict=True)
+        ]

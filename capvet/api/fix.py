@@ -1,0 +1,124 @@
+"""Mending the captions of a folder into a new one."""
+
+import dataclasses
+import functools
+import logging
+from dataclasses import dataclass
+
+import msgspec
+
+from capvet.beam_jobs.fixing.corrections import Corrections
+from capvet.beam_jobs.fixing.job import CHANGES, FixJob
+from capvet.beam_jobs.fixing.rows import Changes
+from capvet.folders.labels import read_corrections
+from capvet.folders.location import Location
+from capvet.folders.manifest import SUMMARY, Manifest, read_summary
+from capvet.folders.shards import list_shards, stream_shards
+from capvet.report import write_report
+from capvet.schemas.errors import InputError
+from capvet.schemas.fixes import CORRECTED
+from capvet.schemas.pair_summary import PairSummary
+from capvet.schemas.pairs import KINDS
+from capvet.schemas.paths import StrPath
+from capvet.schemas.settings import Matching, Running, Scoring
+from capvet.schemas.summary import ScoreSummary
+
+log = logging.getLogger("capvet")
+
+
+@dataclass(frozen=True)
+class FixResult:
+    """What a fixing job changed. Fixes that its input already had are not counted."""
+
+    written: int
+    #: The number of captions that were changed, in all and by rule.
+    changed: int
+    rules: dict[str, int]
+    #: In a pairs folder: the rows added for false captions and their corrections.
+    added: int
+    #: Of a scores folder: its figures before and after.
+    before: ScoreSummary | None
+    after: ScoreSummary | None
+
+
+def fix(
+    folder: StrPath,
+    out: StrPath,
+    *,
+    unsafe: bool = False,
+    corrections: StrPath | None = None,
+    scoring: Scoring = Scoring(),
+    matching: Matching | None = None,
+    running: Running = Running(),
+) -> FixResult:
+    """Mend the captions of a scores folder, score them again, and write the folder ``out``.
+
+    Safe fixes keep a caption's meaning. ``unsafe`` adds those that a person should look over.
+    ``corrections`` is a labels folder whose annotators' captions replace those that they were
+    shown; a pairs folder takes only these. Each row keeps its ``row_id``, and gains
+    ``original_caption`` and ``fixes``.
+
+    The folder's own config applies unless ``scoring`` names another. With ``matching``, the
+    captions are checked against their pictures again. Without, a caption keeps its ``match``
+    unless the picture or an annotator changed what it says.
+
+    >>> import capvet
+    >>> _ = capvet.score("examples/captions.csv", "scored")
+    >>> capvet.fix("scored", "fixed").rules["vocabulary.image-of"] > 0
+    True
+    >>> capvet.fix("fixed", "fixed-twice").changed
+    0
+    """
+    source, target = Location.of(folder), Location.of(out)
+    manifest = Manifest.load(source, "scores", "pairs")
+    if source != target and source.holds(target):
+        raise InputError(f"`out=` is inside {source}, which would spoil it. Choose another.")
+    if manifest.kind == "pairs" and (corrections is None or unsafe):
+        raise InputError(
+            f"{source} is a pairs folder, where a mended caption would give its negative away. "
+            "It takes only `corrections=`. For the other fixes, fix the scores and build again."
+        )
+    labels = None if corrections is None else Location.of(corrections)
+    written = Corrections(read_corrections(labels) if labels else {})
+    job = FixJob(source, manifest, unsafe, written, scoring, matching)
+    done = job.run(target, running, write_report, functools.partial(_pair_summary, source))
+
+    changes = msgspec.convert((target / SUMMARY).read_json()[CHANGES], Changes)
+    _warn(changes, labels, len(written.by_item))
+    before, after = (
+        read_summary(each, ScoreSummary) if manifest.kind == "scores" else None
+        for each in (source, target)
+    )
+    rules = dict(sorted(changes.rules.items(), key=lambda item: (-item[1], item[0])))
+    return FixResult(done.written, changes.captions, rules, changes.added, before, after)
+
+
+def _pair_summary(source: Location, fixed: Location) -> PairSummary:
+    from capvet.labeling.verified import summary_of_copy
+    from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
+
+    before = read_summary(source, PairSummary)
+    audit = audit_rows(lambda: stream_shards(list_shards(fixed), AUDITED), SHORT_SAMPLE)
+    any_kind = dataclasses.replace(before, counts={kind: {} for kind in KINDS})
+    after = summary_of_copy(any_kind, fixed, audit)
+    return dataclasses.replace(after, set_aside=before.set_aside, shortfalls=before.shortfalls)
+
+
+def _warn(changes: Changes, labels: Location | None, corrections: int) -> None:
+    if labels is not None and CORRECTED not in changes.rules:
+        log.warning(
+            "No caption was corrected: %s has %d corrections, and none would change a row here.",
+            *(labels, corrections),
+        )
+    if changes.match_kept:
+        log.warning(
+            "%s mended captions keep the match that their earlier wording got. "
+            "Add `images=` to check them against their pictures again.",
+            f"{changes.match_kept:,}",
+        )
+    if changes.match_lost:
+        log.warning(
+            "%s captions say something else than before, so their match is empty. "
+            "Add `images=` to check them against their pictures again.",
+            f"{changes.match_lost:,}",
+        )

@@ -1,0 +1,52 @@
+"""``capvet fix``: a scores folder in, the same rows out with their captions mended."""
+
+from argparse import ArgumentParser, Namespace
+
+from capvet.api.fix import fix
+from capvet.cli import options
+from capvet.cli.terminal import print_table, printable
+from capvet.folders.location import Location
+from capvet.folders.manifest import REPORT
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", metavar="DIR", help="a folder of scores or, for --corrections, of pairs"
+    )
+    parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the result")
+    parser.add_argument(
+        "--unsafe",
+        action="store_true",
+        help="also make the fixes that a person should look over: spelling, tense, filler, "
+        "praise, and what the picture contradicts",
+    )
+    parser.add_argument(
+        "--corrections", metavar="LABELS", help="use the captions that annotators wrote instead"
+    )
+    options.add_scoring(parser)
+    options.add_matching(parser)
+    options.add_running(parser)
+
+
+def run(args: Namespace) -> int:
+    result = fix(
+        args.folder,
+        args.out,
+        unsafe=args.unsafe,
+        corrections=args.corrections,
+        scoring=options.scoring(args),
+        matching=options.matching(args),
+        running=options.running(args),
+    )
+    if result.rules:
+        rows = ((rule, f"{count:,}") for rule, count in result.rules.items())
+        print_table(("fixed", "captions"), rows)
+        print()
+    print(f"changed {result.changed:,} of {result.written:,} captions")
+    if result.added:
+        print(f"added {result.added:,} rows, to pair false captions with their corrections")
+    if result.before and result.after and result.after.scores["min"].count:
+        before, after = (each.scores["min"].failing for each in (result.before, result.after))
+        print(f"captions with a violation: {before:,} before, {after:,} after")
+    print(printable(f"report: {Location.of(args.out) / REPORT}"))
+    return 0
