@@ -7,8 +7,9 @@ import pyarrow as pa
 from capvet.beam_jobs.fixing import columns
 from capvet.beam_jobs.fixing.corrections import Corrections, corrected
 from capvet.ncam.fixes.mender import Mended
-from capvet.schemas.pairs import CORRECTED_KIND, POSITIVE
+from capvet.schemas.pairs import POSITIVE
 
+CORRECTED_KIND = "corrected"
 _PAIRING = ("row_id", "label", "kind", "source_id", "source_caption", "weight", "edits")
 
 
@@ -29,7 +30,9 @@ def with_corrections(rows: pa.Table, corrections: Corrections) -> tuple[pa.Table
     old = zip(rows.select(_PAIRING).to_pylist(), columns.captions_of(rows), strict=True)
     images = columns.values(rows, "image")
     for at, (row, caption) in enumerate(old):
-        if row["source_caption"] and (of_source := corrections.of(images[at], row["source_caption"])):
+        if row["source_caption"] and (
+            of_source := corrections.of(images[at], row["source_caption"])
+        ):
             row["source_caption"] = of_source.text
         found = corrections.of(images[at], caption.caption)
         if found is None or found.text in (caption.caption, row["source_caption"]):

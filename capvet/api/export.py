@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest, read_summary
 from capvet.folders.owner import owned_file
+from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.errors import InputError
 from capvet.schemas.features import FEATURE_COLUMNS
 from capvet.schemas.pair_summary import PairSummary
@@ -40,6 +41,7 @@ class ExportResult:
     without_picture: int = 0
 
 
+@plain_arguments
 def export(
     folder: StrPath,
     out: StrPath,
@@ -102,7 +104,7 @@ def export(
     if pictures is not None:
         pictures.check_some_exist(selection)
 
-    order = Order(view, int(shard_rows or destination.format.shard_rows), license, pictures)
+    order = Order(view, shard_rows or destination.format.shard_rows, license, pictures)
     settings = {
         "from": manifest.settings,
         "format": destination.format.name,

@@ -15,6 +15,7 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Manifest, read_summary
 from capvet.folders.shards import list_shards, stream_shards
 from capvet.report import write_report
+from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.errors import InputError
 from capvet.schemas.fixes import CORRECTED
 from capvet.schemas.pair_summary import PairSummary
@@ -41,6 +42,7 @@ class FixResult:
     after: ScoreSummary | None
 
 
+@plain_arguments
 def fix(
     folder: StrPath,
     out: StrPath,

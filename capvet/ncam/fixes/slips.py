@@ -8,7 +8,6 @@ from capvet.language.usage import usage
 from capvet.ncam.fixes.remedy import Edit, Site
 
 _TWICE = re.compile(r"(?i)(?<!\S)((?:[^\W\d_]+ ){0,3}?[^\W\d_]+) +\1(?![\w'’-])")
-_TWO_ARTICLES = re.compile(r"(?i)(?<!\S)a an (?=[aeiou])")
 #: A verb's particle may come before the same word as a preposition: "a hat on on a beach".
 _PARTICLES = frozenset({"on", "in", "off", "up", "out", "over", "by", "her"})
 _BEFORE_AN_ARTICLE = frozenset({"IN", "TO", "CC", "RP", "RB", "VB", "VBG", "VBP", "VBZ", "VBD"})
@@ -46,8 +45,6 @@ def article(site: Site) -> Edit | None:
 
 def doubled(site: Site) -> Edit | None:
     """Keep one of a word, or of a few, that stand twice in a row."""
-    if found := site.around(_TWO_ARTICLES):
-        return Edit(*found.span(), f"{found[0][0]}n ")
     found = site.around(_TWICE)
     if found is None:
         return None
@@ -63,7 +60,9 @@ def doubled(site: Site) -> Edit | None:
         site.has(Trait.VISUAL, first) and site.tag(first - 1) in ("DT", "JJ", "CD")
     ):
         return None  # a list of keywords, or a name such as "double double"
-    if site.tag(first) == "JJ" and not site.tag(site.token_from(found.end())).startswith(("N", "J")):
+    if site.tag(first) == "JJ" and not site.tag(site.token_from(found.end())).startswith(
+        ("N", "J")
+    ):
         return None
     return Edit(*found.span(), found[1])
 

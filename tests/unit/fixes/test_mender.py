@@ -1,0 +1,140 @@
+import functools
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from capvet.ncam import Scorer
+from capvet.ncam.fixes import details, remedies
+from capvet.ncam.fixes.mender import Mended, Mender
+from capvet.ncam.fixes.remedy import Remedy
+from capvet.ncam.guidelines import RULES
+from capvet.schemas.config import Config
+from capvet.schemas.details import CheckedClaim
+
+REMEDY_OF = {rule.id: rule.remedy for rule in RULES}
+
+
+def read_cases():
+    for line in (Path(__file__).parent / "cases.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            name = line.strip("[]")
+        elif line and not line.startswith("# "):
+            caption, _, mended = line.replace("\\n", "\n").partition(" => ")
+            yield name, caption, mended or caption
+
+
+CASES = list(read_cases())
+CAPTIONS = [caption for _, caption, _ in CASES]
+
+
+@functools.cache
+def mended_cases(unsafe):
+    return dict(zip(CAPTIONS, Mender(Scorer(), unsafe).mend(CAPTIONS), strict=True))
+
+
+@pytest.mark.parametrize(("name", "caption", "expected"), CASES)
+def test_case(name, caption, expected):
+    remedy = getattr(remedies, name)
+    mended = mended_cases(unsafe=not remedy.safe)[caption]
+    assert mended.caption == expected
+    assert (remedy in {REMEDY_OF[fix.rule] for fix in mended.fixes}) == (caption != expected)
+    if not remedy.safe:
+        assert mended_cases(unsafe=False)[caption].caption == caption
+
+
+def test_every_remedy_has_a_rule_and_a_case():
+    declared = {each for each in vars(remedies).values() if isinstance(each, Remedy)}
+    assert declared == set(filter(None, REMEDY_OF.values()))
+    assert declared == {getattr(remedies, name) for name, old, new in CASES if old != new}
+
+
+def test_a_finding_holds_its_replacement():
+    caption = "Image of bread & butter on a very old board."
+    [findings] = Scorer().score([caption])["findings"].to_pylist()
+    found = {caption[each["start"] : each["end"]]: each["replacement"] for each in findings}
+    assert found.items() >= {"Image of ": "", "&": "and", "very": ""}.items()
+
+
+def test_what_a_config_allows_is_not_mended():
+    scorer = Scorer(Config(disable=("vocabulary.image-of",), words=("kg",)))
+    [mended] = Mender(scorer).mend(["Image of a 5 kg sack on the the scale."])
+    assert mended.caption == "Image of a 5 kg sack on the scale."
+
+
+PIECES = st.sampled_from([piece for caption in CAPTIONS for piece in caption.split(" ")])
+SPLICED = st.one_of(
+    st.lists(PIECES, max_size=14).map(" ".join),
+    st.lists(st.sampled_from(CAPTIONS), min_size=2, max_size=3).map(" ".join),
+    st.text("aA n.,&;<>b/%5\n", max_size=20),
+)
+
+
+@settings(max_examples=12)
+@given(st.lists(SPLICED, min_size=40, max_size=60), st.booleans())
+def test_a_second_run_changes_nothing_and_the_fixes_tell_the_first(captions, unsafe):
+    mender = Mender(Scorer(), unsafe)
+    once, scores = mender.finish([Mended(caption) for caption in captions])
+    texts = [each.caption for each in once]
+    assert mender.mend(texts) == [Mended(text) for text in texts]
+    assert scores == Scorer().score(texts)
+    for caption, each in zip(captions, once, strict=True):
+        growth = sum(len(fix.new) - len(fix.old) for fix in each.fixes)
+        assert len(each.caption) == len(caption) + growth
+        assert bool(each.fixes) == (each.caption != caption)
+
+
+def claim(caption, words, kind, probability=0.02, seen=None):
+    start = caption.index(words)
+    return CheckedClaim(kind, start, start + len(words), probability, seen)
+
+
+@pytest.mark.parametrize(
+    ("caption", "claims", "expected"),
+    [
+        ("A black cat on a mat.", [("black", "color", 0.1, "orange")], "An orange cat on a mat."),
+        ("A black cat on a mat.", [("black", "color", 0.45, "brown")], None),
+        ("A black and white cat.", [("black", "color", 0.1, "white")], None),
+        (
+            "Two dogs run on a beach.",
+            [("Two", "count", 0.1, "three")],
+            "Three dogs run on a beach.",
+        ),
+        ("Two dogs run on a beach.", [("Two", "count", 0.1, "one")], "One dog runs on a beach."),
+        (
+            "One child is on a swing.",
+            [("One", "count", 0.1, "two")],
+            "Two children are on a swing.",
+        ),
+        ("A man holds two cups.", [("two", "count", 0.1, "one")], "A man holds one cup."),
+        ("Two dogs wag their tails.", [("Two", "count", 0.1, "one")], None),
+        (
+            "A man sits on a bench. A dog lies by him. It is asleep. Trees line the path.",
+            [("dog", "object")],
+            "A man sits on a bench. Trees line the path.",
+        ),
+        (
+            "A man sits. A cup is near.\n\nTrees line the path. A bus passes.",
+            [("cup", "object"), ("bus", "object")],
+            "A man sits.\n\nTrees line the path.",
+        ),
+        (
+            "A man sits. He wears a red hat.",
+            [("red", "color", 0.02, "blue"), ("wears a red hat", "action")],
+            "A man sits. He wears a blue hat.",
+        ),
+        ("A dog lies on a rug. The rug is red.", [("dog", "object")], None),
+    ],
+)
+def test_what_the_picture_contradicts_is_put_right_or_dropped(caption, claims, expected):
+    [requests] = details.contradicted([caption], [[claim(caption, *each) for each in claims]])
+    assert Mended(caption).after(requests).caption == (expected or caption)
+
+
+def test_claims_follow_their_words_through_a_fix():
+    old = "The image shows black dogs lying on a rug. A cat is"
+    claims = [claim(old, words, "object") for words in ("black", "dogs lying", "rug", "cat")]
+    new = "Black dogs are lying on a rug."
+    moved = details.moved(claims, old, new)
+    assert [new[each.start : each.end] for each in moved] == ["Black", "dogs are lying", "rug"]
