@@ -59,7 +59,7 @@ def is_known(word: str) -> bool:
 
 def _outline(word: str) -> str:
     """What survives most attempts to spell a long word by ear: its consonants, undoubled."""
-    return "~" + word[0] + _VOWELS_AND_DOUBLES.sub("", word[1:])
+    return "~" + word[0] + _VOWELS_AND_DOUBLES.sub("", word[1:].replace("ph", "f"))
 
 
 def _shortened(word: str) -> list[str]:
@@ -107,12 +107,17 @@ def _is_common(word: str) -> bool:
     return lexicons.frequencies().get(word, 0) >= _COMMON or usage(word)[0] >= 2
 
 
+def _is_used(word: str) -> bool:
+    """pyspellchecker gives a count of 50 to the words that it has only from a word list."""
+    return lexicons.frequencies().get(word, 0) > 50 or word in wordlists.words("extra_words")
+
+
 def is_coined(word: str) -> bool:
     """Whether ``word`` is built soundly from real words, as "lensed" and "lightbox" are."""
     for ending in _ENDINGS:
         base = word.removesuffix(ending)
         needs_a_change = _DOUBLES if ending[0] in "aeiy" else _TAKES_ES if ending == "s" else None
-        if 3 < len(base) < len(word) and _listed(base) and not _ends(needs_a_change, base):
+        if 3 < len(base) < len(word) and _is_used(base) and not _ends(needs_a_change, base):
             return True
     cuts = ((word[:at], word[at:]) for at in range(3, len(word) - 2))
     return any(

@@ -61,8 +61,9 @@ _PAST_TENSE = (
         "!(by|-|up)",
     ),
     ("VBD", f"^ DT|CD? JJ* NN? {_DOER} [ PAST&!(BASE|BEFORE_VERB|TITLE|@naming) ] NNS"),
-    ("VBD", f"^ DT JJ* {_DOER} [ (read|hit|put|cut)&!BEFORE_VERB ] {_OBJECT}"),
+    ("VBD", f"^ DT JJ* {_DOER} [ (read|hit|put|cut|found|laid|left)&!BEFORE_VERB ] {_OBJECT}"),
     ("VBD", f"and|then [ @past_acts&{_ONLY_VERB}&!@states ] (IN|RB|TO|^)&!by"),
+    ("VBD", "^ DT? JJ? NNS [ (gathered|came|met|lined)&!(BEFORE_VERB|TITLE) ] up? to VB"),
     ("VBD", f"VBD !^* and|then [ PAST&!BASE ] {_OBJECT}|RB"),
     ("VBN", f"{_OWNER}|-|@be|@have [ VBD&!(was|were|had|did) ]"),
 )

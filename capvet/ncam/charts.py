@@ -9,13 +9,13 @@ from capvet.language.traits import Trait
 
 _KIND = match("@chart_kinds")
 _SUBJECT = Step("CONTENT&!(@charts|@data_charts|@chart_parts|@empty_chart_words|@picture_words)")
-_TREND = match("@trends", "(JJR|RBR)&!lower _? _? _? than", unless=["TITLE|QUOTED"])
+_TREND = match("@trends", "JJR|RBR|more|less _? _? _? than", unless=["TITLE|QUOTED"])
 _VALUE = match(
-    "(NUMBER|MEASURE)&!(YEAR|QUOTED)",
+    "(NUMBER|MEASURE)&!(YEAR|QUOTED|2d|3d)",
     unless=[
         # Neither the ends of a scale nor the numbers of things are data.
         "ranging|ranges|range|scale|axis|runs|goes|labeled|labelled _? from|of _? _ _? to|- _? _",
-        "@label_nouns|table|study|experiment|session|of|the .? NUMBER&!YEAR !(%|percent)",
+        "@label_nouns|table|study|experiment|session|the .? [ NUMBER&!YEAR ] !(%|percent)",
         "NUMBER -? point|NNS&@chart_parts",
         r"^|\( NUMBER .|\)|:",
     ],

@@ -17,7 +17,7 @@ _LEAD = (
 )
 _CHART = match(
     f"{_LEAD} [ @data_charts ]",
-    f"{_LEAD} [ plot|plots|heat ] of|showing|shows|with|comparing|map|maps",
+    f"{_LEAD} [ plot|plots|heat ] of|showing|shows|with|comparing|map|maps|for|depicting",
     unless=["flow|org|organizational|organisational|size|eye|seating|nautical|star [ chart ]"],
 )
 _MAP = match(f"{_LEAD} [ map|maps ]", unless=["heat|mind|concept|site|road [ map|maps ]"])
@@ -25,11 +25,16 @@ _FIGURE = match(
     "@figure_words",
     "this|the figure|table|illustration|plot @showing|is|has|consists|compares|lists|illustrates",
     "in this figure|illustration|plot",
-    "^ figure|fig|table .? NUMBER",
+    "^ figure|fig|table .? NUMBER|CODE",
     "^ a|an? JJ|NN? figure|table|plot|illustration "
     "showing|illustrating|comparing|listing|depicting",
     "panel|part|figure|image|picture|subfigure LABEL",
     r"\( LABEL \)",
+    r"^ LABEL :|\)",
+    "NUMBER % !^* !^* NUMBER %",
+    "n|p|sd|m|r = NUMBER",
+    "average|mean|median|actual|estimated|total JJ|NN? @quantities",
+    "@quantities|results for|per|by|across each|all? JJ|NN? @groupings",
     "^ top|bottom|upper|lower? left|right|middle|center|centre image|panel? :",
     "left|right|top|bottom|upper|lower|first|second hand? panel|figure|plot|graph",
     "is|are|NN|NNS labeled|labelled",

@@ -17,6 +17,7 @@ _MODIFIER = Step("JJ|JJR|CD|VBG|VBN|@colors|other|another|second")
 _DISTINCT = Step("NUMBER|CD|CODE|MEASURE|LABEL|QUOTED&WORD|@negations|@contrasts")
 _NEW_FACT = Step("CONTENT&(NOUN|JJ|JJR|JJS)")
 _ARTICLE, _AND, _JOINS = Step("a|an"), Step("and"), Step("and|,")
+_PROSE = Step("(and|the|a|an)&!UNCASED")
 _ENDS_ITEM = Step("^|,|and")
 _TELLS_APART = Step("with|in|wearing|of|that|who|which|NOUN|JJ|POS|VBG|VBN|-")
 
@@ -54,7 +55,8 @@ def said_again(text: Text) -> Spans:
     copied = _copied(text)
     # The panels of a figure may each need the same words, but seldom twice running.
     apart = text.sentence[later] - text.sentence[earlier] > 1
-    stale[text.sentence[later[apart & text.has(Trait.FIGURE, later)]]] = False
+    unsure = apart | (new[text.sentence[later]] > 0)
+    stale[text.sentence[later[unsure & text.has(Trait.FIGURE, later)]]] = False
     stale[copied[~text.has(Trait.FIGURE, Spans.sentences(text, copied).first)]] = True
     return Spans.sentences(text, np.flatnonzero(stale))
 
@@ -69,7 +71,7 @@ def stuffed(text: Text) -> Spans:
     """Words that come back too often in a list of keywords, or in a short sentence."""
     later, earlier = _within_sentences(text)
     words, content = text.sentence_words, text.sentence_content
-    is_list = content >= 0.75 * words
+    is_list = (content >= 0.75 * words) & (text.in_sentence(_PROSE.find(text)) == 0)
     is_list[text.sentence[later[text.has(Trait.TITLE, later)]]] = True
     # "A large dog and a small dog" names two things.
     contrast = _MODIFIER.test(text, later - 1) | _MODIFIER.test(text, earlier - 1)

@@ -6,17 +6,19 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from capvet.language.arrays import Ints, mix
+from capvet.language.arrays import Bools, Ints, mix
 from capvet.language.batch import Text
 from capvet.language.tagger import analyse, check_tagger
 from capvet.language.traits import Trait
 from capvet.language.words import hash_of
-from capvet.ncam import amounts, columns, judge, kinds, usefulness
+from capvet.ncam import amounts, columns, judge, kinds
 from capvet.ncam.allowances import Allowances
 from capvet.ncam.findings import Findings
 from capvet.ncam.foreign import is_foreign
 from capvet.ncam.languagetool.checker import Checker
 from capvet.ncam.learned.model import Weights, suspect
+from capvet.ncam.missing import missing
+from capvet.ncam.usefulness import usefulness
 from capvet.schemas.columns import IMAGE_ROLES, SCORE_COLUMNS, USEFULNESS_COLUMN, schema_of
 from capvet.schemas.config import Config
 from capvet.schemas.errors import InputError
@@ -72,6 +74,13 @@ def _hashes(text: Text) -> Ints:
     return np.add.reduceat(hashes, text.opens).view(np.int64)
 
 
+def read(captions: Sequence[str], tagger: str = "builtin", is_link: Bools | None = None) -> Text:
+    """The captions as the rules see them: cut, tagged, and marked with their kind of picture."""
+    text = analyse(captions, tagger)
+    kinds.mark(text, np.zeros(text.rows, bool) if is_link is None else is_link)
+    return text
+
+
 class Scorer:
     """The built-in scorer: rules, and a small learned part for what they cannot see."""
 
@@ -107,14 +116,15 @@ class Scorer:
         """What a listener would still want to hear, as advice. Empty for a full description."""
         _check_roles([role])
         text, status = self._read([caption], [role])
-        return usefulness.missing(text)[0] if status[0] == 0 else ()
+        return missing(text) if status[0] == 0 else ()
 
     def _read(self, captions: Sequence[str], roles: Sequence[str | None]) -> tuple[Text, Ints]:
         """The tokens, and each caption's place in `_STATUSES`."""
         too_long = np.fromiter(map(len, captions), np.int64) > MAX_CAPTION_LENGTH
-        text = analyse([c if len(c) <= MAX_CAPTION_LENGTH else "" for c in captions], self._tagger)
-        role, empty = np.array(roles, object), text.closes == text.opens + 1
-        kinds.mark(text, is_link=role == "link")
+        role = np.array(roles, object)
+        kept = [caption if len(caption) <= MAX_CAPTION_LENGTH else "" for caption in captions]
+        text = read(kept, self._tagger, is_link=role == "link")
+        empty = text.closes == text.opens + 1
         unscored = [too_long, empty & (role == "decorative"), empty, is_foreign(text)]
         return text, np.select(unscored, [2, 4, 1, 3])
 
@@ -146,7 +156,7 @@ class Scorer:
         values |= {
             "ncam_mean": scores.cumsum(axis=0)[-1] / len(scores),
             "ncam_min": scores.min(axis=0),
-            "usefulness": usefulness.usefulness(text, scores),
+            "usefulness": usefulness(text, found),
         }
 
         ok, costly = status == 0, found.score < 1

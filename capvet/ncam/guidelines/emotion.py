@@ -26,7 +26,7 @@ RULES = (
             "@feelings",
             "[ tired|calm|relaxed|playful|serious|content|moody|mad ] JJ? @persons",
             "[ (happy|sad|angry|excited)&TITLE ] JJ? @persons",
-            unless=[*_OTHER_SENSES[:2], "TITLE&!UPPER !@persons"],
+            unless=[*_OTHER_SENSES[:2], "[ TITLE&!(UPPER|@persons) ] !@persons"],
         ),
         spares=Trait.CHART,
         eases=Trait.FIGURE,
@@ -44,7 +44,7 @@ RULES = (
             unless=[
                 *_OTHER_SENSES,
                 "EDGE [ enjoy|feel|admire|believe ]",
-                "DT|JJ [ feel|feeling|want ]",
+                "DT|JJ|VBN [ feel|feeling|want ]",
                 "is|are|be|than|as|the [ expected|intended|assumed ]",
             ],
         ),

@@ -24,7 +24,7 @@ _MOOD = match(
     "[ adds|add|contributes|contribute to the overall|JJ* @atmospheres|appeal|charm|beauty ]",
     f"^ overall|altogether ,? the|this|it {_PICTURE}? [ @conveys|captures|is|has|appears|seems ]",
     "^ the presence|combination|use|arrangement of !^* !^* !^* [ suggests|adds|creates|implies ]",
-    unless=["earth|planet|star|sun 's? atmosphere"],
+    unless=["atmosphere of the? earth|planet|star|sun|CAPITAL"],
 )
 _GUESS = match(
     "@guesses",
@@ -64,7 +64,6 @@ RULES = (
                 "@title_words&TITLE",
                 "@rankings&FIGURE",
                 "perfectly|perfect JJ&@shapes|VBN|@shapes",
-                "- [ wise ]",
             ],
         ),
         by_degree=True,
@@ -114,7 +113,7 @@ RULES = (
             "[ adding JJ? depth|interest|charm|character|warmth|drama ]",
             unless=[
                 "NAME|TITLE",
-                "[ clearly ] VBN|JJ|JJR|see|observe",
+                "[ clearly ] VBN|JJ|JJR|see|observe|stands|shows",
                 "[ should ] be noted",
                 "mirror|glass|water|window|surface [ reflect~ ]",
                 "FIGURE&@reports",

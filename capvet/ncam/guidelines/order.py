@@ -54,7 +54,7 @@ _CLAUSE_FIRST = match(
     "NOUN&!(@scenes|@views) ] , DT|CD|VBZ",
     f"EDGE [ (IN|VBN|VBG)&{_PROSE} {_NO_VERB} {_NO_VERB} {_NO_VERB} {_NO_VERB}+ {_NO_VERB}* "
     "NOUN|, ] is|are|sits|stands|lies|hangs|rests|leans|rises a|an",
-    f"EDGE [ (IN|RB|PRP$|VBG|VBN|NNS)&{_PROSE} {_NEITHER} {_NEITHER}+ , {_NEITHER}+ {_NEITHER}* ] "
+    f"EDGE [ (IN|RB|PRP$|VBG|VBN|NNS)&{_PROSE} {_NEITHER}+ , {_NEITHER}+ {_NEITHER}* ] "
     f", {_SUBJECT}",
     f"EDGE [ (PRP$|VBG|VBN)&{_PROSE} {_NO_VERB}+ VBG|VBN|and {_NO_VERB}+ {_NO_VERB}* ] "
     f", {_SUBJECT}",
@@ -69,7 +69,7 @@ _LIST_FIRST = match(
 _SPECK_FIRST = match(
     "EDGE [ DT|CD? tiny|faint|small|single|stray|minute|thin JJ|VBN* NN? @details&!@beings ] "
     "PRESENT|THIRD|BASE&!@things",
-    "EDGE [ DT? JJ* NN? @details ] !^* !^* in|at|occupy|occupies the|one JJ|@margins|-* "
+    "EDGE [ DT? JJ|RB* NN? @details ] !^* !^* in|at|occupy|occupies the|one JJ|@margins|-* "
     "corner|edge|margin",
     unless=["TITLE|UNCASED", "ant"],
 )

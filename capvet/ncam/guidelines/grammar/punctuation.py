@@ -55,7 +55,7 @@ _LATE = "!OPENING"
 CUT_OFF = match(
     f"[ {_LATE}&!LABEL&(a|an|the|and|or|but|its|their|his|of|to|with|as|while|which|who) ] EDGE",
     f"[ {_LATE}&LOWER&(@unfinished|@prepositions&!(on|in|over|by|through|behind|across)) ] EDGE",
-    f"[ {_LATE}&FIRST&(IN|DT|PRP|EX|RB) ,? ] EDGE",
+    f"[ {_LATE}&FIRST&(IN|DT|PRP|EX|RB|overall) ,? ] EDGE",
     f"NOUN [ {_LATE}&(in|on|by) ] EDGE",
     f"a|an|the|its|their|several|some RB|JJ|,* [ {_LATE}&JJ&!(@nounlike|@margins|same) ] EDGE",
     f"NOUN|EX|PRP|that|which [ {_LATE}&(is|are|has|have|was|were|can|be) RB? ] EDGE",
@@ -71,7 +71,7 @@ APOSTROPHE = match(
     "(@prepositions|VBG|VBZ)&!that [ it 's ] JJ? NN|NNS|own|young",
     "[ its ] a|an|the|not|been",
     "@counts|fresh|some JJ? [ NN 's ] and|IN|are|^|VB|VBP|VBG",
-    "@counts JJ? [ @beings 's ]",
+    "@counts JJ? [ @beings 's ] NNS|VBG|IN",
     "of|with|their JJ* [ NN&LOWER&!@beings 's ] ^|are|IN",
     f"a|an|the|his|her|their|your {ADJECTIVES} NN? [ NNS&!(@plural_modifiers|NAME) ] "
     "@belongings&NN&!(head|back|face)",
@@ -81,7 +81,18 @@ APOSTROPHE = match(
     unless=[IN_TITLE, "thumbs up", "farmers market"],
 )
 
+_SPLICE = match("NOUN|JJ [ ,&AFTER_VERB ] (it|he|she|they|these)&LOWER NNS? RB? VBZ|VBP")
+_SUBORDINATOR = Step("@subordinators|@relatives|QUOTED|BRACKETED|:")
+
+
+def _comma_splices(text: Text) -> Spans:
+    """A comma joins two statements, in a sentence with no side clause that it could close."""
+    found = _SPLICE(text)
+    return found[text.in_sentence(_SUBORDINATOR.find(text))[text.sentence[found.first]] == 0]
+
+
 RUN_ON = match(
+    _comma_splices,
     "VBZ !(^|,|CC|WDT|WP|WRB|IN&!@prepositions|that)* "
     "(NN|NNS)&!(left|right|top|bottom|time|way|moment) "
     "[ (he|she|they|it)&LOWER VBZ|VBP ] DT|PRP$|JJ|IN&!@prepositions|at",

@@ -21,6 +21,7 @@ _ADJUNCT = f"in|with|on|wearing DT|PRP$? {ADJECTIVES} NN?"
 _ING = "standing|sitting|holding|playing|wearing|looking|eating|riding|running|jumping|carrying"
 #: The start of a caption that uses articles, and so is not in headline style.
 _SENTENCE = "EDGE (a|an|the)&CAPITAL&!TITLE !^* !^* !^*"
+_COUNTED = "NN&@things&LOWER&!(@either_number|@measures|@uncounted|@nounlike|@colors|@actions)"
 _BARE_NOUN = "@count_nouns&LOWER&!@also_mass"
 
 _MAY_DOUBLE = Step("@doubled_on_purpose|NAME|LETTER|LATIN&!a")
@@ -58,12 +59,13 @@ NUMBER = match(
     f"[ @counts {ADJECTIVES} @beings&!(adult|baby) ] {_AFTER_NOUN}|VBN|VB",
     f"[ @counts {ADJECTIVES} @beings&!(adult|baby) ] and a|an|one|@counts",
     f"[ @counts&!(few|both) {ADJECTIVES} NN|VBG? @count_nouns&!@measures ] are|in|on|with|at|^",
-    f"[ @counts&!(few|both) {ADJECTIVES} NN? (@charts|@picture_words|figure|plot)&NN ] "
+    f"[ @counts&!(few|both) {ADJECTIVES} bar|line|pie? (@charts|@picture_words)&NN ] "
     f"{_AFTER_NOUN}|and",
+    f"[ @counts&!(few|both|many|these|those|various) JJ* {_COUNTED} ] in|on|^|are",
     f"[ @groups of {ADJECTIVES} (@beings|@count_nouns)&!(@either_number|@also_mass) ] "
     f"({_AFTER_NOUN})&!@things&!(THIRD&!@auxiliaries)",
     f"[ one|each of the|his|her|their {ADJECTIVES} @beings|@count_nouns ] IN|VBG|is|has|^",
-    f"[ (this|each|every)&!TITLE {ADJECTIVES} {_PLURAL}&!THIRD ] IN|^|VBZ|VBP",
+    f"[ (this|each|every)&!TITLE {ADJECTIVES} {_PLURAL}&!@actions ] IN|^|VBZ|VBP",
     unless=[
         "number|no|at|age|size|-|a [ @counts ]",
         "thumbs up",
@@ -77,7 +79,7 @@ NUMBER = match(
 AGREEMENT = match(
     f"^ DT|CD|@counts? {ADJECTIVES} NN? [ {_PLURAL}&(LOWER|VISUAL) is|has|does|was ]",
     f"^ @counts|the|some? {ADJECTIVES} [ @plural_beings VBZ&!'s ]",
-    f"^ @counts|the|these {ADJECTIVES} NN? [ {_PLURAL}&LOWER VBZ&@actions|@shows ] DT|IN|CD",
+    f"^ @counts|the|these CD? {ADJECTIVES} NN? [ {_PLURAL}&LOWER VBZ&@actions|@shows ] DT|IN|CD",
     f"^ {_ONE}|the {ADJECTIVES} NN? [ {_SINGULAR}&LOWER&!(@margins|@nounlike) are|have|were ]",
     f"^ {_ONE}|the {ADJECTIVES} NN? [ @beings|user|participant {_PLAIN_VERB} ] "
     "(IN|DT|TO|PRP$|RB|RP|JJ)&!of",
@@ -98,6 +100,9 @@ AGREEMENT = match(
     "he|she|it do n't",
     "they|we is|has|was|does",
     "there is|'s @counts&!few",
+    f"^ [ there are ] a|an {ADJECTIVES} @beings|@count_nouns IN DT JJ? NN ^",
+    f"^ the|these {ADJECTIVES} {_PLURAL}&LOWER @prepositions&!to DT|PRP$ JJ? NN [ is|has ] !^",
+    f"^ the|a|an {ADJECTIVES} (@beings|@count_nouns)&NN on|in|near|with the JJ? NNS [ are ]",
     unless=[
         IN_TITLE,
         "of DT|CD? JJ* [ @plural_beings ] that|who",
@@ -115,7 +120,8 @@ VERB_FORM = match(
     "VBG DT? JJ* NOUN? and [ VB&@actions&!@things ] DT|PRP$|RP|up",
     f"is|are [ a ] {_ING} DT|IN",
     "has|have [ @only_past&!had ]",
-    "does|did n't|not [ VBZ|VBD ]",
+    "does|do|did n't|not [ THIRD&!BASE|VBD ]",
+    "to [ VBZ&!@auxiliaries ] DT|PRP$",
     unless=[IN_TITLE, "DT|JJ|@containers can [ _ ]"],
 )
 
@@ -131,6 +137,8 @@ WRONG_WORD = match(
     f"NOUN [ with|in ] {_ING} DT|IN",
     "VBG|VBZ|VBP [ next ] a|an|the|his|her",
     "with|EDGE [ to ] JJ? @plural_beings",
+    "is|are [ to ] JJ&!(BASE|@margins) ^|to|for",
+    "[ who 's ] JJ? NN is|are|has",
     "[ JJS&!(least|most) than ]",
     unless=[IN_TITLE, "NAME"],
 )
@@ -179,7 +187,7 @@ MISSING_ARTICLE = match(
     "IN|^|,",
     unless=[
         "kind|type|sort|piece|slice|style|form|half|part of [ JJ* _ ]",
-        "in [ hand|bed|flight ]",
+        "[ _? ] in hand|bed|flight",
         "fenced|turned|lived in|on [ _ ]",
         "hot dog",
     ],
