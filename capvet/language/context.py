@@ -12,7 +12,8 @@ _DOUBLE_QUOTE = Step('"|“|”|«|»|``|\'\'|""')
 _SINGLE_QUOTE = Step("'|‘")
 BRACKET = Step(r"\(|\)|\[|\]")
 _FALSE_STOP = match(
-    "(@titles|@abbreviations|@dotted_abbreviations&CAPITAL&!sun)&!(@units|etc) [ . ] WORD",
+    "(@titles|@abbreviations)&!(@units|etc) [ . ] WORD",
+    "@dotted_abbreviations&CAPITAL&!sun [ . ] WORD&!(DT|IN|CD|PRP|PRP$|EX)|NUMBER",
     "@units|etc [ . ] LOWER",
     "(CAPITAL|EDGE)&!@label_nouns LETTER&CAPITAL [ . ] WORD",
     "LETTER&CAPITAL [ . ] LOWER|LETTER&!a",

@@ -1,7 +1,8 @@
 """The lexicons of TextBlob, pyspellchecker, textstat, VADER and webcolors, each read on first use.
 
 Importing TextBlob or textstat takes longer than a whole ``capvet check`` may, so their data
-files are read directly. The tests compare the answers with the libraries' own.
+files are read directly. ``pyproject.toml`` pins each library whose file is read, and the tests
+compare every entry with what the library itself gives.
 """
 
 import gzip

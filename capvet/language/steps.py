@@ -50,6 +50,8 @@ class _Test(NamedTuple):
     is_words: bool = False
     #: The words that never pass.
     barred: frozenset[str] = frozenset()
+    #: The test that this one is the opposite of.
+    opposite: _Test | None = None
 
 
 def _words(words: Iterable[str]) -> _Test:
@@ -58,6 +60,7 @@ def _words(words: Iterable[str]) -> _Test:
     return _Test(lambda text: text.word_bits(keys), words=known, is_words=True)
 
 
+@cache
 def _atom(name: str) -> _Test:
     if name in _SHORTHAND:
         return _parse(_SHORTHAND[name])
@@ -85,7 +88,7 @@ def _atom(name: str) -> _Test:
 
 def _negation(test: _Test) -> _Test:
     barred = test.words if test.is_words and test.words else frozenset()
-    return _Test(lambda text: text.all_bits ^ test.bits(text), barred=barred)
+    return _Test(lambda text: text.all_bits ^ test.bits(text), barred=barred, opposite=test)
 
 
 def _all_of(tests: list[_Test]) -> _Test:
@@ -102,7 +105,7 @@ def _all_of(tests: list[_Test]) -> _Test:
     words, tags = common([test.words for test in tests]), common([test.tags for test in tests])
     if words is not None:
         words = words.difference(*(test.barred for test in tests))
-    if frozenset() in (words, tags):
+    if frozenset() in (words, tags) or any(test.opposite in tests for test in tests):
         raise PatternError("no token passes both sides of &")
     return _Test(bits, words, tags)
 

@@ -102,7 +102,7 @@ def _perceptron() -> Any:
         return PerceptronTagger()
     except LookupError:
         raise InputError(
-            "NLTK's tagger has no data here. Use --tagger builtin, or run: "
+            "NLTK's tagger has no data here. Use `tagger='builtin'`, or run: "
             "python -m nltk.downloader averaged_perceptron_tagger_eng"
         ) from None
 

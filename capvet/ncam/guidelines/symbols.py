@@ -16,7 +16,7 @@ _ABBREVIATION = match(
     "MEASURE",
     "NUMBER -? [ @bare_units ] !-",
     "[ no|fig|vol|p|c|ca . ] NUMBER",
-    "[ @dotted_abbreviations&CAPITAL&!(sun|no|LETTER) . ] CAPITAL|NUMBER",
+    "[ @dotted_abbreviations&CAPITAL&!(sun|no|LETTER) . ] CAPITAL&!(DT|IN|CD|PRP|PRP$|EX)|NUMBER",
     "[ no&CAPITAL ] NUMBER",
     unless=["(jan|bc|temp|sm|pr|ch|ep|est|ur|eps)&CAPITAL !(.|NUMBER)"],
 )

@@ -86,7 +86,7 @@ class Checker:
     """A client of the server at a URL, or of one started from a folder when first needed."""
 
     def __init__(self, where: str) -> None:
-        require_extra("languagetool", "--languagetool")
+        require_extra("languagetool", "`languagetool=`")
         is_url = where.startswith(("http://", "https://"))
         self._command = None if is_url else java_command(Path(where).expanduser())
         self._url = where.rstrip("/").removesuffix("/check").removesuffix("/v2")
@@ -97,12 +97,12 @@ class Checker:
             self._ask("A test.")
 
     def _connect(self) -> Any:
-        from language_tool_python import LanguageTool
+        from capvet.ncam.languagetool.client import Client
 
         if self._command is not None:
             self._server = LocalServer(self._command)
             self._url = self._server.url
-        client = LanguageTool("en-US", remote_server=self._url + "/")
+        client = Client("en-US", remote_server=self._url + "/")
         client.disabled_rules = _NOT_FOR_CAPTIONS
         return client
 

@@ -1,5 +1,6 @@
 """Guideline 6 with a real LanguageTool server, and with servers that fail."""
 
+import contextlib
 import http.server
 import json
 import subprocess
@@ -10,7 +11,7 @@ import psutil
 import pytest
 
 from capvet.ncam import RULES, Scorer
-from capvet.ncam.languagetool import checker
+from capvet.ncam.languagetool import checker, client
 from capvet.schemas.errors import InputError, ServiceError
 from tests.support import background, free_port, tool, wait_for
 
@@ -106,21 +107,15 @@ def test_java_ends_when_capvet_is_killed(folder):
         assert wait_for(lambda: not java.is_running(), "Java to end", seconds=60)
 
 
-@pytest.mark.parametrize(
-    ("status", "body"),
-    [
-        (500, b"Internal error"),
-        (429, b'{"error": "slow down"}'),
-        (200, b"[]"),
-        (200, b"\xff\xfe<html>"),
-    ],
-)
-def test_a_failed_request_is_an_error_and_never_a_clean_caption(status, body):
-    replies = [(200, b'{"matches": []}'), (status, body)]
+@contextlib.contextmanager
+def replying(replies):
+    """The URL of a server that passes the first check, and then gives ``replies`` in turn."""
+    replies.insert(0, CLEAN)
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def reply(self, code, content):
             self.send_response(code)
+            self.send_header("Retry-After", "0")
             self.end_headers()
             self.wfile.write(content)
 
@@ -133,10 +128,34 @@ def test_a_failed_request_is_an_error_and_never_a_clean_caption(status, body):
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        scorer = Scorer(languagetool=f"http://127.0.0.1:{server.server_port}")
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+CLEAN, BUSY = (200, b'{"matches": []}'), (429, b'{"error": "slow down"}')
+
+
+@pytest.mark.parametrize("reply", [(500, b"Internal error"), (200, b"[]"), (200, b"\xff<html>")])
+def test_a_failed_request_is_an_error_and_never_a_clean_caption(reply):
+    with replying([reply]) as url:
+        scorer = Scorer(languagetool=url)
         with pytest.raises(ServiceError, match=r"LanguageTool at http://127\S+ failed"):
             scorer.score(["A dog runs."])
-        server.shutdown()
+
+
+def test_a_busy_server_is_asked_again():
+    replies = [BUSY, BUSY, CLEAN]
+    with replying(replies) as url:
+        assert Scorer(languagetool=url).score(["A dog runs."])["ncam_grammar"].to_pylist() == [1]
+    assert not replies
+
+
+def test_a_server_that_stays_busy_is_an_error_with_a_remedy(monkeypatch):
+    monkeypatch.setattr(client, "RETRY", client.RETRY.new(backoff_factor=0))
+    with replying([BUSY] * 20) as url:
+        scorer = Scorer(languagetool=url)
+        with pytest.raises(ServiceError, match=r"too many requests.*server of your own"):
+            scorer.score(["A dog runs."])
 
 
 def test_no_server_is_an_error_before_any_work():

@@ -1,7 +1,7 @@
 """The cases in ``cases/``. Every pattern must be reached by one.
 
-Under ``[rule.id]``, a ``flag:`` line is a caption that the rule reports, and a ``pass:`` line is one
-that it does not. Under the name of a trait or of a tag, some token has it or none does.
+Under ``[rule.id]``, a ``flag:`` line is a caption that the rule reports, and a ``pass:`` line is
+one that it does not. Under the name of a trait or a tag, some token has it or none does.
 """
 
 from collections import defaultdict

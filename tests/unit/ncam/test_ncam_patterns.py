@@ -2,10 +2,11 @@
 
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capvet.language.patterns import MOST, Pattern, Phrases, match
+from capvet.language.patterns import MOST, Pattern, PatternError, Phrases, match
 from capvet.language.tagger import analyse
 
 REGEX = {"x": "x", "y": "y", "x|z": "[xz]", "!(x|EDGE)": "[yz]", "_": "."}
@@ -57,3 +58,44 @@ def test_phrases_that_overlap_are_one_find_and_exceptions_drop_it():
     captions = ["A red kite string, a kite and a RED van"]
     assert found(phrases, captions) == ["red kite string", "RED"]
     assert found(match(phrases, unless=["string"]), captions) == ["RED"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("dog|cat&CAPITAL", ["dog", "Cat"]),
+        ("(dog|cat)&CAPITAL", ["Cat"]),
+        ("WORD&!dog|dog", ["dog", "cat", "Cat"]),
+        ("WORD&!(dog|CAPITAL)", ["cat"]),
+        (r"\( _ \)", ["(Cat)"]),
+    ],
+)
+def test_not_binds_before_and_and_that_before_or(source, expected):
+    assert found(Pattern(source), ["dog cat (Cat)"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("a Dog", "no token is spelled Dog. Write: dog"),
+        ("close-up", "Write: close - up"),
+        ("don't", "Write: do n't"),
+        ("a [NN]", r"stands between spaces, as in `\[ NN \]`"),
+        ("a [ NN", r"needs one \[ and then one \]"),
+        ("a [ ] dog", "reports nothing"),
+        ("", "reports nothing"),
+        ("NOUNS", "NOUNS is no tag or trait"),
+        ("@dogs", "no list called dogs"),
+        ("NN&VB", "no token passes both sides"),
+        ("dog&cat", "no token passes both sides"),
+        ("dog&!(dog|cat)", "no token passes both sides"),
+        ("CAPITAL&!CAPITAL", "no token passes both sides"),
+        ("(dog|cat", "do not pair up"),
+        ("dog|", "a word is missing"),
+        ("dog*|cat", r"\* ends a step"),
+        ("dog EDGE cat", "never matches"),
+    ],
+)
+def test_a_pattern_that_is_wrong_or_can_never_match_is_refused(source, message):
+    with pytest.raises(PatternError, match=message):
+        Pattern(source)

@@ -53,6 +53,7 @@ def test_scores_are_in_range_and_each_loss_has_a_finding(scorer, batch):
         for finding in row["findings"]:
             assert 0 <= finding["start"] < finding["end"] <= len(caption)
             assert caption[finding["start"] : finding["end"]].strip()
+        assert 0 <= row["usefulness"] <= 1
 
 
 @settings(max_examples=15)
