@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from capvet.api.violations import Violation, violations_in
 from capvet.beam_jobs.score import ScoreJob
 from capvet.folders.location import Location
-from capvet.folders.manifest import read_summary
+from capvet.folders.manifest import Manifest, read_summary
 from capvet.report import write_report
+from capvet.report.settings import switched_off
 from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.errors import InputError
+from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
 from capvet.schemas.summary import ScoreSummary
@@ -37,8 +39,13 @@ class ScoreResult:
         """How many rows violate a guideline or have no caption."""
         return self.summary.scores["min"].failing + self.summary.statuses.get("empty", 0)
 
+    @property
+    def unchecked(self) -> set[str]:
+        """The guidelines that the config switches off. Their scores are all 1."""
+        return switched_off(Manifest.load(Location.of(self.out))) & GUIDELINES.keys()
+
     def violations(self) -> Iterator[Violation]:
-        """What is wrong with those rows, each with its file and line, read as it is asked for."""
+        """What is wrong with the violating rows, each with its file and line, read as it is asked for."""
         return violations_in(Location.of(self.out))
 
 

@@ -32,8 +32,10 @@ def score_frame(
     >>> import pandas as pd
     >>> frame = pd.DataFrame({"caption": ["A dog runs on a beach.", "Image of a dog.", None]})
     >>> scored = capvet.score_frame(frame)
-    >>> scored["status"].tolist(), scored["findings"].str.len().tolist()[:2]
-    (['ok', 'ok', 'empty'], [0, 1])
+    >>> scored["status"].tolist()
+    ['ok', 'ok', 'empty']
+    >>> scored["findings"][1][0]["rule"]
+    'vocabulary.image-of'
     """
     if not isinstance(frame, pd.DataFrame):
         raise InputError(

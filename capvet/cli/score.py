@@ -8,8 +8,7 @@ from capvet.api.score import ScoreResult, score
 from capvet.cli import options
 from capvet.cli.terminal import print_table, printable
 from capvet.folders.location import Location
-from capvet.folders.manifest import REJECTS, REPORT, Manifest
-from capvet.report.settings import switched_off
+from capvet.folders.manifest import REJECTS, REPORT
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.summary import ScoreSummary
 
@@ -81,10 +80,9 @@ def run(args: Namespace) -> int:
 
 def print_result(result: ScoreResult) -> None:
     """The closing table and counts of a scores folder."""
-    out = Location.of(result.out)
     if result.mean is not None:
-        _print_scores(result.summary, switched_off(Manifest.load(out)))
-    _print_counts(result, out)
+        _print_scores(result.summary, result.unchecked)
+    _print_counts(result, Location.of(result.out))
 
 
 def _meets_mean(result: ScoreResult, least: float | None) -> bool:

@@ -1,4 +1,5 @@
 import apache_beam as beam
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -60,7 +61,10 @@ def test_a_users_own_usefulness_stays(tmp_path):
         _ = rows | beam.io.WriteToParquet(str(tmp_path / "rows"), score.schema(given))
     [row] = pq.read_table(next(tmp_path.glob("rows*"))).to_pylist()
     assert row["usefulness"] == 7
-    assert row["capvet_usefulness"] == pytest.approx(capvet.check(GOOD).usefulness)
+    assert (
+        row["capvet_usefulness"]
+        == capvet.score_frame(pd.DataFrame({"caption": [GOOD]})).usefulness[0]
+    )
 
 
 @pytest.fixture
