@@ -10,7 +10,7 @@ from pathlib import Path
 import capvet
 from capvet import beam_jobs
 from capvet.cli.main import COMMANDS, make_parser
-from capvet.schemas import columns, labels, pairs
+from capvet.schemas import columns, fixes, labels, pairs
 from capvet.schemas.features import FEATURES
 
 FOLDER = Path(__file__).parent
@@ -35,6 +35,8 @@ def columns_page() -> Iterator[str]:
     yield listed(*columns.RECORD_COLUMNS, columns.CONTEXT_COLUMN, *columns.SCORE_COLUMNS)
     yield "With `--images`:"
     yield listed(columns.MATCH_COLUMN, columns.IMAGE_STATUS_COLUMN)
+    yield "From `capvet fix`:"
+    yield listed(*fixes.FIX_COLUMNS)
     yield "## Pairs"
     yield "The columns of scores, with `caption` normalised, and:"
     yield listed(*pairs.PAIR_COLUMNS)

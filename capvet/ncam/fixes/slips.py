@@ -68,13 +68,22 @@ def doubled(site: Site) -> Edit | None:
 
 
 def misspelling(site: Site) -> Edit | None:
-    """The word that was meant, if it is one that descriptions use."""
+    """The word that was meant, if it is one that descriptions use, in a sentence of English."""
     word = site.words.lower()
     if site.first != site.last or not word.isalpha() or site.has(Trait.TITLE, site.first):
+        return None
+    others = [at for at in site.sentence if site.has(Trait.ALPHA, at) and at != site.first]
+    known = sum(site.has(Trait.KNOWN, at) for at in others)
+    if known < max(3, 0.85 * len(others)) or site.has(Trait.GLUED, site.first):
         return None
     meant = spelling.slip_of(word, True) or spelling.correction(word)
     if meant is None or (" " not in meant and usage(meant)[0] == 0):
         return None
+    # A short word is near too many others, and "beachy" or "mans" is more than "beach" or "man".
+    if (len(word) < 5 and set(word) != set(meant)) or word[:-1] == meant:
+        return None
+    if word.endswith("s") and not meant.endswith("s") and word[-2] == meant[-1]:
+        meant = inflection.plural(meant)
     return Edit(site.start, site.end, inflection.cased_like(site.words, meant))
 
 
@@ -101,5 +110,10 @@ def agreement(site: Site) -> Edit | None:
     if not is_verb or not site.has(Trait.LOWER, site.last) or site.word(site.first) == "there":
         return None
     is_third = verb.endswith("s") and not verb.endswith("ss")
+    subject = site.text.source(site.sentence.start, site.last).lower()
+    # "A women that is" may be of one, and "singer and actor performs" is.
+    is_one = subject.startswith(("a ", "an ")) or " and " in subject
+    if is_third and is_one and not re.search(r" and (?:an?|the|his|her) ", subject):
+        return None
     new = inflection.plural_verb(verb) if is_third else inflection.third_person(verb)
     return site.edit(site.last, site.last, new)

@@ -1,8 +1,8 @@
-"""Deleting filler and praise, and moving a verb into the present."""
+"""Deleting filler, praise and mood, and moving a verb into the present."""
 
 import re
 
-from capvet.language import inflection
+from capvet.language import inflection, wordlists
 from capvet.language.traits import Trait
 from capvet.ncam.fixes.remedy import Edit, Site
 
@@ -26,6 +26,25 @@ _ADVERBS = frozenset(
 )
 #: "Very few" and "not very" mean something else without the adverb.
 _NEEDS_ITS_ADVERB = frozenset({"few", "little", "much", "well", "a", "an", "the", "some", "as"})
+#: Only words with no other sense: not a "cool" grey, a "perfect" circle or a "scary" film.
+_PRAISE = frozenset(
+    {"beautiful", "gorgeous", "stunning", "lovely", "pretty", "handsome", "cute", "adorable"}
+    | {"charming", "delightful", "enchanting", "exquisite", "elegant", "graceful", "glamorous"}
+    | {"stylish", "chic", "classy", "trendy", "breathtaking", "spectacular", "magnificent", "nice"}
+    | {"majestic", "splendid", "superb", "marvelous", "marvellous", "wonderful", "fabulous"}
+    | {"fantastic", "awesome", "amazing", "incredible", "remarkable", "impressive", "captivating"}
+    | {"picturesque", "delicious", "tasty", "appetizing", "yummy", "scrumptious", "delectable"}
+    | {"skillful", "skilful", "expert", "iconic", "glorious", "dazzling", "tempting", "quaint"}
+)
+_MOOD = re.compile(
+    r"(?i)(?:overall,? )?(?:the|this) (?:overall |general )?"
+    r"(?:scene|image|picture|photo|atmosphere|mood|feel|effect|ambiance|ambience)\b"
+)
+#: After these a past tense is about another time, or about what is not so.
+_OF_ANOTHER_TIME = frozenset(
+    {"if", "as", "when", "while", "where", "after", "before", "because", "since", "until", "once"}
+    | {"though", "i", "we", "you", "yesterday", "ago", "last"}
+)
 #: Praise that its sentence leans on: "a perfect place for", "the best of".
 _COMPLETED_BY = frozenset({"for", "to", "than"})
 #: "A beautiful day" and "a pleasant atmosphere" say nothing without the praise.
@@ -35,7 +54,7 @@ _EMPTY_ALONE = frozenset(
     | {"addition", "place", "spot", "space", "choice", "contrast", "condition", "weather"}
 )
 _PRESENT = {"was": "is", "were": "are"}
-_SINGULAR, _PLURAL = {"he", "she", "it", "one", "this"}, {"they", "we", "i", "you", "people"}
+_SINGULAR, _PLURAL = {"he", "she", "it", "one", "this"}, {"they", "people"}
 
 
 def filler(site: Site) -> Edit | None:
@@ -57,7 +76,8 @@ def filler(site: Site) -> Edit | None:
 def praise(site: Site) -> Edit | None:
     """Delete it before a noun or a participle, with the comma or "and" that joins it to more."""
     first = last = site.first
-    if site.last != first or site.has(Trait.TITLE, first) or site.word(first).endswith("est"):
+    is_praise = site.word(first) in _PRAISE or site.word(first).removesuffix("ly") in _PRAISE
+    if site.last != first or not is_praise or site.has(Trait.TITLE, first):
         return None
     if site.tag(first) == "RB":
         fits = site.tag(first + 1) in ("VBN", "VBG", "VBZ") and site.word(first - 1) != "and"
@@ -69,6 +89,8 @@ def praise(site: Site) -> Edit | None:
     noun = last + 1
     while site.tag(noun) in ("JJ", "VBN", "VBG") or site.word(noun) in (",", "and", "-"):
         noun += 1
+    if site.word(last + 1) == "looking":
+        return None
     if not site.has(Trait.WORD, last + 1) or not site.tag(noun).startswith("NN"):
         return None
     while site.tag(noun + 1).startswith("NN"):
@@ -80,11 +102,29 @@ def praise(site: Site) -> Edit | None:
     return site.edit(first, last)
 
 
+def mood(site: Site) -> Edit | None:
+    """Delete a later sentence whose subject is the scene or its atmosphere."""
+    sentence = site.sentence
+    edit = site.edit(sentence[0], sentence[-1])
+    return (
+        edit
+        if _MOOD.match(site.caption, edit.start) and site.leaves(edit) > 5 and edit.start
+        else None
+    )
+
+
 def present_tense(site: Site) -> Edit | None:
     """A past or a future as the present that agrees with its subject."""
     verb, is_future = site.word(site.first), site.word(site.first) == "will"
     if not site.has(Trait.LOWER, site.first) or re.search(r"\b(?:1\d|20)\d\d\b", site.caption):
         return None  # what has a date is rightly in the past
+    for at in site.sentence:
+        is_present = site.tag(at) in ("VBZ", "VBP") and at not in (site.first, site.first + 1)
+        if is_present or site.word(at) in _OF_ANOTHER_TIME:
+            return None
+    following = site.first + 1 + (site.tag(site.first + 1) == "RB")
+    if site.tag(following) == "VBN" and site.word(following) not in wordlists.words("states"):
+        return None  # "was taken in Rome" is history
     if verb in _PRESENT:
         return site.edit(site.first, site.first, _PRESENT[verb])
     last = site.first + is_future

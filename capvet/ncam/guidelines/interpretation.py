@@ -130,6 +130,7 @@ RULES = (
         bad="Children run through a sprinkler. The scene conveys a sense of freedom.",
         good="Children run through a sprinkler. Spray hangs in the air.",
         find=_MOOD,
+        remedy=remedies.MOOD,
         spares=Trait.FIGURE,
     ),
     Rule(

@@ -1,0 +1,153 @@
+"""What the safe fixes do to real captions: ``python -m bench.fixes``.
+
+``--languagetool`` counts new grammar faults with a checker that the mender does not consult.
+``--sheet`` prints the fixed captions to read, and ``bench/data/fix_ratings.csv`` rates them.
+"""
+
+import hashlib
+import random
+import re
+import time
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.corpora import OWN_DATA, parser_for, read_csv
+from bench.descriptions import FILES, texts
+from capvet.cli.terminal import print_table
+from capvet.ncam import Scorer
+from capvet.ncam.fixes.mender import Mended, Mender
+from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
+
+CORPORA = (*FILES, "long", "coco", "flickr8k", "conceptual", "web_10k", "site_alts")
+WITH_OPENERS = ("llava", "minigpt4", "blip", "blip2", "thumb", "textbook")
+#: Written apart from the rule, so that an opener that the rule misses counts as not mended.
+OPENER = re.compile(
+    r"(?i)\s*(?:(?:this|here) is )?(?:(?:an?|the|this) )?(?:image|picture|photo)"
+    r" (?:of|is|shows|features|depicts|captures|showcases|displays|consists|showing)\b"
+)
+SHEET_ROWS = 200
+
+
+class Change(NamedTuple):
+    corpus: str
+    old: str
+    new: Mended
+
+    @property
+    def key(self) -> str:
+        """A rating holds for this very change, and lapses when the mender makes another."""
+        return hashlib.sha256(f"{self.old}\0{self.new.caption}".encode()).hexdigest()[:12]
+
+
+def share(count: int, total: int) -> str:
+    return f"{count:,} of {total:,} ({count / max(total, 1):.1%})"
+
+
+def without_violation(scorer: Scorer, captions: Sequence[str]) -> int:
+    lowest = scorer.score(captions)["ncam_min"].fill_null(0).to_numpy()
+    return int((lowest > VIOLATION_SCORE).sum())
+
+
+def clean_captions(data: Path) -> Iterator[tuple[str, list[str]]]:
+    """Those in which no model-made label finds a violation."""
+    for name in ("real", "written"):
+        rows = read_csv(data / "labels" / f"{name}.csv")
+        faulty = {row["caption"] for row in rows if min(int(row[g]) for g in GUIDELINES) <= 70}
+        yield f"labels/{name}.csv", sorted({row["caption"] for row in rows} - faulty)
+    rows = read_csv(OWN_DATA / "description_labels.csv")
+    clean = (row for row in rows if not row["violates"])
+    yield "descriptions", [texts(data, row["corpus"])[int(row["record"]) - 1] for row in clean]
+
+
+def sheet(changes: dict[str, list[Change]], seed: int) -> list[Change]:
+    """As many from each corpus as it has, up to an equal share."""
+    piles = [random.Random(seed).sample(pile, len(pile)) for pile in changes.values()]
+    dealt = (pile[at] for at in range(SHEET_ROWS) for pile in piles if at < len(pile))
+    return sorted(list(dealt)[:SHEET_ROWS], key=lambda change: CORPORA.index(change.corpus))
+
+
+def new_faults(checker: Scorer, changes: Sequence[Change]) -> list[Change]:
+    """Those with more findings of one of the grammar rules than they had."""
+
+    def faults(captions: list[str]) -> Iterator[Counter[str]]:
+        for findings in checker.score(captions)["findings"].to_pylist():
+            yield Counter(each["rule"] for each in findings or () if each["guideline"] == "grammar")
+
+    before = faults([change.old for change in changes])
+    after = faults([change.new.caption for change in changes])
+    return [each for each, old, new in zip(changes, before, after, strict=True) if new - old]
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--languagetool", metavar="URL|DIR")
+    parser.add_argument("--sheet", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    scorer = Scorer()
+    mender, changes, rows = Mender(scorer), {}, []
+    seconds = Counter[str]()
+    for name in CORPORA:
+        captions = list(dict.fromkeys(texts(args.data, name)))
+        before = without_violation(scorer, captions)  # it also meets the corpus's words
+        started = time.process_time()
+        mended = mender.mend(captions)
+        seconds["mending"] += time.process_time() - started
+        changes[name] = [
+            Change(name, *pair) for pair in zip(captions, mended, strict=True) if pair[1].fixes
+        ]
+        started = time.process_time()
+        after = without_violation(scorer, [each.caption for each in mended])
+        seconds["scoring"] += time.process_time() - started
+        opened = [new for old, new in zip(captions, mended, strict=True) if OPENER.match(old)]
+        gone = sum(not OPENER.match(each.caption) for each in opened)
+        again = sum(
+            bool(each.fixes) for each in mender.mend([c.new.caption for c in changes[name]])
+        )
+        rows.append(
+            (
+                name,
+                share(len(changes[name]), len(captions)),
+                share(gone, len(opened)) if name in WITH_OPENERS else "",
+                f"{before / len(captions):.1%}",
+                f"{after / len(captions):.1%}",
+                str(again),
+            )
+        )
+    header = ("corpus", "changed", "openers mended", "no violation before", "after", "second run")
+    print_table(header, rows)
+    print(
+        f"\nMending takes {seconds['mending'] / seconds['scoring']:.1f} times as long as scoring.\n"
+    )
+    print_table(
+        ("clean captions", "changed"),
+        (
+            (name, share(sum(bool(each.fixes) for each in mender.mend(clean)), len(clean)))
+            for name, clean in clean_captions(args.data)
+        ),
+    )
+    report(args, changes)
+
+
+def report(args: Namespace, changes: dict[str, list[Change]]) -> None:
+    every = [change for pile in changes.values() for change in pile]
+    print(f"\nnew grammar finding, built in: {share(len(new_faults(Scorer(), every)), len(every))}")
+    if args.languagetool:
+        tried = [change for pile in changes.values() for change in pile[:SHEET_ROWS]]
+        worse = new_faults(Scorer(languagetool=args.languagetool), tried)
+        print(f"new grammar finding, with LanguageTool: {share(len(worse), len(tried))}")
+        for change in worse * args.sheet:
+            print(f"  {change.new.fixes[0]} {change.new.caption[:150]!r}")
+    ratings = {row["key"]: row["good"] == "1" for row in read_csv(OWN_DATA / "fix_ratings.csv")}
+    read = sheet(changes, args.seed)
+    rated = [ratings[change.key] for change in read if change.key in ratings]
+    print(f"keep the meaning and are good English: {share(sum(rated), len(rated))}")
+    for change in read * args.sheet:
+        print(change.key, change.corpus, repr(change.old), repr(change.new.caption), sep="\t")
+
+
+if __name__ == "__main__":
+    main()
