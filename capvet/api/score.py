@@ -45,7 +45,7 @@ class ScoreResult:
         return switched_off(Manifest.load(Location.of(self.out))) & GUIDELINES.keys()
 
     def violations(self) -> Iterator[Violation]:
-        """What is wrong with the violating rows, each with its file and line, read as it is asked for."""
+        """What is wrong with the violating rows, each with its file and line."""
         return violations_in(Location.of(self.out))
 
 
