@@ -23,6 +23,7 @@ from .api.score_frame import score_frame as score_frame
 from .api.train import train_compliance as train_compliance
 from .api.train import train_validator as train_validator
 from .schemas.comparison import CompareResult as CompareResult
+from .schemas.details import CheckedClaim as CheckedClaim
 from .schemas.errors import CapvetError as CapvetError
 from .schemas.errors import InputError as InputError
 from .schemas.errors import JobError as JobError
@@ -40,4 +41,5 @@ from .schemas.settings import Scoring as Scoring
 from .schemas.training_settings import ComplianceTraining as ComplianceTraining
 from .schemas.training_settings import ValidatorTraining as ValidatorTraining
 from .schemas.training_summary import LabelEvaluation as LabelEvaluation
+from .schemas.validator import CustomValidator as CustomValidator
 from .schemas.version import __version__ as __version__

@@ -35,7 +35,8 @@ class CheckedClaim:
     end: int
     #: That it is true of the picture. Below 0.5 it is doubted.
     probability: float
-    #: For a doubted claim, what the picture shows instead ("brown", "three"), if that is known.
+    #: What the picture shows instead ("brown", "three"), if that is known. Only a doubted claim
+    #: has it, or the weakest of a caption that fails.
     seen: str | None = None
 
 

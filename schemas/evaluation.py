@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, Column
+from capvet.schemas.details import DOUBTED_BELOW, CheckedClaim
 
 TRIAL_COLUMNS = (
     Column("image", pa.string(), "The image's name."),
@@ -12,7 +13,7 @@ TRIAL_COLUMNS = (
     Column("label", pa.bool_(), "Whether the caption is true of the image."),
     Column("kind", pa.string(), "What the row tests, such as `color`."),
 )
-#: The shards of an evaluation folder.
+#: The shards of an evaluation folder. With ``details``, the columns of the details follow.
 EVALUATION_COLUMNS = (*TRIAL_COLUMNS, MATCH_COLUMN, IMAGE_STATUS_COLUMN)
 
 
@@ -37,6 +38,10 @@ class KindFigures:
     pairs: int
     #: The share of them in which the true caption has the higher match. A tie is a loss.
     true_wins: Estimate | None
+    #: With ``details``: the false captions whose edited words are known.
+    edited: int = 0
+    #: The share of them whose weakest claim is on those words.
+    located: Estimate | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,18 @@ class JudgedCaption:
     kind: str
     label: bool
     match: float
+    match_details: float | None = None
+    match_claims: tuple[CheckedClaim, ...] | None = None
+
+    @property
+    def measured(self) -> float:
+        """The probability that the figures are about."""
+        return self.match if self.match_details is None else self.match_details
+
+    @property
+    def doubted_spans(self) -> list[tuple[int, int]]:
+        claims = self.match_claims or ()
+        return [(each.start, each.end) for each in claims if each.probability < DOUBTED_BELOW]
 
 
 @dataclass(frozen=True)
@@ -92,3 +109,8 @@ class Evaluation:
     mistakes: tuple[JudgedCaption, ...]
     #: Every row, in order, if there are no more than 60.
     probes: tuple[JudgedCaption, ...]
+    #: The column that every figure is about: ``match``, or with ``details`` ``match_details``.
+    column: str = MATCH_COLUMN.name
+    #: As for a kind, over all kinds.
+    edited: int = 0
+    located: Estimate | None = None

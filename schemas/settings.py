@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 from capvet.schemas.precision import Precision, check_precision
+from capvet.schemas.validator import ValidatorChoice
 
 
 def _check_positive(name: str, value: int | None) -> None:
@@ -51,20 +52,25 @@ class Matching:
 
     #: The folder that the corpus's image names are relative to.
     images: StrPath
-    #: A model's name or folder, an endpoint's URL, or ``none`` to check only the image files.
-    validator: StrPath | None = None
+    #: A model's name or folder, an endpoint's URL, a ``CustomValidator``, or ``none`` to check
+    #: only the image files.
+    validator: ValidatorChoice = None
     #: Processes that encode. Each holds its own copy of the weights.
     encoders: int = 1
     #: Leave ``match`` null where ``ncam_min`` is below this.
     match_above: float | None = None
     #: Also check each claim against the picture, for ``match_details`` and ``match_claims``.
     details: bool = False
+    #: The BLIP VQA model that is asked about the claims: a Hugging Face name or a folder.
+    details_model: StrPath | None = None
     #: ``int8`` or ``float32``. By default int8 on a CPU, and float32 on a GPU.
     precision: Precision | None = None
 
     def __post_init__(self) -> None:
         check_precision(self.precision)
         _check_positive("encoders", self.encoders)
+        if self.details_model is not None and not self.details:
+            raise InputError("`details_model=` is used only with `details=True`. Add that.")
         if self.match_above is not None and not 0 <= self.match_above <= 1:
             raise InputError(f"`match_above=` is {self.match_above}. Give a score from 0 to 1.")
 

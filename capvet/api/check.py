@@ -4,14 +4,24 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from capvet.models.scorer import load_scorer
+from capvet.models.scorer import LoadedScorer, load_scorer
+from capvet.ncam.fixes.details import contradicted
+from capvet.ncam.fixes.mender import Mended, Mender
+from capvet.progress import log
+from capvet.schemas.details import CheckedClaim
 from capvet.schemas.errors import InputError
 from capvet.schemas.finding import Finding
+from capvet.schemas.fixes import Fix
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.paths import StrPath
+from capvet.schemas.precision import Precision, check_precision
 from capvet.schemas.settings import Scoring
+from capvet.schemas.validator import ValidatorChoice
+
+if TYPE_CHECKING:
+    from capvet.models.validators import Validator
 
 
 @dataclass(frozen=True)
@@ -19,7 +29,7 @@ class CheckResult:
     """One caption's scores, and the reasons for them."""
 
     caption: str
-    #: ``ok``, or why there are no scores: ``empty``, ``too_long``, ``not_english``.
+    #: ``ok``, or why there are no scores: ``empty``, ``decorative``, ``too_long``, ``not_english``.
     status: str
     #: 0 to 1 by guideline; empty unless ``status`` is ``ok``.
     scores: dict[str, float]
@@ -28,22 +38,39 @@ class CheckResult:
     findings: tuple[Finding, ...]
     #: The feature columns, by name.
     features: dict[str, float | None] = field(repr=False)
-    #: With an image: the probability that the caption is true of it.
+    #: With an image: the probability that the caption is about it.
     match: float | None = None
-    #: With an image and a caption of several claims: the one least likely to be true.
+    #: With an image and a caption of several sentences or clauses: the one that fits it least.
     weakest_claim: str | None = None
+    #: 0 to 1: how much a listener learns, less what the faults cost.
+    usefulness: float | None = None
+    #: What a listener would still want to hear, as advice.
+    missing: tuple[str, ...] = ()
+    #: With ``details``: the probability that all it says is true of the image, and each claim.
+    match_details: float | None = None
+    match_claims: tuple[CheckedClaim, ...] | None = None
+    #: With ``fix``: the text as it was given, and each change. All else is of the mended text.
+    original_caption: str | None = None
+    fixes: tuple[Fix, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data under the names of the stored columns, as ``check --json`` prints it."""
+        claims = self.match_claims
         return {
             "caption": self.caption,
             "status": self.status,
             **{f"ncam_{name}": self.scores.get(name) for name in GUIDELINES},
             "ncam_mean": self.ncam_mean,
             "ncam_min": self.ncam_min,
-            "findings": [dataclasses.asdict(finding) for finding in self.findings],
+            "usefulness": self.usefulness,
+            "missing": list(self.missing),
+            "findings": list(map(dataclasses.asdict, self.findings)),
             "match": self.match,
             "weakest_claim": self.weakest_claim,
+            "match_details": self.match_details,
+            "match_claims": None if claims is None else list(map(dataclasses.asdict, claims)),
+            "original_caption": self.original_caption,
+            "fixes": list(map(dataclasses.asdict, self.fixes)),
             **self.features,
         }
 
@@ -52,32 +79,52 @@ def check(
     text: str,
     *,
     context: str | None = None,
+    role: str | None = None,
     image: StrPath | None = None,
-    validator: StrPath | None = None,
+    validator: ValidatorChoice = None,
+    details: bool | None = False,
+    details_model: StrPath | None = None,
+    precision: Precision | None = None,
+    fix: bool = False,
+    unsafe: bool = False,
     scoring: Scoring = Scoring(),
 ) -> CheckResult:
     """Score one caption.
 
-    A term that ``context``, the text around the image, already uses is not new. With an
-    ``image``, the caption is also judged against it by ``validator``, or by the default one.
+    A term that ``context``, the text around the image, already uses is not new. ``role`` is
+    ``content``, ``link`` or ``decorative``. With an ``image``, the caption is also judged against
+    it by ``validator``, or by the default one, and with ``details`` each of its claims is.
+    ``details=None`` checks them if the validator is the default one and the weights can be had.
+
+    ``fix`` mends the caption first. With ``unsafe`` it also makes the fixes that a person should
+    look over, among them those of details that the image contradicts.
+
+    >>> result = capvet.check("A dog ran across a field.")
+    >>> [(each.guideline, result.caption[each.start : each.end]) for each in result.findings]
+    [('tense', 'ran')]
+    >>> capvet.check("Image of a dog in a field.", fix=True).caption
+    'A dog in a field.'
     """
     _require_text("caption", text)
     if context is not None:
         _require_text("context", context)
-    if image is None and validator is not None:
-        raise InputError("--validator needs a picture. Add --image FILE.")
-    row = load_scorer(scoring).score([text], [context] if context else None).to_pylist()[0]
-    row = {name: _short(value) for name, value in row.items()}
-    result = CheckResult(
-        caption=text,
-        status=row["status"],
-        scores={name: row[f"ncam_{name}"] for name in GUIDELINES if row["status"] == "ok"},
-        ncam_mean=row["ncam_mean"],
-        ncam_min=row["ncam_min"],
-        findings=tuple(Finding(**finding) for finding in row["findings"] or ()),
-        features={name: value for name, value in row.items() if name.startswith("f_")},
-    )
-    return result if image is None else _with_match(result, image, validator)
+    check_precision(precision)
+    if unsafe and not fix:
+        raise InputError("`unsafe=True` chooses the fixes of `fix=True`. Add that.")
+    if details is False and details_model is not None:
+        raise InputError("`details_model=` is used only with `details=True`. Add that.")
+    if image is None and (details or validator is not None or details_model is not None):
+        raise InputError("`validator=` and `details=True` need a picture. Give one as `image=`.")
+    scorer = load_scorer(scoring)
+    result = _scored(scorer, text, context, role)
+    judge = None if image is None else _load_judge(validator, details, details_model, precision)
+    if fix:
+        claims = _judged(result, image, judge).match_claims if unsafe else None
+        begun = Mended(text).after(contradicted([text], [claims or ()])[0])
+        [mended], _ = Mender(scorer, unsafe).finish([begun], [context], [role])
+        result = _scored(scorer, mended.caption, context, role)
+        result = dataclasses.replace(result, original_caption=text, fixes=mended.fixes)
+    return _judged(result, image, judge)
 
 
 def _require_text(name: str, value: object) -> None:
@@ -91,13 +138,62 @@ def _require_text(name: str, value: object) -> None:
         ) from error
 
 
+def _scored(scorer: LoadedScorer, text: str, context: str | None, role: str | None) -> CheckResult:
+    row = scorer.score([text], [context] if context else None, [role]).to_pylist()[0]
+    row = {name: _short(value) for name, value in row.items()}
+    return CheckResult(
+        caption=text,
+        status=row["status"],
+        scores={name: row[f"ncam_{name}"] for name in GUIDELINES if row["status"] == "ok"},
+        ncam_mean=row["ncam_mean"],
+        ncam_min=row["ncam_min"],
+        findings=tuple(Finding(**finding) for finding in row["findings"] or ()),
+        features={name: value for name, value in row.items() if name.startswith("f_")},
+        usefulness=row["usefulness"],
+        missing=scorer.missing(text, role) if row["status"] == "ok" else (),
+    )
+
+
 def _short(value: Any) -> Any:
     """A float32 has seven digits; the rest of its float64 form is noise."""
     return float(f"{value:.7g}") if isinstance(value, float) else value
 
 
-def _with_match(result: CheckResult, image: StrPath, validator: StrPath | None) -> CheckResult:
-    from capvet.models.validators import judge_one, load_validator
+def _load_judge(
+    choice: ValidatorChoice,
+    details: bool | None,
+    model: StrPath | None,
+    precision: Precision | None,
+) -> Validator:
+    from capvet.models.validators import load_validator
 
-    verdict = judge_one(result.caption, image, load_validator(validator))
-    return dataclasses.replace(result, match=verdict.match, weakest_claim=verdict.weakest_claim)
+    validator = load_validator(choice, precision)
+    insists = details or model is not None
+    if not (insists or (details is None and choice is None)):
+        return validator
+
+    from capvet.models.details.loading import with_details
+
+    try:
+        return with_details(validator, model, precision)
+    except InputError as error:
+        if insists:
+            raise
+        log.warning("The details are not checked. %s", error)
+        return validator
+
+
+def _judged(result: CheckResult, image: StrPath | None, judge: Validator | None) -> CheckResult:
+    if image is None or judge is None:
+        return result
+
+    from capvet.models.validators import judge_one
+
+    verdict = judge_one(result.caption, image, judge)
+    return dataclasses.replace(
+        result,
+        match=verdict.match,
+        weakest_claim=verdict.weakest_claim,
+        match_details=verdict.match_details,
+        match_claims=verdict.match_claims,
+    )

@@ -1,23 +1,23 @@
 """Measuring a validator on true and false captions, or a scorer on labels."""
 
-import contextlib
-
 import msgspec
 
-from capvet.beam_jobs.job import Job
 from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Manifest, read_summary
+from capvet.folders.output import open_output
 from capvet.folders.shards import shard_name, write_shard
 from capvet.models.compliance.evaluate import evaluate_labels
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
-from capvet.models.validators import load_validator, validator_identity
+from capvet.models.validators.rows import judge_identity, validator_of
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
 from capvet.schemas.paths import StrPath
-from capvet.schemas.settings import Reading, Running, Scoring
+from capvet.schemas.precision import Precision
+from capvet.schemas.settings import Matching, Reading, Scoring
 from capvet.schemas.training_summary import LabelEvaluation
+from capvet.schemas.validator import ValidatorChoice
 from capvet.sources.images import ImageStore
 from capvet.sources.sugarcrepe import sugarcrepe_files
 
@@ -26,7 +26,10 @@ def evaluate(
     source: StrPath,
     *,
     images: StrPath | None = None,
-    validator: StrPath | None = None,
+    validator: ValidatorChoice = None,
+    details: bool = False,
+    details_model: StrPath | None = None,
+    precision: Precision | None = None,
     split: str | None = None,
     out: StrPath | None = None,
     overwrite: bool = False,
@@ -37,7 +40,19 @@ def evaluate(
 
     For a validator, ``source`` is a pairs folder (its test split, unless ``split`` names another
     or ``all``), SugarCrepe's folder or one of its files, or a table of probe captions. ``out``
-    keeps each row's match, and a report.
+    keeps each row's match, and a report. With ``details`` the figures are of ``match_details``,
+    and say how often the weakest claim of a false caption is on the words that make it false.
+
+    >>> from pathlib import Path
+    >>> from PIL import Image
+    >>> Image.new("RGB", (64, 64), "red").save("red.png")
+    >>> _ = Path("probes.csv").write_text("image,caption,negative\\nred.png,A red wall,A blue wall")
+    >>> class SeesRed:
+    ...     name = "sees-red"
+    ...     def judge(self, pairs):
+    ...         return [0.9 if "red" in caption else 0.1 for image, caption in pairs]
+    >>> capvet.evaluate("probes.csv", images=".", validator=SeesRed()).balanced_accuracy.value
+    1.0
     """
     place = Location.of(source)
     if not place.exists():
@@ -45,53 +60,59 @@ def evaluate(
     sugarcrepe = sugarcrepe_files(place)
     stored = Manifest.load(place, "pairs", "labels") if place.is_dir() and not sugarcrepe else None
     if stored and stored.kind == "labels":
-        if any(option is not None for option in (images, validator, split, out)):
+        given = (images, validator, details_model, precision, split, out)
+        if details or any(option is not None for option in given):
             raise InputError(
-                f"{place} holds labels, which measure a scorer. "
-                "Leave out --images, --validator, --split and --out."
+                f"{place} holds labels, which measure a scorer. Leave out `images=`, "
+                "`validator=`, `details=True`, `precision=`, `split=` and `out=`."
             )
         return evaluate_labels(place, scoring)
     if scoring != Scoring():
         raise InputError(
-            f"{place} holds no labels, so it cannot measure a scorer. Leave out --model and the "
-            "other scoring options; a trained validator goes after --validator."
+            f"{place} holds no labels, so it cannot measure a scorer. Leave out `model=` and the "
+            "other scoring options; a trained validator is given as `validator=`."
         )
     if stored:
         chosen = trials.from_pairs(place, split or "test")
         images = images or stored.images
     elif split is not None:
-        raise InputError(f"{place} is not a pairs folder, so it has no splits. Leave out --split.")
+        raise InputError(f"{place} is not a pairs folder, so it has no splits. Leave out `split=`.")
     else:
         chosen = (
             trials.from_sugarcrepe(sugarcrepe) if sugarcrepe else trials.from_table(place, reading)
         )
     if images is None:
-        raise InputError("Measuring a validator needs the pictures. Add --images DIR.")
-    return _evaluate_validator(chosen, ImageStore(Location.of(images)), validator, out, overwrite)
+        raise InputError(
+            "Measuring a validator needs the pictures. Give their folder as `images=`."
+        )
+    matching = Matching(
+        images=images,
+        validator=validator,
+        details=details,
+        details_model=details_model,
+        precision=precision,
+    )
+    return _evaluate_validator(chosen, place, matching, out, overwrite)
 
 
 def _evaluate_validator(
     chosen: trials.Trials,
-    images: ImageStore,
-    validator: StrPath | None,
+    source: Location,
+    matching: Matching,
     out: StrPath | None,
     overwrite: bool,
 ) -> Evaluation:
-    identity = validator_identity(validator)
-    job = None
-    if out is not None:
-        plan = Manifest(
-            "evaluation", {"validator": identity}, (chosen.fingerprint,), images=images.root.uri
-        )
-        job = Job(Location.of(out), plan, Running(overwrite=overwrite))
-    with job or contextlib.nullcontext():
-        if job and job.finished:
-            return read_summary(job.out, Evaluation)
-        judged = judge_trials(chosen, load_validator(validator), images)
-        result = measure(judged, identity["name"])
-        if job:
-            write_shard(job.out / shard_name(0), judged.rows)
-            (job.out / SUMMARY).write_json(msgspec.to_builtins(result))
-            rows = len(judged.rows)
-            job.finish(read=rows, written=rows, rejected=0, report=write_report)
+    images, identity = ImageStore(Location.of(matching.images)), judge_identity(matching)
+    name = identity["validator"]["name"]
+    if out is None:
+        return measure(judge_trials(chosen, validator_of(matching), images), name)
+    plan = Manifest("evaluation", identity, (chosen.fingerprint,), images=images.root.uri)
+    with open_output(Location.of(out), plan, overwrite=overwrite, inputs=[source]) as output:
+        if output.finished:
+            return read_summary(output.out, Evaluation)
+        judged = judge_trials(chosen, validator_of(matching), images)
+        result, rows = measure(judged, name), len(judged.rows)
+        write_shard(output.out / shard_name(0), judged.rows)
+        (output.out / SUMMARY).write_json(msgspec.to_builtins(result))
+        output.finish(read=rows, written=rows, rejected=0, report=write_report)
     return result

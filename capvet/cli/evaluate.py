@@ -6,6 +6,7 @@ from capvet.api.evaluate import evaluate
 from capvet.cli import options
 from capvet.cli.label_figures import print_label_evaluation
 from capvet.cli.terminal import print_json, print_table, printable
+from capvet.schemas.details import MATCH_DETAILS_COLUMN
 from capvet.schemas.evaluation import Estimate, Evaluation
 from capvet.schemas.pairs import SPLITS
 from capvet.schemas.summary import MATCH_THRESHOLD
@@ -23,6 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--images", metavar="DIR", help="the images' folder (default: the one that built the pairs)"
     )
     group.add_argument("--validator", metavar="NAME|DIR|URL", help="the validator to measure")
+    group.add_argument(
+        "--details", action="store_true", help="measure match_details, and where the doubt falls"
+    )
+    options.add_details_model(group)
+    options.add_precision(group)
     group.add_argument("--split", choices=(*SPLITS, "all"), help="of pairs (default: test)")
     group.add_argument("--out", metavar="DIR", help="keep each row's match, and a report")
     group.add_argument("--overwrite", action="store_true", help="replace an evaluation in --out")
@@ -35,6 +41,9 @@ def run(args: Namespace) -> int:
         args.source,
         images=args.images,
         validator=args.validator,
+        details=args.details,
+        details_model=args.details_model,
+        precision=args.precision,
         split=args.split,
         out=args.out,
         overwrite=args.overwrite,
@@ -57,6 +66,8 @@ def _print_heading(result: Evaluation) -> None:
         f"{printable(result.validator)} on {result.rows:,} captions ({result.true_rows:,} true) "
         f"of {result.images:,} image{'s' * (result.images != 1)}"
     )
+    if result.column == MATCH_DETAILS_COLUMN.name:
+        print("The figures are of match_details.")
     if result.skipped:
         print("Left out:", ", ".join(f"{n:,} {why}" for why, n in result.skipped.items()))
 
@@ -66,14 +77,14 @@ def _print_probes(result: Evaluation) -> None:
         return
     print()
     print_table(
-        ("image", "kind", "label", "match", "", "caption"),
+        ("image", "kind", "label", result.column, "", "caption"),
         (
             (
                 row.image,
                 row.kind,
                 str(row.label).lower(),
-                f"{row.match:.3f}",
-                "" if (row.match >= MATCH_THRESHOLD) == row.label else "wrong",
+                f"{row.measured:.3f}",
+                "" if (row.measured >= MATCH_THRESHOLD) == row.label else "wrong",
                 row.caption,
             )
             for row in result.probes
@@ -87,6 +98,7 @@ def _print_figures(result: Evaluation) -> None:
         "balanced accuracy": result.balanced_accuracy,
         "AUROC": result.auroc,
         "true beats false": result.true_wins,
+        "weakest claim is on the edit": result.located,
     }
     print()
     rows = ((name, *_percent(figure)) for name, figure in figures.items() if figure)
@@ -95,13 +107,16 @@ def _print_figures(result: Evaluation) -> None:
 
 def _print_kinds(result: Evaluation) -> None:
     print()
-    print_table(
-        ("kind", "rows", "accuracy", "95% interval", "pairs", "true wins", "95% interval"),
-        (
-            (k.kind, f"{k.rows:,}", *_percent(k.accuracy), f"{k.pairs:,}", *_percent(k.true_wins))
-            for k in result.kinds
-        ),
-    )
+    header = ["kind", "rows", "accuracy", "95% interval", "pairs", "true wins", "95% interval"]
+    rows = [
+        [k.kind, f"{k.rows:,}", *_percent(k.accuracy), f"{k.pairs:,}", *_percent(k.true_wins)]
+        for k in result.kinds
+    ]
+    if result.located:
+        header.append("on the edit")
+        for row, kind in zip(rows, result.kinds, strict=True):
+            row.append(_percent(kind.located)[0])
+    print_table(header, rows)
 
 
 def _print_calibration(result: Evaluation) -> None:
@@ -109,7 +124,7 @@ def _print_calibration(result: Evaluation) -> None:
         f"\nCalibration error {result.calibration_error:.3f}, Brier score {result.brier.value:.3f}"
     )
     print_table(
-        ("match", "rows", "mean match", "share true"),
+        (result.column, "rows", "mean match", "share true"),
         (
             (
                 f"{b.low:.1f} to {b.high:.1f}",

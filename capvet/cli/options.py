@@ -104,7 +104,16 @@ def add_matching(parser: ArgumentParser) -> None:
     group.add_argument(
         "--details", action="store_true", help="also check each claim against the picture"
     )
+    add_details_model(group)
     add_precision(group)
+
+
+def add_details_model(group: _ActionsContainer) -> None:
+    group.add_argument(
+        "--details-model",
+        metavar="NAME|DIR",
+        help="the BLIP model that is asked about claims (default: Salesforce/blip-vqa-base)",
+    )
 
 
 def add_precision(group: _ActionsContainer) -> None:
@@ -123,6 +132,7 @@ def matching(args: Namespace) -> Matching | None:
             encoders=args.encoders,
             match_above=args.match_above,
             details=args.details,
+            details_model=args.details_model,
             precision=args.precision,
         )
     if args.validator not in (None, "none") or args.match_above is not None or args.details:

@@ -1,26 +1,32 @@
 """Runs a validator over trials, and works out its figures."""
 
+import dataclasses
 from collections import Counter
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from capvet.models.details.checker import DetailChecker
 from capvet.models.evaluation import intervals
+from capvet.models.evaluation.edits import is_located
 from capvet.models.evaluation.trials import Trials
 from capvet.models.validators import Validator, judge_stored
+from capvet.models.validators.rows import verdict_table
 from capvet.progress import progress
-from capvet.schemas.columns import schema_of
+from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
+from capvet.schemas.details import DETAILS_COLUMNS, MATCH_DETAILS_COLUMN, CheckedClaim
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import (
-    EVALUATION_COLUMNS,
     CalibrationBin,
     Estimate,
     Evaluation,
     JudgedCaption,
     KindFigures,
 )
+from capvet.schemas.own_columns import joined
 from capvet.schemas.pairs import KINDS
 from capvet.schemas.summary import MATCH_THRESHOLD
 from capvet.sources.images import ImageStore
@@ -35,16 +41,16 @@ def judge_trials(trials: Trials, validator: Validator, store: ImageStore) -> Tri
     with progress("Matching", "captions") as update:
         images, captions = rows["image"].to_pylist(), rows["caption"].to_pylist()
         verdicts = judge_stored(validator, store, images, captions, update)
-    matches = [verdict.match for verdict in verdicts]
-    statuses = [verdict.image_status for verdict in verdicts]
-    judged = pa.table([*rows.columns, matches, statuses], schema=schema_of(EVALUATION_COLUMNS))
-    return Trials(judged, trials.contests)
+    details = DETAILS_COLUMNS if isinstance(validator, DetailChecker) else ()
+    found = verdict_table(verdicts, schema_of([MATCH_COLUMN, IMAGE_STATUS_COLUMN, *details]))
+    return dataclasses.replace(trials, rows=joined(rows, found))
 
 
 def measure(judged: Trials, validator: str) -> Evaluation:
-    """The figures over the rows that have a match."""
+    """The figures over the rows that have a match. With details, they are of those."""
     found = _Outcomes(judged)
-    pairs, true_wins = found.contests(np.ones(len(found.rows), bool))
+    every = np.ones(len(found.rows), bool)
+    (pairs, true_wins), (edited, located) = found.contests(every), found.located(every)
     bins = found.calibration()
     gaps = sum(each.rows * abs(each.mean_match - each.share_true) for each in bins)
     errors = np.abs(found.matches - found.labels)
@@ -56,7 +62,7 @@ def measure(judged: Trials, validator: str) -> Evaluation:
         rows=len(found.rows),
         true_rows=int(found.labels.sum()),
         images=len(np.unique(found.images)),
-        skipped=_skipped(judged.rows),
+        skipped=found.skipped,
         accuracy=intervals.share(found.right, found.images),
         balanced_accuracy=intervals.balanced_share(found.right, found.labels, found.images),
         auroc=intervals.auroc(found.matches, found.labels, found.images),
@@ -68,6 +74,9 @@ def measure(judged: Trials, validator: str) -> Evaluation:
         kinds=tuple(map(found.kind, _listed_kinds(found.rows))),
         mistakes=_captions(found.rows.take(pa.array(worst, pa.int64()))),
         probes=_captions(found.rows) if len(found.rows) <= _MOST_PROBES else (),
+        column=found.column,
+        edited=edited,
+        located=located,
     )
 
 
@@ -75,25 +84,42 @@ class _Outcomes:
     """The judged rows as arrays, and the contests in which both sides were judged."""
 
     def __init__(self, judged: Trials) -> None:
-        kept = pc.is_valid(judged.rows["match"]).to_numpy()
+        detailed = MATCH_DETAILS_COLUMN.name in judged.rows.column_names
+        self.column = (MATCH_DETAILS_COLUMN if detailed else MATCH_COLUMN).name
+        kept = pc.is_valid(judged.rows[self.column]).to_numpy()
+        statuses = judged.rows.filter(~kept)["image_status"].to_pylist()
+        self.skipped = dict(Counter("not_judged" if each == "ok" else each for each in statuses))
         if not kept.any():
-            causes = ", ".join(f"{n:,} {why}" for why, n in _skipped(judged.rows).items())
+            causes = ", ".join(f"{n:,} {why}" for why, n in self.skipped.items())
             raise InputError(
                 f"No caption could be judged ({causes or 'there are none'}). "
-                "Check that the images' names are relative to --images."
+                "Check that the images' names are relative to `images=`."
             )
         self.rows = judged.rows.filter(kept)
-        self.matches = self.rows["match"].to_numpy().astype(np.float64)
+        self.matches = self.rows[self.column].to_numpy().astype(np.float64)
         self.labels = self.rows["label"].to_numpy()
         self.right = (self.matches >= MATCH_THRESHOLD) == self.labels
         self.images = self.rows["image"].combine_chunks().dictionary_encode().indices.to_numpy()
         contests = np.array(judged.contests, np.int64).reshape(-1, 2)
         self._true, self._false = (np.cumsum(kept) - 1)[contests[kept[contests].all(axis=1)]].T
+        #: For each row: 1 if its weakest claim is on its edit, 0 if not, NaN if that is unknown.
+        found = np.full(len(kept), np.nan)
+        for at, spans in judged.edits.items() if detailed else ():
+            claims = judged.rows["match_claims"][at].as_py() or ()
+            found[at] = is_located([CheckedClaim(**claim) for claim in claims], spans)
+        self._found = found[kept]
 
     def kind(self, kind: str) -> KindFigures:
         chosen = pc.equal(self.rows["kind"], kind).to_numpy()
         accuracy = intervals.share(self.right[chosen], self.images[chosen])
-        return KindFigures(kind, int(chosen.sum()), accuracy, *self.contests(chosen))
+        figures = (*self.contests(chosen), *self.located(chosen))
+        return KindFigures(kind, int(chosen.sum()), accuracy, *figures)
+
+    def located(self, chosen: NDArray[np.bool_]) -> tuple[int, Estimate | None]:
+        """How many of the chosen rows have a known edit, and the share where it is doubted most."""
+        known = chosen & ~np.isnan(self._found)
+        hits = self._found[known] == 1
+        return len(hits), intervals.share(hits, self.images[known]) if len(hits) else None
 
     def contests(self, chosen: NDArray[np.bool_]) -> tuple[int, Estimate | None]:
         """How many contests the chosen false rows are in, and the share that they lose."""
@@ -116,11 +142,6 @@ class _Outcomes:
         )
 
 
-def _skipped(rows: pa.Table) -> dict[str, int]:
-    statuses = rows.filter(pc.is_null(rows["match"]))["image_status"].to_pylist()
-    return dict(Counter("not_judged" if status == "ok" else status for status in statuses))
-
-
 def _listed_kinds(rows: pa.Table) -> list[str]:
     """capvet's own kinds in their usual order, then any others as they first appear."""
     counts = Counter(rows["kind"].to_pylist())
@@ -129,4 +150,4 @@ def _listed_kinds(rows: pa.Table) -> list[str]:
 
 
 def _captions(rows: pa.Table) -> tuple[JudgedCaption, ...]:
-    return tuple(JudgedCaption(**row) for row in rows.drop_columns("image_status").to_pylist())
+    return msgspec.convert(rows.to_pylist(), tuple[JudgedCaption, ...])

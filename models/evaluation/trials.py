@@ -3,8 +3,8 @@
 import hashlib
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow as pa
 from capvet.folders.location import Location
 from capvet.folders.manifest import Fingerprint
 from capvet.folders.shards import list_shards, stream_shards
+from capvet.models.evaluation.edits import Span, edited_spans
 from capvet.schemas.columns import schema_of
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import TRIAL_COLUMNS
@@ -45,6 +46,8 @@ class Trials:
     rows: pa.Table
     #: Positions in ``rows``: a true caption, then a false one.
     contests: Sequence[tuple[int, int]]
+    #: By position, of each false caption that was made from a true one: the words that differ.
+    edits: Mapping[int, Sequence[Span]] = field(default_factory=dict)
 
     @property
     def fingerprint(self) -> Fingerprint:
@@ -61,20 +64,25 @@ def from_pairs(folder: Location, split: str) -> Trials:
     if split not in (*SPLITS, "all"):
         raise InputError(f"There is no split '{split}'. Choose {', '.join(SPLITS)} or all.")
     shards = list_shards(folder, None if split == "all" else split)
-    parts = list(stream_shards(shards, [*_SCHEMA.names, "row_id", "source_id"]))
+    parts = list(stream_shards(shards, [*_SCHEMA.names, "row_id", "source_id", "edits"]))
     if not parts:
-        raise InputError(f"{folder} has no rows in the split '{split}'. Choose another --split.")
+        raise InputError(f"{folder} has no rows in the split '{split}'. Choose another `split=`.")
     rows = pa.concat_tables(parts)
     position = {row_id: at for at, row_id in enumerate(rows["row_id"].to_pylist())}
     sources = enumerate(rows["source_id"].to_pylist())
     contests = [(position[source], at) for at, source in sources if source in position]
-    return Trials(rows.select(_SCHEMA.names), contests)
+    edits = {
+        at: [(edit["start"], edit["end"]) for edit in made]
+        for at, made in enumerate(rows["edits"].to_pylist())
+        if made
+    }
+    return Trials(rows.select(_SCHEMA.names), contests, edits)
 
 
 def from_sugarcrepe(files: list[Location]) -> Trials:
     """SugarCrepe's items. Each file is a kind."""
     items = read_sugarcrepe(files).to_pylist()
-    return _from_contrasts(
+    return from_contrasts(
         (item["caption"], Probe(item["image"], item["negative"], False, item["kind"]))
         for item in items
     )
@@ -96,7 +104,7 @@ def from_table(file: Location, reading: Reading) -> Trials:
 
     rows = [_parsed(row, file) for row in table.rows()]
     if negative is not None:
-        return _from_contrasts((_cell(row, caption), trial(row, negative, False)) for row in rows)
+        return from_contrasts((_cell(row, caption), trial(row, negative, False)) for row in rows)
     return _from_labelled([trial(row, caption, _truth(row, label, file)) for row in rows])
 
 
@@ -119,7 +127,7 @@ def _truth(row: Row, column: str | None, file: Location) -> bool:
     return truth
 
 
-def _from_contrasts(contrasts: Iterable[tuple[str, Probe]]) -> Trials:
+def from_contrasts(contrasts: Iterable[tuple[str, Probe]]) -> Trials:
     """From a true caption and the false one that stands against it. Repeats become one row."""
     position: dict[Probe, int] = {}
     contests = []
@@ -127,7 +135,11 @@ def _from_contrasts(contrasts: Iterable[tuple[str, Probe]]) -> Trials:
         true = Probe(false.image, caption, True, POSITIVE)
         winner = position.setdefault(true, len(position))
         contests.append((winner, position.setdefault(false, len(position))))
-    return Trials(_table(list(position)), contests)
+    rows = list(position)
+    spans = {
+        false: edited_spans(rows[true].caption, rows[false].caption) for true, false in contests
+    }
+    return Trials(_table(rows), contests, {at: found for at, found in spans.items() if found})
 
 
 def _from_labelled(rows: Sequence[Probe]) -> Trials:

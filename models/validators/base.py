@@ -3,30 +3,28 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from capvet.progress import log
+from capvet.schemas.details import CheckedClaim
+from capvet.schemas.validator import Pair as Pair
 
 #: JSON for a manifest. It changes whenever the answers would. Its ``name`` is for people.
 Identity = dict[str, Any]
 
 
-class Pair(NamedTuple):
-    """The bytes of an image file, and a caption that is not blank."""
-
-    image: bytes
-    caption: str
-
-
 @dataclass(frozen=True)
 class Verdict:
-    """Whether a caption is true of its image."""
+    """Whether a caption is true of its image. Its fields are named as their columns are."""
 
-    #: The probability that it is, or None if the image or the caption could not be judged.
+    #: The probability that it is about the image, or None if either could not be judged.
     match: float | None
     image_status: str = "ok"
-    #: Of a caption that makes several claims, the one that the image bears out least.
+    #: Of a caption of several sentences or clauses, the one that the image bears out least.
     weakest_claim: str | None = None
+    #: If the details were checked: the probability that all of it is true, and each claim.
+    match_details: float | None = None
+    match_claims: tuple[CheckedClaim, ...] | None = None
 
 
 class Validator(Protocol):

@@ -22,7 +22,7 @@ def judge_one(caption: str, image: StrPath, validator: Validator) -> Verdict:
     if file.is_local:  # the user named this very file, so a link to it is followed
         file = Location.of(Path(file.uri).resolve())
     if not file.exists():
-        raise InputError(f"{image} does not exist. Give a picture's file as --image.")
+        raise InputError(f"{image} does not exist. Give a picture's file as `image=`.")
     [verdict] = judge_stored(validator, ImageStore(file.parent), [file.name], [caption])
     if verdict.image_status != "ok":
         raise InputError(

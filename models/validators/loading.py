@@ -1,4 +1,4 @@
-"""From what the user gave as ``--validator`` to the validator itself."""
+"""From what the user gave as ``validator=`` to the validator itself."""
 
 import functools
 import os
@@ -9,7 +9,8 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, STATE
 from capvet.models.validators.base import Identity, Validator
 from capvet.schemas.errors import InputError, require_extra
-from capvet.schemas.paths import StrPath
+from capvet.schemas.precision import Precision
+from capvet.schemas.validator import ValidatorChoice
 
 #: As a validator: check the image files, and judge nothing.
 NO_VALIDATOR = "none"
@@ -20,20 +21,26 @@ class _Found(NamedTuple):
     load: Callable[[], Validator]
 
 
-def validator_identity(spec: StrPath | None) -> Identity:
-    """What a manifest records. It raises for a bad ``spec``, and loads no weights."""
-    return _find(spec).identity
+def validator_identity(choice: ValidatorChoice, precision: Precision | None = None) -> Identity:
+    """What a manifest records. It raises for a bad ``choice``, and loads no weights."""
+    return _find(choice, precision).identity
 
 
-def load_validator(spec: StrPath | None = None) -> Validator:
-    """The default validator, or that of a SigLIP model, a trained folder or an endpoint's URL."""
-    return _find(spec).load()
+def load_validator(choice: ValidatorChoice = None, precision: Precision | None = None) -> Validator:
+    """The default validator, or that of a SigLIP model, a trained folder, a URL or an object."""
+    return _find(choice, precision).load()
 
 
-def _find(spec: StrPath | None) -> _Found:
-    text = None if spec is None else os.fspath(spec)
+def _find(choice: ValidatorChoice, precision: Precision | None) -> _Found:
+    if not (choice is None or isinstance(choice, str | os.PathLike)):
+        from capvet.models.validators.custom import GuardedValidator
+
+        guarded = GuardedValidator(choice)
+        return _Found(guarded.identity, lambda: guarded)
+
+    text = None if choice is None else os.fspath(choice)
     if text == NO_VALIDATOR:
-        raise InputError("--validator none judges nothing. Name a validator, or leave it out.")
+        raise InputError("`validator='none'` judges nothing. Name a validator, or leave it out.")
     if text is not None and text.lower().startswith(("http://", "https://")):
         from capvet.models.validators.endpoint import EndpointValidator
 
@@ -44,12 +51,13 @@ def _find(spec: StrPath | None) -> _Found:
     if text is not None and _is_capvets(folder := Location.of(text)):
         from capvet.models.training.stored import load_trained, trained_identity
 
-        return _Found(trained_identity(folder), functools.partial(load_trained, folder))
+        load = functools.partial(load_trained, folder, precision)
+        return _Found(trained_identity(folder, precision), load)
 
     from capvet.models.siglip.encoder import load_encoder
     from capvet.models.validators.calibrated import CalibratedValidator
 
-    calibrated = CalibratedValidator(load_encoder(text))
+    calibrated = CalibratedValidator(load_encoder(text, precision))
     return _Found(calibrated.identity, lambda: calibrated)
 
 

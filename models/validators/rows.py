@@ -3,13 +3,16 @@
 import functools
 from collections.abc import Sequence
 
+import msgspec
 import pyarrow as pa
 
 from capvet.folders.location import Location
-from capvet.models.validators.base import Identity
+from capvet.models.details.loading import with_details
+from capvet.models.validators.base import Identity, Validator, Verdict
 from capvet.models.validators.judging import judge_stored
 from capvet.models.validators.loading import NO_VALIDATOR, load_validator, validator_identity
 from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
+from capvet.schemas.details import DETAILS_COLUMNS
 from capvet.schemas.settings import Matching
 from capvet.sources.images import ImageStore
 
@@ -17,28 +20,49 @@ from capvet.sources.images import ImageStore
 def match_identity(matching: Matching) -> Identity:
     """What a manifest records about matching. It raises if the images or validator are unusable."""
     ImageStore(Location.of(matching.images))
-    if matching.validator == NO_VALIDATOR:
+    if matching.validator == NO_VALIDATOR and not matching.details:
         return {"validator": NO_VALIDATOR}
-    return {"validator": validator_identity(matching.validator), "above": matching.match_above}
+    return {**judge_identity(matching), "above": matching.match_above}
+
+
+def judge_identity(matching: Matching) -> Identity:
+    """Of the ``validator``, and of the ``details`` if they are asked for."""
+    identity = {"validator": validator_identity(matching.validator, matching.precision)}
+    if matching.details:
+        loaded = load_validator(matching.validator, matching.precision)
+        identity["details"] = with_details(
+            loaded, matching.details_model, matching.precision
+        ).identity
+    return identity
 
 
 def match_schema(matching: Matching) -> pa.Schema:
     """The columns that ``judge_rows`` gives."""
     judged = [] if matching.validator == NO_VALIDATOR else [MATCH_COLUMN]
-    return schema_of([*judged, IMAGE_STATUS_COLUMN])
+    return schema_of([*judged, IMAGE_STATUS_COLUMN, *(DETAILS_COLUMNS if matching.details else ())])
 
 
 def judge_rows(
     matching: Matching, images: Sequence[str | None], captions: Sequence[str | None]
 ) -> pa.Table:
     """A row of verdicts for each image. Without a caption it has the image's status alone."""
-    spec = matching.validator
-    validator = None if spec == NO_VALIDATOR or not images else load_validator(spec)
-    found = judge_stored(validator, _image_store(Location.of(matching.images)), images, captions)
-    schema = match_schema(matching)
-    return pa.table(
-        [[getattr(each, name) for each in found] for name in schema.names], schema=schema
-    )
+    idle = matching.validator == NO_VALIDATOR or not images
+    store = _image_store(Location.of(matching.images))
+    found = judge_stored(None if idle else validator_of(matching), store, images, captions)
+    return verdict_table(found, match_schema(matching))
+
+
+def validator_of(matching: Matching) -> Validator:
+    """The validator that ``matching`` asks for, with the details if it asks for them."""
+    validator = load_validator(matching.validator, matching.precision)
+    if not matching.details:
+        return validator
+    return with_details(validator, matching.details_model, matching.precision)
+
+
+def verdict_table(verdicts: Sequence[Verdict], schema: pa.Schema) -> pa.Table:
+    """Some of the verdicts' fields as columns."""
+    return pa.Table.from_pylist(msgspec.to_builtins(verdicts), schema)
 
 
 @functools.lru_cache(maxsize=1)

@@ -111,7 +111,7 @@ def test_out_keeps_every_row_and_is_not_redone_or_replaced(evaluate, endpoint, p
         ("image,caption,label\nred.png,a box,1\nred.png,a lid\n", (), "line 3: 2 fields"),
         ("image,caption,label\ngone.png,a box,1\n", (), "No caption could be judged (1 missing)"),
         (PROBES, ("--split", "test"), "has no splits"),
-        (PROBES, ("--model", "m"), "a trained validator goes after --validator"),
+        (PROBES, ("--model", "m"), "a trained validator is given as --validator"),
     ],
 )
 def test_unusable_input(evaluate, probes, table, flags, message):
@@ -122,6 +122,6 @@ def test_unusable_input(evaluate, probes, table, flags, message):
 
 
 def test_images_and_a_validator_are_needed(cli, probes, pictures):
-    assert "Add --images DIR" in cli("evaluate", probes).stderr
+    assert "Give their folder as --images" in cli("evaluate", probes).stderr
     none = cli("evaluate", probes, "--images", pictures, "--validator", "none")
     assert "--validator none judges nothing" in none.stderr

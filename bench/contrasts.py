@@ -1,0 +1,97 @@
+"""The true and false captions that the details are fitted on, and the others that measure them."""
+
+import tempfile
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+import capvet
+from bench.corpora import read_csv
+from capvet.folders.location import Location
+from capvet.models.evaluation.edits import Span, edited_spans
+from capvet.schemas.pairs import CRAFTED_KINDS
+from capvet.sources.sugarcrepe import read_sugarcrepe, sugarcrepe_files
+
+
+class Contrast(NamedTuple):
+    """A true caption of an image, and a false one that was made from it."""
+
+    image: Path
+    true: str
+    false: str
+    kind: str
+    #: In ``false``.
+    edits: Sequence[Span]
+
+    @classmethod
+    def of(cls, image: Path, true: str, false: str, kind: str) -> "Contrast":
+        return cls(image, true, false, kind, edited_spans(true, false))
+
+
+def flickr8k_pairs(data: Path) -> pd.DataFrame:
+    """The rows that `capvet build` makes of all of Flickr8k."""
+    with tempfile.TemporaryDirectory() as work:
+        recipe = capvet.Recipe(kinds=tuple(CRAFTED_KINDS))
+        capvet.build(data / "flickr8k/Flickr8k.token.txt", f"{work}/pairs", recipe=recipe)
+        return pd.read_parquet(f"{work}/pairs")
+
+
+def crafted(data: Path, pairs: pd.DataFrame, split: str, each: int) -> list[Contrast]:
+    """Up to ``each`` negatives of every kind, of different images of Flickr8k's ``split``.
+
+    Images are dear, so the rarest kind chooses first, and the others take its images if they can.
+    """
+    folder = data / "flickr8k/images"
+    listed = (data / f"flickr8k/Flickr_8k.{split}Images.txt").read_text().split()
+    present = {file.name for file in folder.iterdir()}.intersection(listed)
+    negatives = pairs[pairs["image"].isin(present) & ~pairs["label"]].sort_values(
+        ["image", "row_id"]
+    )
+    chosen: list[Contrast] = []
+    for kind in reversed(negatives["kind"].value_counts().index):
+        rows = negatives[negatives["kind"] == kind].drop_duplicates("image")
+        is_new = ~rows["image"].isin({contrast.image.name for contrast in chosen})
+        chosen += [
+            Contrast(
+                folder / row.image,
+                row.source_caption,
+                row.caption,
+                kind,
+                [(edit["start"], edit["end"]) for edit in row.edits],
+            )
+            for row in rows.iloc[is_new.argsort(kind="stable")].head(each).itertuples()
+        ]
+    return chosen
+
+
+def sugarcrepe(data: Path, images: slice) -> list[Contrast]:
+    """All the items of some of its images, which are in the order of their names."""
+    items = read_sugarcrepe(sugarcrepe_files(Location.of(data / "sugarcrepe"))).to_pylist()
+    return _of_coco(data, items, sorted({item["image"] for item in items})[images])
+
+
+def valse(data: Path, images: Collection[str]) -> list[Contrast]:
+    return _of_coco(data, read_csv(data / "valse.csv"), images)
+
+
+def from_table(file: Path) -> list[Contrast]:
+    """From a CSV of ``image``, ``caption`` and ``negative``. Images are relative to the file."""
+    return [
+        Contrast.of(
+            file.parent / row["image"], row["caption"], row["negative"], row.get("kind", "")
+        )
+        for row in read_csv(file)
+    ]
+
+
+def _of_coco(
+    data: Path, items: Iterable[dict[str, str]], images: Collection[str]
+) -> list[Contrast]:
+    folder = data / "coco/val2017"
+    return [
+        Contrast.of(folder / item["image"], item["caption"], item["negative"], item["kind"])
+        for item in items
+        if item["image"] in images
+    ]

@@ -1,0 +1,85 @@
+"""Fits a `Weighing` to true captions, and to false ones whose edited words are known."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from capvet.models.details.evidence import Testimony
+from capvet.models.details.weighing import Floats, Overall, Weighing
+from capvet.models.engine.checkpoint import Checkpoint
+from capvet.models.evaluation.edits import Span, overlaps
+from capvet.schemas.details import CLAIM_KINDS
+
+#: The probabilities are calibrated for captions of which this share is true.
+TRUE_SHARE = 0.6
+
+_KINDS = list(CLAIM_KINDS)
+# Each kind's weights are the shared ones plus its own, which this scale keeps small.
+_OWN_SCALE = 0.4
+_CONSTANT = 3.0  # so that the penalty hardly holds the constants back
+_PENALTY = 10
+_ROUNDS = 3
+
+
+class Example(NamedTuple):
+    """A caption of one sentence."""
+
+    testimony: Testimony
+    match: float
+    #: The words that make it false. None if it is true.
+    edits: Sequence[Span] | None
+    #: Where it is from. Each source counts alike, however many examples it has.
+    source: str
+
+
+def fit(examples: Sequence[Example], checkpoint: Checkpoint) -> Weighing:
+    """The weights of a claim, and over those the weights of a sentence."""
+    claims = Weighing(checkpoint.name, checkpoint.digest, _claim_weights(examples), ())
+    rows = [Overall.of(claims.claim_logits(e.testimony), e.testimony, e.match) for e in examples]
+    groups = [(each.source, each.edits is None) for each in examples]
+    sizes = Counter(groups)
+    shares = np.array([(TRUE_SHARE if g[1] else 1 - TRUE_SHARE) / sizes[g] for g in groups])
+    model = LogisticRegression().fit(rows, [true for _, true in groups], shares / shares.mean())
+    weights = _rounded(np.hstack([model.intercept_, model.coef_[0]]))
+    return Weighing(claims.model, claims.digest, claims.claim_weights, weights)
+
+
+def _claim_weights(examples: Sequence[Example]) -> dict[str, tuple[float, ...]]:
+    """Claims away from an edit are true. Of those on it one at least is false, and that is taken
+    to be the weakest under the weights of the round before."""
+    true, suspects = [], []
+    for each in examples:
+        rows = _design(each.testimony)
+        on_edit = np.array(
+            [overlaps(c.start, c.end, each.edits or ()) for c in each.testimony.claims]
+        )
+        true.append(rows[~on_edit])
+        if on_edit.any():
+            suspects.append(rows[on_edit])
+    labels = np.repeat([1, 0], [sum(map(len, true)), len(suspects)])
+    weights = np.eye(true[0].shape[1])[1]  # at first, the claim's own question alone
+    for _ in range(_ROUNDS):
+        false = [rows[(rows @ weights).argmin()] for rows in suspects]
+        model = LogisticRegression(C=1 / _PENALTY, fit_intercept=False, solver="newton-cholesky")
+        weights = model.fit(np.vstack([*true, *false]), labels).coef_[0]
+    shared, *own = weights.reshape(1 + len(_KINDS), -1)
+    table = shared + _OWN_SCALE * np.array(own)
+    table[:, 0] *= _CONSTANT
+    by_kind = dict(zip(_KINDS, map(_rounded, table), strict=True))
+    # Captions deny too little to learn from. A denial asks what a thing's claim asks.
+    return by_kind | {"negation": by_kind["object"]}
+
+
+def _design(testimony: Testimony) -> Floats:
+    """For each claim its evidence, and that again in the columns of its kind."""
+    shared = np.array([(_CONSTANT, *row) for row in testimony.rows])
+    kinds = np.eye(len(_KINDS))[[_KINDS.index(claim.kind) for claim in testimony.claims]]
+    own = _OWN_SCALE * kinds[:, :, None] * shared[:, None, :]
+    return np.hstack([shared, own.reshape(len(shared), -1)])
+
+
+def _rounded(weights: Floats) -> tuple[float, ...]:
+    return tuple(np.round(weights, 4).tolist())
