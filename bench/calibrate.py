@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 from scipy.special import log_expit
 
 from bench.coco import Coco
@@ -24,19 +24,15 @@ from capvet.models.validators.calibrated import prompt
 from capvet.models.validators.calibration import (
     CALIBRATION_FILE,
     Calibration,
-    Floats,
-    compound_evidence,
+    evidence,
     log_odds,
 )
+from capvet.models.validators.pooling import Floats
 from capvet.ncam import tag
 
 SHIPPED = Path(__file__).parent.parent / "models/validators/data"
 FITTED_IMAGES = 250
 CAPTIONS_PER_IMAGE = 2
-COMPOUNDS = 5000
-MOST_CLAIMS = 6
-#: Of each kind of compound evidence, so that a better claim always gives a better match.
-LEAST_WEIGHT = 0.1
 
 _NOUN_PHRASE = re.compile(r"(DT |CD )?(JJ )*(NNS? )+")
 # Most pictures show these, whether or not their captions say so.
@@ -101,53 +97,41 @@ def fit(encoder: Encoder, coco: Coco, images: Sequence[str]) -> Calibration:
         model=encoder.checkpoint.name,
         digest=encoder.checkpoint.digest,
         claim_weights=(),
-        compound_weights=(),
-        average_image=_rounded(np.mean([image.vector for image in seen], axis=0)),
-        average_text=_rounded(vectors[0].mean(axis=0)),
+        average_image=rounded(np.mean([image.vector for image in seen], axis=0)),
+        average_text=rounded(vectors[0].mean(axis=0)),
     )
-    evidence = [
-        np.stack([calibration.evidence(image, texts, encoded) for image in seen])
+    shown = [
+        np.stack([evidence(calibration.likenesses(image, encoded), texts) for image in seen])
         for texts, encoded in zip(prompts, vectors, strict=True)
     ]
-    weights = _regress([(e, claims.truth) for e, claims in zip(evidence, sets, strict=True)])
-    for make, claims, found in zip(SETS, sets, evidence, strict=True):
+    weights = _regress([(e, claims.truth) for e, claims in zip(shown, sets, strict=True)])
+    for make, claims, found in zip(SETS, sets, shown, strict=True):
         right = [np.mean(side * (found @ weights)[claims.truth == side] > 0) for side in (1, -1)]
         print(f"{make.__name__}: balanced accuracy {np.mean(right):.1%} on the fitted images")
-    compounds = _compounds(evidence[0] @ weights, sets[0].truth)
-    return dataclasses.replace(
-        calibration, claim_weights=weights, compound_weights=_regress([compounds], LEAST_WEIGHT)
-    )
+    return dataclasses.replace(calibration, claim_weights=weights)
 
 
-def _compounds(scores: Floats, truth: Floats) -> tuple[Floats, Floats]:
-    """Captions of several true claims, and the same with a false one in place of the first."""
-    draw = np.random.default_rng(0)
-    evidence = []
-    for image in draw.integers(len(scores), size=COMPOUNDS):
-        true, false = scores[image, truth[image] > 0], scores[image, truth[image] < 0]
-        # An image has two true sentences here, so further ones are drawn from other images' own.
-        more = draw.choice(scores[truth > 0], min(draw.geometric(0.5) - 1, MOST_CLAIMS - 2))
-        claims = np.concatenate([draw.permutation(true), more])
-        evidence += [
-            compound_evidence(claims),
-            compound_evidence(np.r_[draw.choice(false), claims[1:]]),
-        ]
-    return np.array(evidence), np.tile([1.0, -1.0], COMPOUNDS)
-
-
-def _regress(sets: Sequence[tuple[Floats, Floats]], least: float = -np.inf) -> tuple[float, ...]:
+def _regress(sets: Sequence[tuple[Floats, Floats]]) -> tuple[float, ...]:
     """Logistic regression through ``log_odds``, in which each side of each set weighs the same."""
-    sides = [side * evidence[truth == side] for evidence, truth in sets for side in (1, -1)]
+    sides = [side * rows[truth == side] for rows, truth in sets for side in (1, -1)]
     scale = np.sqrt(np.mean(np.concatenate(sides) ** 2, axis=0))
 
     def loss(weights: Floats) -> float:
         return -sum(log_expit(log_odds(side @ (weights / scale))).mean() for side in sides)
 
-    return _rounded(minimize(loss, np.zeros(len(scale)), bounds=Bounds(least * scale)).x / scale)
+    return rounded(minimize(loss, np.zeros(len(scale))).x / scale)
 
 
-def _rounded(values: Floats) -> tuple[float, ...]:
+def rounded(values: Floats) -> tuple[float, ...]:
     return tuple(round(float(value), 4) for value in values)
+
+
+def save(calibration: Calibration, model: str) -> Path:
+    """Write it into the model's folder or, for a Hugging Face name, among those that ship."""
+    own = Path(model) / CALIBRATION_FILE
+    file = own if own.parent.is_dir() else SHIPPED / f"{calibration.digest}.json"
+    file.write_bytes(msgspec.json.encode(calibration) + b"\n")
+    return file
 
 
 def main() -> None:
@@ -158,10 +142,7 @@ def main() -> None:
     args = parser.parse_args()
     coco, encoder = Coco.read(args.data), load_encoder(args.model)
     calibration = fit(encoder, coco, coco.for_fitting[: args.images])
-    own = Path(args.model) / CALIBRATION_FILE
-    file = own if own.parent.is_dir() else SHIPPED / f"{calibration.digest}.json"
-    file.write_bytes(msgspec.json.encode(calibration) + b"\n")
-    print(f"{file}: claims {calibration.claim_weights}, compounds {calibration.compound_weights}")
+    print(f"{save(calibration, args.model)}: {calibration.claim_weights}")
 
 
 if __name__ == "__main__":

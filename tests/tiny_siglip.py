@@ -8,7 +8,7 @@ import numpy as np
 WIDTH, SIDE, PATCH, TOKENS = 16, 28, 2, 64
 
 
-def write_tiny_siglip(folder, seed=0):
+def write_tiny_siglip(folder, seed=0, text_width=WIDTH):
     """Fill ``folder`` and give it back. Each character of a text is a token."""
     from safetensors.numpy import save_file
 
@@ -17,7 +17,7 @@ def write_tiny_siglip(folder, seed=0):
     settings = {
         "config": {
             "model_type": "siglip",
-            "text_config": sizes,
+            "text_config": {**sizes, "hidden_size": text_width},
             "vision_config": {**sizes, "image_size": SIDE, "patch_size": PATCH},
         },
         "preprocessor_config": {"resample": 2},
@@ -30,7 +30,7 @@ def write_tiny_siglip(folder, seed=0):
     tensors = {
         name: random.normal(0, 0.3, shape).astype(np.float32)
         + ("norm" in name and "weight" in name)
-        for name, shape in _shapes(len(vocabulary)).items()
+        for name, shape in _shapes(len(vocabulary), text_width).items()
     }
     scale = {"logit_scale": np.float32([1]), "logit_bias": np.float32([-9])}
     save_file(tensors | scale, folder / "model.safetensors")
@@ -60,29 +60,32 @@ def _tokenizer(vocabulary):
     }
 
 
-def _shapes(vocabulary):
-    square, norm = (WIDTH, WIDTH), (WIDTH,)
-    mlp = {"mlp.fc1": (2 * WIDTH, WIDTH), "mlp.fc2": (WIDTH, 2 * WIDTH)}
-    block = {"layer_norm1": norm, "layer_norm2": norm, **mlp}
-    block |= {f"self_attn.{part}_proj": square for part in ("q", "k", "v", "out")}
-    pool = {"attention.out_proj": square, "layernorm": norm, **mlp}
+def _shapes(vocabulary, text_width):
+    def mlp(width):
+        return {"mlp.fc1": (2 * width, width), "mlp.fc2": (width, 2 * width)}
+
+    def block(width):
+        projections = {f"self_attn.{part}_proj": (width, width) for part in ("q", "k", "v", "out")}
+        return {"layer_norm1": (width,), "layer_norm2": (width,), **mlp(width), **projections}
+
+    pool = {"attention.out_proj": (WIDTH, WIDTH), "layernorm": (WIDTH,), **mlp(WIDTH)}
     layers = {
-        "text_model.final_layer_norm": norm,
-        "text_model.head": square,
-        "vision_model.post_layernorm": norm,
+        "text_model.final_layer_norm": (text_width,),
+        "text_model.head": (WIDTH, text_width),
+        "vision_model.post_layernorm": (WIDTH,),
         "vision_model.embeddings.patch_embedding": (WIDTH, 3, PATCH, PATCH),
         **{f"vision_model.head.{name}": shape for name, shape in pool.items()},
         **{
             f"{tower}_model.encoder.layers.0.{name}": shape
-            for tower in ("text", "vision")
-            for name, shape in block.items()
+            for tower, width in (("text", text_width), ("vision", WIDTH))
+            for name, shape in block(width).items()
         },
     }
     return {
         **{f"{name}.weight": shape for name, shape in layers.items()},
         **{f"{name}.bias": shape[:1] for name, shape in layers.items()},
-        "text_model.embeddings.token_embedding.weight": (vocabulary, WIDTH),
-        "text_model.embeddings.position_embedding.weight": (TOKENS, WIDTH),
+        "text_model.embeddings.token_embedding.weight": (vocabulary, text_width),
+        "text_model.embeddings.position_embedding.weight": (TOKENS, text_width),
         "vision_model.embeddings.position_embedding.weight": ((SIDE // PATCH) ** 2, WIDTH),
         "vision_model.head.probe": (1, 1, WIDTH),
         "vision_model.head.attention.in_proj_weight": (3 * WIDTH, WIDTH),

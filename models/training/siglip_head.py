@@ -26,7 +26,7 @@ _HASTE = 100
 
 
 class SiglipHead(Architecture[ImageFeatures]):
-    """Looks again at a caption's weakest claim, as a whole and word by word.
+    """Looks again at a caption's weakest clause, as a whole and word by word.
 
     Its last layers start at zero, so that before training it is the default validator.
     """
@@ -38,7 +38,8 @@ class SiglipHead(Architecture[ImageFeatures]):
         super().__init__(blueprint)
         self._encoder = frozen_encoder(blueprint)
         self._default = CalibratedValidator(self._encoder)
-        if blueprint.corrects != self._default.identity:
+        corrected = (blueprint.corrects or {}) | {"precision": self._encoder.precision}
+        if corrected != self._default.identity:
             warn_once(
                 "The default validator has changed since this head was trained to correct it. "
                 "It still works; `capvet evaluate` shows whether to train it again."

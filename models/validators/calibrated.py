@@ -1,4 +1,4 @@
-"""The default validator: SigLIP, calibrated, on a caption's weakest claim. It needs no training."""
+"""The default validator: SigLIP, calibrated, on each clause of a caption. It needs no training."""
 
 import hashlib
 import itertools
@@ -11,30 +11,39 @@ from scipy.special import expit
 
 from capvet.models.siglip.encoder import Encoder, ImageFeatures, TextFeatures
 from capvet.models.validators.base import Identity, Pair, Verdict, warn_once
-from capvet.models.validators.calibration import Calibration, Floats
-from capvet.models.validators.clauses import split_clauses
+from capvet.models.validators.calibration import Calibration, evidence, log_odds
+from capvet.models.validators.clauses import follows_on, split_clauses
+from capvet.models.validators.pooling import Clauses, Pooling
 from capvet.negatives.normalize import normalize
 
 # In the identity. Raise it when the same caption, image and calibration come to give another match.
-_VERSION = 1
+_VERSION = 2
 # Without a calibration: SigLIP's own logit is this far too low at even odds, as on the base models.
 _OWN_LOGIT_SHORTFALL = 9
 
 
-class Claim(NamedTuple):
-    """A caption's weakest claim."""
+class Examined(NamedTuple):
+    """The clauses of one caption."""
+
+    texts: list[str]
+    features: list[TextFeatures]
+    clauses: Clauses
+
+
+class Weakest(NamedTuple):
+    """A caption's weakest clause."""
 
     text: str
     features: TextFeatures
-    #: The log-odds that the whole caption is true.
+    #: The log-odds that the whole caption is about the picture.
     logit: float
-    #: Whether the caption makes no other claim.
+    #: Whether the caption has no other clause.
     alone: bool
 
 
-def prompt(claim: str) -> str:
+def prompt(clause: str) -> str:
     """What the text tower is given, so that spacing and a full stop change no verdict."""
-    return normalize(claim).removesuffix(".")
+    return normalize(clause).removesuffix(".")
 
 
 class CalibratedValidator:
@@ -62,33 +71,47 @@ class CalibratedValidator:
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
         seen = self._encoder.images([pair.image for pair in pairs])
         usable = {at: image for at, image in enumerate(seen) if not isinstance(image, str)}
-        claims = iter(self.weakest(list(usable.values()), [pairs[at].caption for at in usable]))
-        return [Verdict(None, s) if isinstance(s, str) else _verdict(next(claims)) for s in seen]
+        weakest = iter(self.weakest(list(usable.values()), [pairs[at].caption for at in usable]))
+        return [Verdict(None, s) if isinstance(s, str) else _verdict(next(weakest)) for s in seen]
 
-    def weakest(self, images: Sequence[ImageFeatures], captions: Sequence[str]) -> list[Claim]:
-        """For each image and its caption, the claim that the image bears out least."""
+    def weakest(self, images: Sequence[ImageFeatures], captions: Sequence[str]) -> list[Weakest]:
+        """For each image and its caption, the clause that the image bears out least."""
+        return [self._weakest(*each) for each in self.examine(images, captions)]
+
+    def examine(self, images: Sequence[ImageFeatures], captions: Sequence[str]) -> list[Examined]:
+        """Each caption's clauses, and how well its image bears out each."""
         fits = self._encoder.tokenizer.fits
-        claims = split_clauses(captions, lambda claim: fits(prompt(claim)))
-        encoded = iter(self._encoder.texts([prompt(text) for texts in claims for text in texts]))
+        split = split_clauses(captions, lambda clause: fits(prompt(clause)))
+        encoded = iter(self._encoder.texts([prompt(text) for texts in split for text in texts]))
         return [
-            self._weakest(image, texts, list(itertools.islice(encoded, len(texts))))
-            for image, texts in zip(images, claims, strict=True)
+            self._examine(image, texts, list(itertools.islice(encoded, len(texts))))
+            for image, texts in zip(images, split, strict=True)
         ]
 
-    def _weakest(
-        self, image: ImageFeatures, texts: list[str], encoded: list[TextFeatures]
-    ) -> Claim:
-        vectors = np.stack([features.vector for features in encoded])
-        scores: Floats
+    def _examine(
+        self, image: ImageFeatures, texts: list[str], features: list[TextFeatures]
+    ) -> Examined:
+        vectors = np.stack([each.vector for each in features])
         if self._calibration is None:
-            scores = self._encoder.own_logit(vectors @ image.vector).astype(np.float64)
-            logit = float(scores.min()) + _OWN_LOGIT_SHORTFALL
+            likenesses = np.zeros((3, len(texts)))
+            own = self._encoder.own_logit(vectors @ image.vector).astype(np.float64)
+            scores = own + _OWN_LOGIT_SHORTFALL
         else:
-            scores = self._calibration.claim_scores(image, list(map(prompt, texts)), vectors)
-            logit = self._calibration.logit(scores)
-        at = int(scores.argmin())
-        return Claim(texts[at], encoded[at], logit, alone=len(texts) == 1)
+            likenesses = self._calibration.likenesses(image, vectors)
+            scores = (
+                evidence(likenesses, list(map(prompt, texts))) @ self._calibration.claim_weights
+            )
+        following = np.array([False, *map(follows_on, texts[1:])], float)
+        return Examined(texts, features, Clauses(scores, following, *likenesses))
+
+    def _weakest(self, texts: list[str], features: list[TextFeatures], clauses: Clauses) -> Weakest:
+        pooling = self._calibration.pooling if self._calibration else Pooling()
+        alone = len(texts) == 1
+        score = clauses.scores[0] if alone else pooling.score(clauses)
+        at = int(pooling.allowed(clauses).argmin())
+        logit = float(log_odds(score) if self._calibration else score)
+        return Weakest(texts[at], features[at], logit, alone)
 
 
-def _verdict(claim: Claim) -> Verdict:
-    return Verdict(float(expit(claim.logit)), weakest_claim=None if claim.alone else claim.text)
+def _verdict(clause: Weakest) -> Verdict:
+    return Verdict(float(expit(clause.logit)), weakest_claim=None if clause.alone else clause.text)

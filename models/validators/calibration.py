@@ -1,4 +1,4 @@
-"""Turns SigLIP's similarities into the log-odds that a caption is true.
+"""Turns SigLIP's similarities into the log-odds that a caption is about a picture.
 
 SigLIP's own logit answers "is this the one caption of a huge batch that came with the image",
 on a scale that shifts with the length of the text. ``python -m bench.calibrate`` fits this one.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import resources
 
 import msgspec
@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 
 from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.siglip.encoder import ImageFeatures
+from capvet.models.validators.pooling import Floats, Pooling
 from capvet.schemas.errors import InputError
-
-Floats = NDArray[np.float64]
 
 #: A model's folder may hold its own calibration under this name.
 CALIBRATION_FILE = "calibration.json"
@@ -38,10 +37,9 @@ class Calibration:
     digest: str
     #: Of each column of ``evidence``.
     claim_weights: tuple[float, ...]
-    #: Of each item of ``compound_evidence``.
-    compound_weights: tuple[float, ...]
     average_image: tuple[float, ...]
     average_text: tuple[float, ...]
+    pooling: Pooling = field(default_factory=Pooling)
 
     @classmethod
     def find(cls, checkpoint: Checkpoint) -> Calibration | None:
@@ -59,46 +57,29 @@ class Calibration:
             raise InputError(f"{file} was fitted to other weights. Fit it again, or delete it.")
         return found
 
-    def evidence(
-        self, image: ImageFeatures, claims: Sequence[str], vectors: NDArray[np.float32]
-    ) -> Floats:
-        """A row for each claim: its fit to the whole image, to its best regions, and a constant.
-
-        Each comes again scaled by the claim's brevity, since one word names a part of the picture
-        where a sentence describes all of it.
-        """
+    def likenesses(self, image: ImageFeatures, vectors: NDArray[np.float32]) -> Floats:
+        """Three rows: each text's likeness to the image, its best regions and an average image."""
         texts = vectors.astype(np.float64)
         average_image, average_text = self._averages
-        usual = texts @ average_image + image.vector @ average_text
-        whole = texts @ image.vector - _CENTRING * usual
+        usual = texts @ average_image
+        whole = texts @ image.vector - _CENTRING * (usual + image.vector @ average_text)
         regions = np.sort(texts @ image.regions.T)[:, -_BEST_REGIONS:].mean(axis=1)
-        plain = np.column_stack([whole, regions, np.ones(len(texts))])
-        brevity = np.array([1 / max(len(claim.split()), 1) for claim in claims])
-        return np.hstack([plain, plain * brevity[:, None]])
-
-    def claim_scores(
-        self, image: ImageFeatures, claims: Sequence[str], vectors: NDArray[np.float32]
-    ) -> Floats:
-        """How well the image bears out each claim, with 0 for even odds."""
-        return self.evidence(image, claims, vectors) @ self.claim_weights
-
-    def logit(self, scores: Floats) -> float:
-        """The log-odds that a caption is true, from the scores of all its claims."""
-        score = scores[0] if len(scores) == 1 else compound_evidence(scores) @ self.compound_weights
-        return float(log_odds(score))
+        return np.stack([whole, regions, usual])
 
     @functools.cached_property
     def _averages(self) -> Floats:
         return np.array([self.average_image, self.average_text])
 
 
-def compound_evidence(scores: Floats) -> Floats:
-    """The weakest claim, the average one, and an allowance for their number.
+def evidence(likenesses: Floats, texts: Sequence[str]) -> Floats:
+    """A row for each text: its likeness to the whole image, to its best regions, and a constant.
 
-    The lowest of many true claims is lower than that of two. The average keeps two captions in
-    order when they share their weakest claim.
+    Each comes again scaled by the text's brevity, since one word names a part of the picture
+    where a sentence describes all of it.
     """
-    return np.array([scores.min(), log_odds(scores).mean(), np.log(len(scores))])
+    plain = np.column_stack([*likenesses[:2], np.ones(len(texts))])
+    brevity = np.array([1 / max(len(text.split()), 1) for text in texts])
+    return np.hstack([plain, plain * brevity[:, None]])
 
 
 def log_odds(scores: Floats) -> Floats:

@@ -1,7 +1,7 @@
-"""Cuts a caption into the claims that it makes, so that a true one cannot carry a false one.
+"""Cuts a caption into clauses, so that a true one cannot carry one that is about something else.
 
-A claim is a sentence, or one side of an "and" that joins two descriptions. "A man and a woman on
-a bench" and "a black and white photo" are one claim each.
+A clause is a sentence or, in a short caption, one side of an "and" that joins two descriptions.
+"A man and a woman on a bench" and "a black and white photo" are one clause each.
 """
 
 import itertools
@@ -11,11 +11,19 @@ from collections.abc import Callable, Iterator, Sequence
 from capvet.ncam import Token, tag
 
 _FEWEST_WORDS, _MANY_WORDS = 3, 7
+# Among this many, half a sentence is a detail, and is better judged with the rest of it.
+_MANY_SENTENCES = 3
+_CLOSERS = "\"'”’)"
 _SENTENCE_END = re.compile(r"[.!?;。…]+")
 _ABBREVIATIONS = frozenset({"mr", "mrs", "ms", "dr", "st", "mt", "jr", "sr", "vs", "no", "approx"})
 _PAIRING = frozenset({"between", "both"})
 # A verb that is not part of a noun phrase, as in "a flying kite", or a plural after a singular.
 _VERB = re.compile(r"(?<!ONE)(?<!DT)(?<!JJ) VB|^ONE (JJ )*(NN )+NNS")
+_FOLLOWING = re.compile(
+    r"(the|this|that|these|those|its?|he|she|they|his|her|their|we|i|there|another|others?|both"
+    r"|also|additionally|overall|in|on|at|to|behind|beside|near(by)?|above|below|around)\b",
+    re.IGNORECASE,
+)
 _EDGES = " \t\r\n.,;:!?"
 _PAUSES = (re.compile(r"[,:—–，、]\s*"), re.compile(r"\s+"), re.compile(""))
 
@@ -23,36 +31,50 @@ Tokens = Sequence[Token]
 
 
 def split_clauses(captions: Sequence[str], fits: Callable[[str], bool]) -> list[list[str]]:
-    """Each caption's claims, in its own words. One that does not ``fit`` is cut until it does."""
+    """Each caption's clauses, in its own words. One that does not ``fit`` is cut until it does."""
     return [
-        [piece for claim in _claims(caption, tokens) for piece in _fitted(claim, fits)]
+        [piece for clause in _whole(caption, tokens) for piece in _fitted(clause, fits)]
         for caption, tokens in zip(captions, tag(captions), strict=True)
     ]
 
 
-def _claims(caption: str, tokens: Tokens) -> list[str]:
-    clauses = [clause for sentence in _sentences(tokens) for clause in _clauses(sentence)]
+def follows_on(clause: str) -> bool:
+    """Whether it opens as a sentence does that adds to a description: "The sky is clear"."""
+    return bool(_FOLLOWING.match(clause))
+
+
+def _whole(caption: str, tokens: Tokens) -> list[str]:
+    clauses = list(_sentences(tokens))
+    if len(clauses) < _MANY_SENTENCES:
+        clauses = [clause for sentence in clauses for clause in _clauses(sentence)]
     if len(clauses) < 2:
         return [caption.strip(_EDGES) or caption]
     return [caption[clause[0].start : clause[-1].end].strip(_EDGES) for clause in clauses]
 
 
 def _sentences(tokens: Tokens) -> Iterator[Tokens]:
-    """A scrap such as "Nice!" stays with its neighbour, since alone it claims nothing."""
+    """A scrap such as "Nice!" stays with its neighbour, since alone it says nothing."""
     start = 0
     for at in range(1, len(tokens) - 1):
-        if not _ends_sentence(*tokens[at - 1 : at + 2]):
-            continue
-        if min(_words(tokens[start:at]), _words(tokens[at:])) >= _FEWEST_WORDS:
-            yield tokens[start:at]
-            start = at + 1 + (tokens[at + 1].text.lower() == "and")
+        before, mark, after = tokens[at - 1 : at + 2]
+        if mark.text in _CLOSERS and at > 1:  # as in: A sign says "Stop." A car waits.
+            ends, end = (
+                before.end == mark.start and _ends_sentence(tokens[at - 2], before, after),
+                at + 1,
+            )
+        else:
+            ends, end = _ends_sentence(before, mark, after), at
+        if ends and min(_words(tokens[start:at]), _words(tokens[at:])) >= _FEWEST_WORDS:
+            yield tokens[start:end]
+            start = at + 1 + (after.text.lower() == "and")
     yield tokens[start:]
 
 
 def _ends_sentence(before: Token, mark: Token, after: Token) -> bool:
     if not _SENTENCE_END.fullmatch(mark.text) or after.start == mark.end:
         return False
-    shortened = before.text.lower() in _ABBREVIATIONS or len(before.text.split(".")[-1]) == 1
+    is_initial = before.text[-1].isalnum() and len(before.text.split(".")[-1]) == 1
+    shortened = is_initial or before.text.lower() in _ABBREVIATIONS
     return not (mark.text == "." and shortened)
 
 

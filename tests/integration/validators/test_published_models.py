@@ -2,13 +2,17 @@
 
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
 
 from capvet.models.siglip.encoder import load_encoder
-from capvet.models.validators import judge_one, load_validator, validator_identity
+from capvet.models.validators import Pair, judge_one, load_validator, validator_identity
+from capvet.models.validators.calibrated import CalibratedValidator
 from capvet.schemas.errors import InputError
+
+CAR, REMARK = "A red car drives along a road beside a tree.", "It had been a very long week."
 
 
 @pytest.fixture(scope="module")
@@ -51,11 +55,26 @@ def test_siglip_2_agrees_with_transformers(examples):
         ("A chef slices onions in a kitchen.", False, None),
         ("giraffe", False, None),
         ("A red car drives along a road and a chef slices onions.", False, "a chef slices onions"),
+        (f"{CAR} {REMARK}", True, ANY),
+        (f"{CAR} The road is grey. There is grass beside it. The sky is blue. {REMARK}", True, ANY),
+        (f"{CAR} The road is grey. A chef slices onions. The oven is open behind him.", False, ANY),
+        (f"{REMARK} We will be back next year.", False, ANY),
     ],
 )
 def test_one_threshold_serves_all_text(examples, caption, true, weakest):
     verdict = judge_one(caption, examples / "images/scene-01.png", load_validator())
     assert (verdict.match >= 0.5, verdict.weakest_claim) == (true, weakest)
+
+
+def test_int8_gives_nearly_the_matches_of_float32(examples):
+    image = (examples / "images/scene-01.png").read_bytes()
+    pairs = [Pair(image, text) for text in (CAR, "A blue bus in a town.", "tree", "A green field.")]
+    exact, quick = (
+        [verdict.match for verdict in CalibratedValidator(load_encoder(None, each)).judge(pairs)]
+        for each in ("float32", "int8")
+    )
+    assert quick == pytest.approx(exact, abs=0.05)
+    assert quick != exact
 
 
 def test_a_special_token_in_a_caption_is_text():

@@ -7,6 +7,8 @@ import sys
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
+from safetensors.numpy import load_file, save_file
 
 from capvet.models.engine.usage import usage
 from capvet.models.siglip.encoder import load_encoder
@@ -35,20 +37,21 @@ def test_two_encoders_encode_each_thing_once_and_a_second_job_nothing(cli, job, 
     assert rows_of(tmp_path / "warm") == rows_of(tmp_path / "cold")
 
 
-def test_a_verdict_is_the_same_alone_or_cached_and_then_needs_no_tensorflow(
+def test_a_verdict_is_the_same_alone_or_cached_and_needs_no_tensorflow(
     tiny_siglip, examples, tmp_path, monkeypatch
 ):
     file, validator = examples / "images" / "scene-01.png", load_validator(tiny_siglip)
     among_others = validator.judge([Pair(file.read_bytes(), text) for text in ("a", "b", "kite")])
     monkeypatch.setenv("CAPVET_CACHE", str(tmp_path / "another cache"))
     assert judge_one("kite", file, load_validator(tiny_siglip)) == among_others[2]
+    monkeypatch.setenv("CAPVET_CACHE", str(tmp_path / "a third"))
     script = (
         "import sys, capvet;"
         "print(capvet.check('kite', image=sys.argv[1], validator=sys.argv[2]).match);"
         "assert 'tensorflow' not in sys.modules"
     )
-    cached = subprocess.check_output([sys.executable, "-c", script, file, tiny_siglip])
-    assert float(cached) == pytest.approx(among_others[2].match)
+    fresh = subprocess.check_output([sys.executable, "-c", script, file, tiny_siglip])
+    assert float(fresh) == pytest.approx(among_others[2].match)
 
 
 def test_entries_are_keyed_by_content_and_weights(tiny_siglip, examples, tmp_path):
@@ -73,6 +76,44 @@ def test_the_end_of_a_long_caption_counts(cli, tiny_siglip, examples):
     ]
     assert len({result["match"] for result in results}) > 1
     assert all(len(result["weakest_claim"]) < 64 for result in results)
+
+
+def test_the_cache_keeps_the_precisions_apart(tiny_siglip):
+    before = usage["texts"]
+    exact, quick, again = (
+        load_encoder(tiny_siglip, precision).texts(["a kite"])[0].vector
+        for precision in ("float32", "int8", None)
+    )
+    assert usage["texts"] == before + 2
+    assert np.array_equal(quick, again)
+    assert exact @ quick > 0.99
+    assert not np.array_equal(exact, quick)
+
+
+def test_a_bad_image_among_good_ones_shifts_no_result(tiny_siglip, examples, monkeypatch):
+    monkeypatch.setenv("CAPVET_CACHE_GB", "0")
+    first, second = ((examples / f"images/scene-0{n}.png").read_bytes() for n in (1, 2))
+    encoder = load_encoder(tiny_siglip)
+    found = encoder.images([b"", first, first[:99], second])
+    assert found[::2] == ["unreadable"] * 2
+    for file, features in zip((first, second), found[1::2], strict=True):
+        assert np.array_equal(encoder.images([file])[0].patches, features.patches)
+
+
+def test_towers_of_different_widths(examples, tmp_path):
+    model, image = write_tiny_siglip(tmp_path, text_width=10), examples / "images/scene-01.png"
+    [text] = load_encoder(model).texts(["kite"])
+    assert (text.vector.shape, text.tokens.shape) == ((16,), (5, 10))
+    assert 0 < judge_one("kite", image, load_validator(model)).match < 1
+
+
+def test_weights_in_bfloat16(tiny_siglip, tmp_path):
+    weights = shutil.copytree(tiny_siglip, tmp_path / "copy") / "model.safetensors"
+    save_file({name: t.astype(bfloat16) for name, t in load_file(weights).items()}, weights)
+    whole, halved = (
+        load_encoder(each).texts(["kite"])[0] for each in (tiny_siglip, weights.parent)
+    )
+    assert whole.vector @ halved.vector > 0.99
 
 
 def test_damaged_weights(tiny_siglip, tmp_path):

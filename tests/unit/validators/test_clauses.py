@@ -2,15 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capvet.models.validators.clauses import split_clauses
+from capvet.models.validators.clauses import follows_on, split_clauses
 
 
-def claims_of(caption, limit=300):
+def clauses_of(caption, limit=300):
     return split_clauses([caption], lambda text: len(text) <= limit)[0]
 
 
 @pytest.mark.parametrize(
-    "claims",
+    "clauses",
     [
         ["A goat stands on a wall", " and ", "a girl rings a bell"],
         ["A goat stands on a wall", " and ", "a chef slices onions"],
@@ -23,8 +23,8 @@ def claims_of(caption, limit=300):
     ],
     ids="".join,
 )
-def test_a_compound_caption_is_cut_at_its_joints(claims):
-    assert claims_of("".join(claims) + ".") == claims[::2]
+def test_a_compound_caption_is_cut_at_its_joints(clauses):
+    assert clauses_of("".join(clauses) + ".") == clauses[::2]
 
 
 @pytest.mark.parametrize(
@@ -41,26 +41,36 @@ def test_a_compound_caption_is_cut_at_its_joints(claims):
         "Wow! A goat stands on a wall",
     ],
 )
-def test_other_captions_are_one_claim(caption):
-    assert claims_of(caption) == [caption]
+def test_other_captions_are_one_clause(caption):
+    assert clauses_of(caption) == [caption]
 
 
-def test_a_long_claim_is_cut_at_a_comma_if_one_is_near_its_middle():
+def test_among_three_sentences_each_stays_whole():
+    sentences = ["A goat sleeps and two hens peck", 'A sign says "Stop."', "It is red"]
+    assert clauses_of("{}. {} {}.".format(*sentences)) == sentences
+
+
+def test_what_follows_on():
+    assert all(map(follows_on, ["The sky is grey", "she waves", "In the distance is a barn"]))
+    assert not any(map(follows_on, ["A goat sleeps", "Theatre seats in a row", "Two hens peck"]))
+
+
+def test_a_long_clause_is_cut_at_a_comma_if_one_is_near_its_middle():
     caption = "a tall ladder by a shed, an old gate with a bell on it"
-    assert claims_of(caption, 40) == caption.split(", ")
+    assert clauses_of(caption, 40) == caption.split(", ")
 
 
 WORDS = ["a", "goat", "and", "is", "on", ".", ",", "!", "山羊", "\n", "x" * 12]
 
 
 @given(st.lists(st.sampled_from(WORDS), min_size=1), st.integers(2, 30))
-def test_every_claim_fits_and_only_joints_are_dropped(words, limit):
+def test_every_clause_fits_and_only_joints_are_dropped(words, limit):
     caption = " ".join(words)
-    claims = claims_of(caption, limit)
+    clauses = clauses_of(caption, limit)
 
     def letters(text):
         return "".join(filter(str.isalnum, text)).replace("and", "")
 
-    assert claims
-    assert all(0 < len(claim) <= limit and claim in caption for claim in claims)
-    assert letters("".join(claims)) == letters(caption)
+    assert clauses
+    assert all(0 < len(clause) <= limit and clause in caption for clause in clauses)
+    assert letters("".join(clauses)) == letters(caption)

@@ -84,7 +84,7 @@ def test_a_job_that_the_server_stopped_resumes_with_what_is_left(score, endpoint
     monkeypatch.setattr(match, "_group_count", lambda rows: 16)
     files = [[(f"{colour}.png", "A red box.") for colour in COLOURS]]
     endpoint.says(Yes=0.5, No=0.5)
-    endpoint.script.append((400, {"error": "model unloaded"}, {}))
+    endpoint.script.append((404, {"error": "model unloaded"}, {}))
     run, _ = score(files, "--validator", endpoint.url)
     assert run.returncode == 2
     assert "model unloaded" in run.stderr

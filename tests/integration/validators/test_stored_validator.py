@@ -1,0 +1,48 @@
+"""A validator and its evaluation, as release 0.1.0 wrote them from the examples. They never change.
+
+The head reads the tiny SigLIP that lies beside it. The evaluation's path to the images was made
+relative.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from pyarrow.parquet import read_table
+
+import capvet
+
+STORED = Path(__file__).parent / "stored" / "1"
+
+
+@pytest.fixture(autouse=True)
+def among_copies(examples, tmp_path, monkeypatch):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(examples / "images", tmp_path / "examples/images")
+    monkeypatch.chdir(tmp_path)
+
+
+def evaluate_again(**options):
+    rows = read_table(STORED / "evaluation").select(["image", "caption", "label", "kind"])
+    rows.to_pandas().to_csv("probes.csv", index=False)
+    return capvet.evaluate("probes.csv", images="examples/images", validator="validator", **options)
+
+
+@pytest.mark.parametrize("kind", ["validator", "evaluation"])
+def test_it_has_a_report(kind):
+    capvet.make_report(kind, out="report.html")
+    assert "<h1" in Path("report.html").read_text("utf-8")
+
+
+def test_the_validator_gives_the_matches_that_it_gave():
+    evaluate_again(out="again")
+    *before, _ = read_table(STORED / "evaluation")["match"].to_pylist()
+    *after, of_two_sentences = read_table("again")["match"].to_pylist()
+    assert after == pytest.approx(before, abs=1e-3)
+    assert 0 < of_two_sentences < 1
+
+
+def test_the_evaluation_can_be_replaced_and_a_strangers_file_stays():
+    Path("evaluation/notes.txt").write_text("mine")
+    assert evaluate_again(out="evaluation", overwrite=True).rows == 5
+    assert Path("evaluation/notes.txt").read_text() == "mine"
