@@ -21,5 +21,5 @@ setup(
     packages=own + mapped,
     package_dir={"capvet": "capvet"} | {f"capvet.{name}": name for name in MAPPED},
     include_package_data=False,
-    package_data={"": ["py.typed", "*.pyi", "data/*", "data/*/*", "templates/**/*"]},
+    package_data={"": ["py.typed", "*.pyi", "data/*", "data/*/*", "templates/**/*", "inside/*"]},
 )

@@ -11,6 +11,7 @@ from capvet.schemas.guidelines import GUIDELINES, VIOLATION_LABEL
 from capvet.schemas.label_summary import (
     TRUTH,
     AnnotatorAgreement,
+    Corrected,
     Dispute,
     KindTruth,
     LabelSummary,
@@ -19,6 +20,7 @@ from capvet.schemas.label_summary import (
 from capvet.schemas.pairs import KINDS, POSITIVE
 
 _MOST_DISPUTES = 50
+_MOST_CORRECTIONS = 24
 
 
 def alpha(units: Iterable[Collection[float]]) -> float | None:
@@ -45,6 +47,7 @@ def summarize(labels: Sequence[Label], panels: Sequence[Panel]) -> LabelSummary:
     disputed = [panel for panel in panels if panel.disputes()]
     widest = heapq.nlargest(_MOST_DISPUTES, disputed, key=dispute_size)
     questions = (_question(question, panels) for question in QUESTIONS)
+    corrected = [_corrected(panel, text) for panel in panels if (text := panel.correction())]
     return LabelSummary(
         labels=len(labels),
         items=len(panels),
@@ -56,6 +59,8 @@ def summarize(labels: Sequence[Label], panels: Sequence[Panel]) -> LabelSummary:
         annotators=tuple(_annotator(own, by_item) for _, own in sorted(by_annotator.items())),
         disputes=tuple(_dispute(panel) for panel in widest),
         kinds=_kinds(panels),
+        corrected=len(corrected),
+        corrections=tuple(corrected[:_MOST_CORRECTIONS]),
     )
 
 
@@ -126,6 +131,13 @@ def _dispute(panel: Panel) -> Dispute:
     question = max(gaps, key=gaps.__getitem__)
     item, answers = panel.item, dict(sorted(panel.answers[question].items()))
     return Dispute(item.row_id or item.id, item.image, item.caption, question, answers)
+
+
+def _corrected(panel: Panel, text: str) -> Corrected:
+    item = panel.item
+    return Corrected(
+        item.row_id or item.id, item.image, item.caption, text, panel.consensus(TRUTH) == 0
+    )
 
 
 def _kinds(panels: Sequence[Panel]) -> tuple[KindTruth, ...]:

@@ -19,12 +19,15 @@ from capvet.labeling.choose import Admits, choose
 from capvet.labeling.consensus import Panel, panels_of
 from capvet.labeling.edits import edited_copies
 from capvet.labeling.folder import read_labels
-from capvet.labeling.projects import Form
+from capvet.labeling.projects import Form, is_ruling
 from capvet.labeling.records import Item
+from capvet.schemas.details import DOUBTED_BELOW
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_settings import Picking
 from capvet.schemas.label_summary import TRUTH, as_given
+from capvet.schemas.labels import CORRECTION
+from capvet.schemas.own_columns import own_name
 
 log = logging.getLogger("capvet")
 
@@ -40,9 +43,11 @@ _COLUMNS = {
         "ncam_min",
         *(f"ncam_{name}" for name in GUIDELINES),
     ),
-    "pairs": (*_ITEM_COLUMNS, "kind", "match"),
+    "pairs": (*_ITEM_COLUMNS, "kind", "label", "match"),
 }
+_DETAILS_COLUMNS = ("match_details", "match_claims")
 _QUOTE_LENGTH = 30
+_DOUBTS_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,13 @@ class Card:
     prefill: Mapping[str, int] = field(default_factory=dict)
     #: By question: the line shown beneath it.
     notes: Mapping[str, str] = field(default_factory=dict)
+    #: Our mended caption, if it differs.
+    fix: str | None = None
+
+    @property
+    def disputed(self) -> frozenset[str]:
+        """For a ruling: the questions that it is to settle."""
+        return frozenset(self.notes if is_ruling(self.form) else ())
 
 
 def cards_of(
@@ -62,12 +74,12 @@ def cards_of(
 ) -> list[Card]:
     """The picked items, shuffled so that their order says nothing about them."""
     if picking.edited and manifest.kind != "scores":
-        raise InputError(f"--edited needs a scores folder, and {folder} holds {manifest.kind}.")
+        raise InputError(f"`edited=` needs a scores folder, and {folder} holds {manifest.kind}.")
     if manifest.kind == "labels":
         return _disputes(panels_of(read_labels(folder)))[: picking.limit]
     if picking.limit is None and manifest.written > MOST_WITHOUT_LIMIT:
         raise InputError(
-            f"{folder} has {manifest.written:,} rows. Say how many to send with --limit N."
+            f"{folder} has {manifest.written:,} rows. Say how many to send with `limit=`."
         )
     batches = _usable_rows(folder, manifest, picking)
     pick = functools.partial(
@@ -85,13 +97,16 @@ def cards_of(
 def _usable_rows(folder: Location, manifest: Manifest, picking: Picking) -> Iterator[pa.Table]:
     for shard in list_shards(folder):
         with open_shard(shard) as file:
-            columns = [name for name in _COLUMNS[manifest.kind] if name in file.schema_arrow.names]
+            wanted = (*_COLUMNS[manifest.kind], *_DETAILS_COLUMNS)
+            stored = {name: own_name(file.schema_arrow, name) for name in wanted}
+        columns = {name: column for name, column in stored.items() if column is not None}
         if manifest.kind == "pairs" and picking.by == "uncertain" and "match" not in columns:
             raise InputError(
                 f"{folder} has no match column to be uncertain about. "
-                "Build it with --validator, or use --by random or --by spread."
+                "Build it with `validator=`, or use `by='random'` or `by='spread'`."
             )
-        for batch in stream_shards([shard], columns):
+        for batch in stream_shards([shard], list(columns.values())):
+            batch = pa.table({name: batch[column] for name, column in columns.items()})
             yield batch.filter(pc.field("status") == "ok") if "status" in columns else batch
 
 
@@ -111,7 +126,7 @@ def _truth_cards(
     example = min(name or "a row that names none" for name in missing) if missing else ""
     if missing and not rows:
         raise InputError(
-            f"No picture of {folder} was found, such as {example}. Give their folder as --images."
+            f"No picture of {folder} was found, such as {example}. Give their folder as `images=`."
         )
     if missing:
         log.warning("Pairs whose picture is missing, such as %s, are passed over.", example)
@@ -126,7 +141,23 @@ def _percent(score: float) -> int:
 def _rating_card(item: Item, scores: Mapping[str, Any]) -> Card:
     prefill = {name: _percent(scores[f"ncam_{name}"]) for name in GUIDELINES}
     notes = {name: _note(item.caption, scores["findings"], name) for name in GUIDELINES}
+    if doubts := _doubts(item.caption, scores):
+        notes[CORRECTION] = doubts
     return Card(item, "ratings", prefill, notes)
+
+
+def _doubts(caption: str, scores: Mapping[str, Any]) -> str:
+    """What the check of details holds against a caption, if it was made."""
+    details = scores.get("match_details")
+    if details is None or details >= DOUBTED_BELOW:
+        return ""
+    doubted = [
+        f"“{caption[claim['start'] : claim['end']]}”"
+        + (f" (it sees {claim['seen']})" if claim["seen"] else "")
+        for claim in scores.get("match_claims") or ()
+        if claim["probability"] < DOUBTED_BELOW
+    ]
+    return f"A model doubts {', '.join(doubted[:_DOUBTS_SHOWN]) or 'that this is true'}."
 
 
 def _note(caption: str, findings: Iterable[Mapping[str, Any]], guideline: str) -> str:

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from capvet.schemas.details import DOUBTED_BELOW
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
 from capvet.schemas.label_settings import Strategy
 from capvet.schemas.pairs import KINDS
@@ -22,6 +23,8 @@ from capvet.schemas.summary import MATCH_THRESHOLD
 Admits = Callable[[str | None], bool]
 
 _ORDER = ["_doubt", "_lot"]
+#: A row whose details the model firmly contradicts ranks as if it were so far from the line.
+_CONTRADICTED = 0.25
 
 
 def choose(
@@ -34,9 +37,7 @@ def choose(
     best: dict[str, pa.Table] = {}
     for batch in batches:
         ranked = batch.append_column("_lot", _lots(batch, seed))
-        doubt = _distance_from_deciding(batch) if by == "uncertain" else np.zeros(len(batch))
-        ranked = ranked.append_column("_doubt", pa.array(doubt, pa.float64()))
-        for name, rows in (_strata(ranked) if by == "spread" else {"all": ranked}).items():
+        for name, rows in _queues(ranked, by).items():
             pool = pa.concat_tables([best[name], rows]) if name in best else rows
             best[name] = _first(pool, limit, admits)
     turns = itertools.zip_longest(*(rows.to_pylist() for rows in best.values()))
@@ -51,12 +52,39 @@ def _lots(batch: pa.Table, seed: int) -> pa.Array:
     return pa.array(pd.util.hash_array(keys, categorize=False))
 
 
-def _distance_from_deciding(batch: pa.Table) -> np.ndarray:
-    """How far the nearest verdict is from tipping over. A pair without a match comes last."""
-    if "match" in batch.column_names:
-        return np.abs(pc.fill_null(batch["match"], 2.0).to_numpy() - MATCH_THRESHOLD)
-    scores = np.array([batch[f"ncam_{name}"].to_numpy() for name in GUIDELINES])
-    return np.abs(scores - VIOLATION_SCORE).min(axis=0).round(6)
+def _queues(rows: pa.Table, by: Strategy) -> dict[str, pa.Table]:
+    """The rows in groups that take turns, with the ``_doubt`` that orders each group."""
+
+    def ordered(doubt: np.ndarray) -> pa.Table:
+        return rows.append_column("_doubt", pa.array(doubt.round(6), pa.float64()))
+
+    if by != "uncertain":
+        unordered = ordered(np.zeros(len(rows)))
+        return _strata(unordered) if by == "spread" else {"all": unordered}
+    details = _distance_of_details(rows)
+    if "match" in rows.column_names:
+        return {"all": ordered(np.minimum(_distance(rows["match"], MATCH_THRESHOLD), details))}
+    ratings = [_distance(rows[f"ncam_{name}"], VIOLATION_SCORE) for name in GUIDELINES]
+    return {
+        "details": ordered(details).filter(details <= _CONTRADICTED),
+        "ratings": ordered(np.min(ratings, axis=0)),
+    }
+
+
+def _distance(values: pa.ChunkedArray, line: float) -> np.ndarray:
+    """How far each verdict is from tipping over. A row without one comes last."""
+    return np.abs(pc.fill_null(values, np.inf).to_numpy() - line)
+
+
+def _distance_of_details(rows: pa.Table) -> np.ndarray:
+    """A doubted caption, or a negative that the model believes, is worth a look even if sure."""
+    if "match_details" not in rows.column_names:
+        return np.full(len(rows), np.inf)
+    believed = pc.greater_equal(rows["match_details"], DOUBTED_BELOW)
+    claimed = rows["label"] if "label" in rows.column_names else True
+    contradicted = pc.fill_null(pc.not_equal(believed, claimed), False).to_numpy()
+    distance = _distance(rows["match_details"], DOUBTED_BELOW)
+    return np.where(contradicted, np.minimum(distance, _CONTRADICTED), distance)
 
 
 def _strata(rows: pa.Table) -> dict[str, pa.Table]:

@@ -1,12 +1,13 @@
 """The calls to Label Studio, with retries, and errors that never hold the token."""
 
 import functools
+import json
 import logging
 import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from capvet.labeling.server.home import Login
@@ -22,6 +23,14 @@ URL_VARIABLE, TOKEN_VARIABLE = "LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY"
 RETRY_WAITS = (0.5, 1.0, 2.0, 4.0)
 _TIMEOUT_SECONDS = 300
 _PAGE_SIZE = 500
+#: How long a server may take over one import in the background, and the longest pause in asking.
+IMPORT_SECONDS, _POLL_SECONDS = 1800, 2.0
+
+
+class Account(NamedTuple):
+    email: str
+    first_name: str = ""
+    last_name: str = ""
 
 
 class Studio:
@@ -41,7 +50,8 @@ class Studio:
         # A proxy from the environment could not reach this machine's loopback.
         proxied = urlsplit(self.url).hostname not in ("127.0.0.1", "localhost", "::1")
         timeout = httpx.Timeout(_TIMEOUT_SECONDS, connect=10)
-        client = httpx.Client(timeout=timeout, trust_env=proxied)
+        hooks = {"response": [_require_json]}
+        client = httpx.Client(timeout=timeout, trust_env=proxied, event_hooks=hooks)
         return LabelStudio(
             base_url=self.url, api_key=self._token, httpx_client=client, max_retries=0
         )
@@ -71,9 +81,12 @@ class Studio:
         cause = str(error).rstrip(".") or type(error).__name__
         return f"Cannot reach Label Studio at {self.url}: {cause}. {remedy}"
 
+    def _quoted(self, said: object) -> str:
+        return f": {str(said).replace(self._token, '[token]')[:300]}" if said else ""
+
     def _refusal(self, doing: str, status: int, body: object) -> str:
         said = body.get("validation_errors") or body.get("detail") if isinstance(body, dict) else ""
-        detail = f": {str(said).replace(self._token, '[token]')[:300]}" if said else ""
+        detail = self._quoted(said)
         if status == 401:
             return (
                 f"Label Studio at {self.url} refused the token{detail.rstrip('.')}. "
@@ -108,18 +121,59 @@ class Studio:
         tasks = [task.model_dump(warnings=False) for task in listing.items or ()]
         return listing.response.total, tasks
 
-    def accounts(self) -> dict[int, str]:
-        """Each account's e-mail address, by its number."""
+    def accounts(self) -> dict[int, Account]:
+        """Each account, by its number."""
         users = self.call("list the users", lambda: self.sdk.users.list())
-        return {user.id: user.email for user in users}
+        return {u.id: Account(u.email, u.first_name or "", u.last_name or "") for u in users}
 
-    def delete_task(self, task: int) -> None:
-        self.call("delete a doubled task", lambda: self.sdk.tasks.delete(str(task)))
+    def await_import(self, project: int, job: int) -> None:
+        """Editions other than Community answer an import at once, and do it in the background."""
+        ask = functools.partial(self.sdk.projects.imports.get, project, job)
+        start = time.monotonic()
+        while (state := self.call("follow the import", ask)).status != "completed":
+            waited = time.monotonic() - start
+            if state.status == "failed":
+                raise ServiceError(
+                    f"Label Studio at {self.url} could not import the tasks"
+                    f"{self._quoted(state.error).rstrip('.')}. "
+                    "See its log, then run the same command again."
+                )
+            if waited > IMPORT_SECONDS:
+                raise ServiceError(
+                    f"Label Studio at {self.url} has not finished an import after {waited:.0f} s. "
+                    "Check that its background workers run, then run the same command again."
+                )
+            time.sleep(min(0.1 + waited / 4, _POLL_SECONDS))
+
+    def delete(self, what: str, endpoint: Any, number: int) -> None:
+        """Delete a task or a project, unless someone else was quicker."""
+        from label_studio_sdk.core.api_error import ApiError
+
+        def request() -> None:
+            try:
+                endpoint.delete(number)
+            except ApiError as error:
+                if error.status_code != 404:
+                    raise
+
+        self.call(f"delete {what}", request)
 
     def invitation(self) -> str:
         """The link at which a colleague makes an account."""
         invite = self.call("invite", lambda: self.sdk.organizations.invites.get_invite_link())
         return f"{self.url}/user/signup/?token={invite.token}"
+
+
+def _require_json(response: Any) -> None:
+    """A proxy's page of HTML is an error with a status, wherever the SDK expects JSON."""
+    from label_studio_sdk.core.api_error import ApiError
+
+    if response.is_success and response.request.method == "DELETE":
+        return
+    try:
+        json.loads(response.read())
+    except ValueError:
+        raise ApiError(status_code=response.status_code) from None
 
 
 def connect() -> Studio:

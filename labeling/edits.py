@@ -14,6 +14,9 @@ from typing import Any
 
 from capvet.labeling.records import Item
 
+#: Stands in a copy's ``row_id`` between that of its source and the guideline.
+EDITED_MARK = ":edited-"
+
 _COMMON_OPENER = re.compile(r"(?:A|An|The|Two|Three|Four|Some|Several|Many|People|There|This)\b")
 
 
@@ -45,7 +48,7 @@ def _copies(items: Sequence[Item], guideline: str, edits: list[Any], seed: int) 
         yield dataclasses.replace(
             item,
             caption=(new[:1].upper() + new[1:] if text[:1].isupper() else new) + text[len(body) :],
-            row_id=f"{item.row_id}:edited-{guideline}",
+            row_id=f"{item.row_id}{EDITED_MARK}{guideline}",
             edited=True,
             source_caption=item.caption,
         )

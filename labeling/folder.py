@@ -21,11 +21,12 @@ def write_labels(out: Location, labels: Sequence[Label], rejects: Sequence[Rejec
     panels = panels_of(labels)
     table = _with_features([label.to_row() for label in labels], LABEL_COLUMNS)
     consensus = _with_features([panel.to_row() for panel in panels], CONSENSUS_COLUMNS)
+    summary = summarize(labels, panels)
     write_shard(out / shard_name(0), table)
     write_shard(out / CONSENSUS / shard_name(0), consensus)
     rows = [reject._asdict() for reject in rejects]
     write_shard(out / REJECTS / shard_name(0), pa.Table.from_pylist(rows, REJECT_SCHEMA))
-    (out / SUMMARY).write_json(msgspec.to_builtins(summarize(labels, panels)))
+    (out / SUMMARY).write_json(msgspec.to_builtins(summary))
 
 
 def read_labels(folder: Location) -> list[Label]:

@@ -1,13 +1,16 @@
 """What annotators see. Users' text reaches a page only as a task's data, which is shown as text."""
 
+import hashlib
 import tomllib
 from importlib import resources
 
 import jinja2
 
 from capvet.labeling.projects import Form, Purpose, asks_truth
+from capvet.labeling.values import OFFERED
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_summary import TRUTH
+from capvet.schemas.labels import CORRECTION
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("capvet.labeling"),
@@ -17,12 +20,25 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 
+#: Digests of the layouts that earlier releases wrote, without their mark.
+_SUPERSEDED = ("2f606ef0c2b2348c", "4658ec619f9d14b9")
+
+
+def is_superseded(stored: str, purpose: Purpose) -> bool:
+    """Whether a project's layout is an earlier release's, and nobody has changed it."""
+    bare = stored.replace(purpose.mark, "").strip()
+    return hashlib.sha256(bare.encode()).hexdigest()[:16] in _SUPERSEDED
+
 
 def layout(purpose: Purpose) -> str:
     """The project's labeling config."""
     template = "truth.xml" if asks_truth(purpose.form) else "ratings.xml"
     return _TEMPLATES.get_template(template).render(
-        mark=purpose.mark, guidelines=GUIDELINES, truth=TRUTH
+        mark=purpose.mark,
+        guidelines=GUIDELINES,
+        truth=TRUTH,
+        correction=CORRECTION,
+        offered=OFFERED,
     )
 
 

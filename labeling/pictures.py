@@ -6,8 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from capvet.folders.location import Location
-from capvet.labeling.client import Studio
-from capvet.labeling.server.home import image_link
+from capvet.labeling.server.home import folder_alias
 from capvet.labeling.values import LOCAL_FILES
 from capvet.sources.images import ImageStore, decode
 
@@ -25,10 +24,9 @@ NO_PICTURE = "data:image/svg+xml," + quote(
 class Pictures:
     """Links to the files if the local server serves their folder, and else embeds small copies."""
 
-    def __init__(self, studio: Studio, root: Location | None) -> None:
-        self._studio = studio
+    def __init__(self, served: str | None, root: Location | None) -> None:
         self._store = None if root is None else ImageStore(root)
-        self._served = studio.served if root is not None and root.is_local else None
+        self._served = served if root is not None and root.is_local else None
 
     def has(self, name: str | None) -> bool:
         """Whether there is something to show, without reading it."""
@@ -41,19 +39,6 @@ class Pictures:
         if self._store is not None and (found := self._from_store(self._store, name)):
             return found
         return name if _is_url(name) else None
-
-    def allow(self, project: int) -> None:
-        """Label Studio serves a folder only once a project names it as a storage."""
-        if self._served is None:
-            return
-        path = str(image_link(self._served))
-
-        def register() -> None:
-            storages = self._studio.sdk.import_storage.local
-            if all(storage.path != path for storage in storages.list(project=project)):
-                storages.create(project=project, path=path, title="Images (do not sync)")
-
-        self._studio.call("open the image folder", register)
 
     def _from_store(self, store: ImageStore, name: str) -> str | None:
         if store.status(name) != "ok":
@@ -79,5 +64,5 @@ def _link(file: Path, served: str) -> str | None:
     showable = file.suffix.lower() in _BROWSERS_SHOW and file.is_file()
     if not (showable and file.is_relative_to(served)):
         return None
-    path = f"{image_link(served).name}/{file.relative_to(served).as_posix()}"
+    path = f"{folder_alias(served)}/{file.relative_to(served).as_posix()}"
     return f"{LOCAL_FILES}?d={quote(path)}"

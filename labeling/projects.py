@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import functools
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, cast, get_args
 from urllib.parse import quote, unquote
 
@@ -30,6 +31,10 @@ _TITLE_LENGTH = 50
 
 def asks_truth(form: Form) -> bool:
     return form in ("truth", "truth rulings")
+
+
+def is_ruling(form: Form) -> bool:
+    return form in ("rating rulings", "truth rulings")
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,12 @@ class Project:
     purpose: Purpose | None
     tasks: int
     created_at: str
+    layout: str = field(default="", repr=False)
+
+    @property
+    def study(self) -> str:
+        """The name that selects it with its fellows. One that capvet did not make has its title."""
+        return self.purpose.name if self.purpose else self.title
 
     @property
     def assignee(self) -> str | None:
@@ -88,19 +99,20 @@ def list_projects(studio: Studio) -> list[Project]:
     return studio.call("list the projects", functools.partial(_fetch, studio))
 
 
-def select_projects(studio: Studio, wanted: str | None) -> list[Project]:
+def select_projects(
+    studio: Studio, projects: Sequence[Project], wanted: str | None
+) -> list[Project]:
     """Those pushed under the name ``wanted``, or else the one with that title or number.
 
     Without a name: those of the default name, or else of the only name there is.
     """
-    projects = list_projects(studio)
     names = sorted({project.purpose.name for project in projects if project.purpose})
     if wanted is None and (DEFAULT_PROJECT in names or len(names) == 1):
         wanted = DEFAULT_PROJECT if DEFAULT_PROJECT in names else names[0]
     named = [p for p in projects if p.purpose and p.purpose.name == wanted]
     if chosen := named or [p for p in projects if wanted in (p.title, str(p.id))]:
         return chosen
-    remedy = f"Give --project one of: {', '.join(names)}." if names else "Run `capvet label push`."
+    remedy = f"Give `project=` one of: {', '.join(names)}." if names else "Run `capvet label push`."
     if wanted is not None:
         raise InputError(f"Label Studio at {studio.url} has no project '{wanted}'. {remedy}")
     held = "several projects" if names else "no project"
@@ -108,12 +120,17 @@ def select_projects(studio: Studio, wanted: str | None) -> list[Project]:
 
 
 def ensure_project(studio: Studio, purpose: Purpose, layout: str, instructions: str) -> Project:
-    """The project for ``purpose``, made if there is none."""
+    """The project for ``purpose``, made if there is none.
 
-    def find_or_create() -> Project:
-        for project in _fetch(studio):
-            if project.purpose == purpose:
-                return project
+    Two pushes at once may each make one. Both then take the older, and the other is deleted.
+    """
+
+    def find() -> list[Project]:
+        return [project for project in _fetch(studio) if project.purpose == purpose]
+
+    def find_or_create() -> list[Project]:
+        if found := find():
+            return found
         created = studio.sdk.projects.create(
             title=purpose.title,
             label_config=layout,
@@ -122,9 +139,13 @@ def ensure_project(studio: Studio, purpose: Purpose, layout: str, instructions: 
             show_collab_predictions=True,
             enable_empty_annotation=False,
         )
-        return _project(created)
+        return find() or [_project(created)]
 
-    return studio.call("make the project", find_or_create)
+    oldest, *twins = studio.call("make the project", find_or_create)
+    for twin in twins:
+        if not twin.tasks:
+            studio.delete("a doubled project", studio.sdk.projects, twin.id)
+    return oldest
 
 
 def _fetch(studio: Studio) -> list[Project]:
@@ -135,7 +156,7 @@ def _fetch(studio: Studio) -> list[Project]:
 
 
 def _project(stored: Any) -> Project:
-    purpose = Purpose.find(stored.label_config or "")
+    layout, tasks = stored.label_config or "", stored.task_number or 0
     return Project(
-        stored.id, stored.title, purpose, stored.task_number or 0, str(stored.created_at)
+        stored.id, stored.title, Purpose.find(layout), tasks, str(stored.created_at), layout
     )

@@ -1,23 +1,18 @@
 """Sends tasks so that each arrives once, although Label Studio takes the same task twice."""
 
+import itertools
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from capvet.labeling import pages
 from capvet.labeling.assign import Assignment, assign
 from capvet.labeling.cards import Card
 from capvet.labeling.client import Studio
+from capvet.labeling.held import Held, disputed_in, held_by, without_doubles
 from capvet.labeling.pictures import NO_PICTURE, Pictures
-from capvet.labeling.projects import (
-    Project,
-    Purpose,
-    asks_truth,
-    ensure_project,
-    list_projects,
-)
+from capvet.labeling.projects import Project, Purpose, asks_truth, ensure_project, list_projects
 from capvet.labeling.tasks import task_of
 from capvet.progress import progress
 from capvet.schemas.errors import ServiceError
@@ -30,59 +25,71 @@ _BATCH_TASKS = 500
 _BATCH_BYTES = 8_000_000
 
 
-@dataclass(frozen=True)
-class _Held:
-    """A task on the server."""
-
-    id: int
-    item_id: str
-    shared: bool
-    answered: bool
-
-
 def push(
     studio: Studio, name: str, cards: Sequence[Card], how: Assigning, pictures: Pictures
 ) -> list[Pushed]:
-    """Bring the projects called ``name`` to hold ``cards``."""
+    """Bring the projects called ``name`` to hold ``cards``. None is made that would be empty."""
     results = []
     for form in dict.fromkeys(card.form for card in cards):
-        held = {
-            project.purpose: _held(studio, project)
+        projects = [
+            project
             for project in list_projects(studio)
-            if project.purpose and (project.purpose.name, project.purpose.form) == (name, form)
-        }
-        sent = {task.item_id: task.shared for tasks in held.values() for task in tasks}
-        own_form = [card for card in cards if card.form == form]
-        if known := sum(card.item.id in sent for card in own_form):
-            log.info(
-                "%s of the items were sent before, and stay as they are. To have them labelled "
-                "anew, give another --project.",
-                f"{known:,}",
-            )
-        assignments = assign(own_form, how, sent)
+            if project.tasks and project.purpose == Purpose(name, form, project.assignee)
+        ]
+        held = [task for project in projects for task in held_by(studio, project)]
+        assignments = _due([card for card in cards if card.form == form], held, how)
+        filled = []
         for assignee in how.annotators or [None]:
             purpose = Purpose(name, form, assignee)
-            there = {task.item_id for task in held.get(purpose, ())}
-            own = [a for a in assignments if a.assignee == assignee and a.card.item.id not in there]
-            results.append(_fill(studio, purpose, own, pictures))
+            own = [assignment for assignment in assignments if assignment.assignee == assignee]
+            batches = _batches(_tasks(own, pictures))
+            first = list(itertools.islice(batches, 1))
+            if first or any(project.purpose == purpose for project in projects):
+                filled.append(_fill(studio, purpose, itertools.chain(first, batches), len(own)))
+        results += filled or [
+            Pushed(p.title, p.assignee, 0, p.tasks, p.link(studio)) for p in projects
+        ]
     return results
 
 
+def _due(cards: Sequence[Card], held: Iterable[Held], how: Assigning) -> list[Assignment]:
+    """The assignments that the server lacks.
+
+    A task that waits in the project for everybody is nobody's yet, so named annotators get it.
+    """
+    disputed = {card.item.id: card.disputed for card in cards}
+    copies = defaultdict(list)
+    for task in held:
+        is_free = how.annotators and task.assignee is None and not task.answered
+        if task.item_id in disputed and disputed[task.item_id] <= task.disputed and not is_free:
+            copies[task.item_id].append(task)
+    sent = {item: any(task.shared for task in tasks) for item, tasks in copies.items()}
+    due = [
+        assignment
+        for assignment in assign(cards, how, sent)
+        if all(task.assignee != assignment.assignee for task in copies[assignment.card.item.id])
+    ]
+    if known := len(sent.keys() - {assignment.card.item.id for assignment in due}):
+        log.info(
+            "%s of the items were sent before, and stay as they are. To have them labelled "
+            "anew, give another `project=`.",
+            f"{known:,}",
+        )
+    return due
+
+
 def _fill(
-    studio: Studio, purpose: Purpose, due: Sequence[Assignment], pictures: Pictures
+    studio: Studio, purpose: Purpose, batches: Iterable[list[dict[str, Any]]], due: int
 ) -> Pushed:
-    project = ensure_project(
-        studio, purpose, pages.layout(purpose), pages.instructions(purpose.form)
-    )
-    pictures.allow(project.id)
+    project = _project_for(studio, purpose)
     added: set[str] = set()
     with progress(f"Sending to {project.title}", "tasks") as update:
-        for batch in _batches(_tasks(due, pictures)):
+        for batch in batches:
             _send(studio, project, batch)
             added.update(task["data"]["item_id"] for task in batch)
-            update(len(added) / len(due), len(added))
-    held = _without_doubles(studio, project)
-    if lost := added - held:
+            update(len(added) / due, len(added))
+    held = without_doubles(studio, project)
+    if lost := added - {task.item_id for task in held}:
         raise ServiceError(
             f"Label Studio accepted {len(lost):,} tasks that {project.title} does not hold. "
             "Run the same command again to send them."
@@ -90,44 +97,31 @@ def _fill(
     return Pushed(project.title, purpose.assignee, len(added), len(held), project.link(studio))
 
 
-def _held(studio: Studio, project: Project) -> list[_Held]:
-    fields = "id,meta,total_annotations,cancelled_annotations"
-    return [
-        _Held(
-            task["id"],
-            task["meta"]["item_id"],
-            task["meta"]["shared"],
-            bool(task["total_annotations"] or task["cancelled_annotations"]),
-        )
-        for task in studio.tasks(project.id, fields="task_only", include=fields)
-        if isinstance(task["meta"], dict) and {"item_id", "shared"} <= task["meta"].keys()
-    ]
+def _project_for(studio: Studio, purpose: Purpose) -> Project:
+    """With today's page, unless someone has changed the one that it has."""
+    layout, instructions = pages.layout(purpose), pages.instructions(purpose.form)
+    project = ensure_project(studio, purpose, layout, instructions)
+    if pages.is_superseded(project.layout, purpose):
+        update = studio.sdk.projects.update
+        studio.call("renew the page", lambda: update(project.id, label_config=layout))
+    return project
 
 
 def _send(studio: Studio, project: Project, batch: list[dict[str, Any]]) -> None:
     tried = False
 
-    def send_missing() -> None:
+    def send_missing() -> int | None:
         """A try that failed on its way back has arrived all the same, so look before the next."""
         nonlocal tried
-        there = {task.item_id for task in _held(studio, project)} if tried else set()
+        there = {(t.item_id, t.disputed) for t in held_by(studio, project)} if tried else set()
         tried = True
-        if missing := [task for task in batch if task["data"]["item_id"] not in there]:
-            studio.sdk.projects.import_tasks(project.id, request=missing)
+        missing = [t for t in batch if (t["data"]["item_id"], disputed_in(t["data"])) not in there]
+        if not missing:
+            return None
+        return studio.sdk.projects.import_tasks(project.id, request=missing).import_
 
-    studio.call("take the tasks", send_missing)
-
-
-def _without_doubles(studio: Studio, project: Project) -> set[str]:
-    """The items held, after deleting unanswered doubles: a late import or a second push at once."""
-    copies = defaultdict(list)
-    for task in _held(studio, project):
-        copies[task.item_id].append(task)
-    for tasks in copies.values():
-        for double in sorted(tasks, key=lambda task: (not task.answered, task.id))[1:]:
-            if not double.answered:
-                studio.delete_task(double.id)
-    return set(copies)
+    if (job := studio.call("take the tasks", send_missing)) is not None:
+        studio.await_import(project.id, job)
 
 
 def _tasks(due: Sequence[Assignment], pictures: Pictures) -> Iterator[dict[str, Any]]:
@@ -142,7 +136,7 @@ def _tasks(due: Sequence[Assignment], pictures: Pictures) -> Iterator[dict[str, 
     if lacking:
         fate = "were left out" if asks_truth(due[0].card.form) else "show the text alone"
         log.warning(
-            "%d tasks %s: no picture was found for %s. Name the folder with --images.",
+            "%d tasks %s: no picture was found for %s. Name the folder with `images=`.",
             len(lacking),
             fate,
             lacking[0] + (" and others" if len(lacking) > 1 else ""),

@@ -9,6 +9,7 @@ from typing import Any
 
 from capvet.labeling import values
 from capvet.labeling.records import RULING_SUFFIX, Harvest, Label, Reject, Unusable
+from capvet.labeling.seal import SEAL
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_summary import TRUTH
@@ -28,7 +29,8 @@ _FIELDS = {
     ),
     "labelled_at": ("labelled_at", "labeled_at", "updated_at", "created_at", "timestamp", "date"),
     **{name: (name,) for name in ("row_id", "item_id", "image_name", "edited", "source_caption")},
-    **{name: (name,) for name in ("kind", "is_ruling", "cannot_tell", "accepted_fix", "ref")},
+    **{name: (name,) for name in ("kind", "is_ruling", "cannot_tell", "accepted_fix")},
+    **{name: (name,) for name in (SEAL, values.OFFERED)},
     CORRECTION: (CORRECTION, "correction"),
 }
 #: A column that the user names for a role is taken ahead of these.
@@ -130,6 +132,7 @@ def _label(layout: _Layout, line: int, row: Mapping[str, Any]) -> Label:
     named = values.parse_name(fields.get("annotator"))
     annotator = named or str(PurePosixPath(layout.source).with_suffix(""))
     item = values.parse_item(fields)
+    correction = values.parse_correction(fields.get(CORRECTION), item.caption)
     return Label(
         item=item,
         annotator=annotator.removesuffix(RULING_SUFFIX) + RULING_SUFFIX * is_ruling,
@@ -137,8 +140,9 @@ def _label(layout: _Layout, line: int, row: Mapping[str, Any]) -> Label:
         is_true=is_true,
         cannot_tell=cannot_tell or values.is_yes(fields.get("cannot_tell")),
         is_ruling=is_ruling,
-        corrected_caption=values.parse_correction(fields.get(CORRECTION), item.caption),
-        accepted_fix=values.is_yes(fields.get("accepted_fix")),
+        corrected_caption=correction,
+        accepted_fix=values.is_yes(fields.get("accepted_fix"))
+        or values.is_offered(correction, fields),
         labelled_at=values.parse_time(fields.get("labelled_at")),
         source=layout.source,
         line=line,

@@ -3,42 +3,40 @@
 from typing import Any
 
 from capvet.labeling.assign import Assignment
-from capvet.labeling.projects import MODEL_VERSION, asks_truth
+from capvet.labeling.edits import EDITED_MARK
+from capvet.labeling.projects import MODEL_VERSION, asks_truth, is_ruling
+from capvet.labeling.seal import SEAL, seal
+from capvet.labeling.values import OFFERED
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_summary import TRUTH
+from capvet.schemas.labels import CORRECTION
 
 
 def task_of(assignment: Assignment, picture: str) -> dict[str, Any]:
-    """Annotators can read ``data`` in the table of tasks, so what hints at a pair's expected
-    answer goes in ``meta``.
-    """
+    """Annotators can read ``data`` in the table of tasks, so it hints at no expected answer."""
     card, item = assignment.card, assignment.card.item
+    questions = (TRUTH,) if asks_truth(card.form) else (*GUIDELINES, CORRECTION)
     data: dict[str, Any] = {
         "item_id": item.id,
         "image": picture,
         "caption": item.caption,
         "image_name": item.image or "",
         "context": item.context or "",
+        OFFERED: card.fix or item.caption,
+        **{f"note_{name}": card.notes.get(name, "") for name in questions},
+        SEAL: seal(item),
     }
+    if is_ruling(card.form):
+        data["is_ruling"] = True
+    if not asks_truth(card.form):
+        data["surroundings"] = f"Text around the image: {item.context}" if item.context else ""
     meta = {
         "item_id": item.id,
         "shared": assignment.shared,
-        "row_id": item.row_id,
+        "row_id": item.row_id and item.row_id.partition(EDITED_MARK)[0],
         "kind": item.kind,
         "prefill": dict(card.prefill),
     }
-    if card.form.endswith("rulings"):
-        data["is_ruling"] = True
-    if asks_truth(card.form):
-        data[f"note_{TRUTH}"] = card.notes.get(TRUTH, "")
-    else:
-        data |= {
-            "row_id": item.row_id,
-            "edited": item.edited,
-            "source_caption": item.source_caption or "",
-            "surroundings": f"Text around the image: {item.context}" if item.context else "",
-            **{f"note_{name}": card.notes.get(name, "") for name in GUIDELINES},
-        }
     values = [
         {"from_name": name, "to_name": "image", "type": "number", "value": {"number": percent}}
         for name, percent in card.prefill.items()

@@ -1,6 +1,7 @@
 """Names and values as people, spreadsheets and Label Studio write them."""
 
 import contextlib
+import dataclasses
 import hashlib
 import json
 import math
@@ -11,11 +12,14 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
 from capvet.labeling.records import Item, Unusable
+from capvet.labeling.seal import SEAL, unseal
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_summary import TRUTH
 from capvet.sources.names import plain
 
 LOCAL_FILES = "/data/local-files/"
+#: In a task's data: the text that the box for a correction starts with.
+OFFERED = "offered_caption"
 
 _QUESTIONS = {
     **{name: name for name in GUIDELINES},
@@ -86,6 +90,11 @@ def parse_correction(cell: object, caption: str) -> str | None:
     return text
 
 
+def is_offered(correction: str | None, fields: Mapping[str, Any]) -> bool:
+    """Whether a correction is the fix that its task offered, unchanged."""
+    return correction is not None and correction.split() == str(fields.get(OFFERED)).split()
+
+
 def is_yes(cell: object) -> bool:
     return _unwrap(cell) in _YES
 
@@ -113,7 +122,7 @@ def parse_item(fields: Mapping[str, Any]) -> Item:
     caption = text("caption")
     if caption is None or caption.isspace():
         raise Unusable("it has no caption")
-    return Item(
+    item = Item(
         caption=caption,
         # capvet's own tasks keep the name apart from what the page shows.
         image=text("image_name") if "image_name" in fields else _image_name(text("image")),
@@ -123,6 +132,7 @@ def parse_item(fields: Mapping[str, Any]) -> Item:
         source_caption=text("source_caption"),
         kind=text("kind"),
     )
+    return dataclasses.replace(item, **unseal(token, item)) if (token := text(SEAL)) else item
 
 
 def _image_name(shown: str | None) -> str | None:

@@ -57,6 +57,8 @@ class LabelResult:
     written: int
     rejected: int
     summary: LabelSummary
+    #: Labels of an earlier pull that are gone from the server, and are still in the folder.
+    kept: int = 0
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ class Picking:
 
     #: How many. By default all.
     limit: int | None = None
-    #: ``uncertain``: nearest to the line between pass and fail. ``spread``: in turn a violation
-    #: of each guideline and a clean caption, or a pair of each kind.
+    #: ``uncertain``: nearest to the line between pass and fail, or doubted by ``match_details``.
+    #: ``spread``: in turn a violation of each guideline and a clean caption, or each kind of pair.
     by: Strategy = "random"
     #: How many copies to add, on top of ``limit``, each edited to hold a violation.
     edited: int = 0
@@ -26,11 +26,11 @@ class Picking:
 
     def __post_init__(self) -> None:
         if self.limit is not None and self.limit < 1:
-            raise InputError(f"--limit is {self.limit}. Give 1 or more.")
+            raise InputError(f"`limit=` is {self.limit}. Give 1 or more.")
         if self.edited < 0:
-            raise InputError(f"--edited is {self.edited}. Give 0 or more.")
+            raise InputError(f"`edited=` is {self.edited}. Give 0 or more.")
         if self.by not in get_args(Strategy):
-            raise InputError(f"--by is '{self.by}'. Give one of {', '.join(get_args(Strategy))}.")
+            raise InputError(f"`by=` is '{self.by}'. Give one of {', '.join(get_args(Strategy))}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,17 +41,17 @@ class Assigning:
     annotators: tuple[str, ...] = ()
     #: The share of the items that goes to every annotator. By default 0.2, if there are several.
     overlap: float | None = None
-    #: Which tasks show our scores and findings. ``unshared`` spares the overlap, where the same
-    #: pre-fill would make the annotators seem to agree.
+    #: Which tasks show our scores, findings and fix. ``unshared`` spares the overlap, where the
+    #: same pre-fill would make the annotators seem to agree.
     prefill: Prefill = "unshared"
 
     def __post_init__(self) -> None:
         if len(set(self.annotators)) < len(self.annotators) or not all(self.annotators):
-            raise InputError("--annotators has a repeated or empty name. Name each person once.")
+            raise InputError("`annotators=` has a repeated or empty name. Name each person once.")
         if self.overlap is not None and not 0 <= self.overlap <= 1:
-            raise InputError(f"--overlap is {self.overlap:g}. Give a share from 0 to 1, like 0.2.")
+            raise InputError(f"`overlap=` is {self.overlap:g}. Give a share from 0 to 1, like 0.2.")
         if self.overlap and len(self.annotators) < 2:
-            raise InputError("--overlap needs several people. Name them with --annotators a,b.")
+            raise InputError("`overlap=` needs several people. Name them with `annotators=`.")
 
     @property
     def shared(self) -> float:

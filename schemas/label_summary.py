@@ -62,6 +62,18 @@ class Dispute:
 
 
 @dataclass(frozen=True)
+class Corrected:
+    """A caption, and what annotators wrote instead."""
+
+    row_id: str
+    image: str | None
+    caption: str
+    corrected_caption: str
+    #: They found the caption false.
+    was_false: bool
+
+
+@dataclass(frozen=True)
 class KindTruth:
     """What the annotators say of one kind of pair."""
 
@@ -90,3 +102,7 @@ class LabelSummary:
     annotators: tuple[AnnotatorAgreement, ...]
     disputes: tuple[Dispute, ...]
     kinds: tuple[KindTruth, ...]
+    #: Items with a correction that stands.
+    corrected: int = 0
+    #: The first of those.
+    corrections: tuple[Corrected, ...] = ()

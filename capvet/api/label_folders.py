@@ -1,45 +1,74 @@
 """Making and reading labels folders."""
 
+import contextlib
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from capvet.beam_jobs.job import Job
 from capvet.folders import resume
 from capvet.folders.location import Location
-from capvet.folders.manifest import Manifest, read_summary
+from capvet.folders.manifest import MANIFEST, Manifest, read_summary
+from capvet.folders.output import Output
+from capvet.folders.owner import Folder, owned_folder
+from capvet.labeling import origin
 from capvet.labeling.client import connect
 from capvet.labeling.files import read_files
-from capvet.labeling.folder import write_labels
+from capvet.labeling.folder import read_labels, write_labels
 from capvet.labeling.merge import merge
-from capvet.labeling.projects import select_projects
+from capvet.labeling.projects import list_projects
 from capvet.labeling.pull import pull
-from capvet.labeling.records import Harvest, Reject
+from capvet.labeling.records import Harvest, Label, Reject
+from capvet.labeling.vanished import vanished
 from capvet.ncam import SCORER_VERSION
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.label_results import LabelResult
 from capvet.schemas.label_summary import LabelSummary
 from capvet.schemas.paths import StrPath
-from capvet.schemas.settings import Reading, Running
+from capvet.schemas.settings import Reading
+from capvet.sources.inputs import find_inputs
 
 log = logging.getLogger("capvet")
 
-_REJECTS_SHOWN = 5
+_SHOWN = 5
 
 
-def label_pull(out: StrPath, *, project: str | None = None, overwrite: bool = False) -> LabelResult:
+def label_pull(
+    out: StrPath, *, project: str | None = None, overwrite: bool = False, prune: bool = False
+) -> LabelResult:
     """Write the answers on the server to the labels folder ``out``.
 
-    An earlier pull of the same projects is brought up to date. ``project`` is the name that was
-    pushed to, or the title or number of any project. By default it is the name that
-    ``label_push`` takes by default, or else the only one on the server.
+    An earlier pull of the same projects is brought up to date. Its labels that are gone from the
+    server are kept, with a warning, unless ``prune`` is set.
+
+    ``project`` is the name that was pushed to, or the title or number of any project. By default
+    it is the name that ``out`` was pulled from, or else ``"capvet"``, or else the only one on the
+    server.
+
+    >>> label_pull("labels", project="first").written  # doctest: +SKIP
+    0
     """
-    studio = connect()
-    projects = select_projects(studio, project)
-    inputs = tuple(project.fingerprint for project in projects)
-    plan = Manifest("labels", inputs=inputs, images=studio.served)
-    return _store(pull(studio, projects), plan, Location.of(out), overwrite)
+    folder, studio = Location.of(out), connect()
+    projects = list_projects(studio)
+    known = None if overwrite else resume.earlier_job(folder)
+    chosen = origin.to_pull(studio, projects, project, known)
+    inputs = tuple(each.fingerprint for each in chosen)
+    settings = {origin.STUDY: chosen[0].study}
+    plan = Manifest("labels", settings, inputs, SCORER_VERSION, images=studio.served)
+    harvest = pull(studio, chosen)
+    _warn_of_unknown(harvest)
+
+    def continues(earlier: Manifest) -> bool:
+        return origin.continues(earlier, plan, projects)
+
+    with _renewing(folder, plan, overwrite, continues) as (output, continued):
+        gone = vanished(read_labels(folder), harvest.labels) if continued else []
+        kept = [] if prune else gone
+        result = _store(dataclasses.replace(harvest, labels=[*kept, *harvest.labels]), output)
+    if gone:
+        _tell_of_gone(gone, prune)
+    return dataclasses.replace(result, kept=len(kept))
 
 
 def label_import(
@@ -52,46 +81,103 @@ def label_import(
     """Join tables of percentages, Label Studio's exports and labels folders into ``out``.
 
     A row with a value out of range is rejected, and kept with its line in ``_rejects``.
+
+    >>> label_import("examples/labels.csv", "labels").written
+    149
     """
     harvest, fingerprints = read_files(inputs, reading)
+    _warn_of_unknown(harvest)
     if not harvest.labels:
         cause = _describe(harvest.rejects[0]) if harvest.rejects else "no row has an answer"
         raise InputError(f"There are no labels to import: {cause}.")
-    return _store(harvest, Manifest("labels", inputs=fingerprints), Location.of(out), overwrite)
+    plan = Manifest("labels", inputs=fingerprints, scorer_version=SCORER_VERSION)
+    files = [file.location for file in find_inputs(inputs)]
+
+    def continues(earlier: Manifest) -> bool:
+        return set(earlier.inputs) <= set(fingerprints)
+
+    with _renewing(Location.of(out), plan, overwrite, continues, files) as (output, _):
+        return _store(harvest, output)
 
 
 def label_agreement(labels: StrPath) -> LabelSummary:
-    """How far the annotators of a labels folder agree, and what they dispute."""
+    """How far the annotators of a labels folder agree, and what they dispute.
+
+    >>> _ = label_import("examples/labels.csv", "labels")
+    >>> label_agreement("labels").items
+    149
+    """
     folder = Location.of(labels)
     Manifest.load(folder, "labels")
     return read_summary(folder, LabelSummary)
 
 
-def renewing(out: Location, plan: Manifest, overwrite: bool) -> Job:
-    """A job that writes ``out`` afresh.
+@contextlib.contextmanager
+def _renewing(
+    out: Location,
+    plan: Manifest,
+    overwrite: bool,
+    continues: Callable[[Manifest], bool],
+    inputs: Iterable[Location] = (),
+) -> Iterator[tuple[Output, bool]]:
+    """Hold ``out``, and say whether it has earlier labels from the same sources.
 
-    Labels may exist nowhere else, so it replaces unasked only what came from sources that it
-    reads again.
+    Labels may exist nowhere else, so others are replaced only with ``overwrite``. Nothing is
+    deleted, not even the manifest: each file stays until its successor is whole, and the folder
+    can be used wherever the writing stops.
     """
-    earlier = resume.earlier_job(out)
-    if earlier is not None and earlier.settings == plan.settings:
-        overwrite |= set(earlier.inputs) <= set(plan.inputs)
-    return Job(out, plan, Running(overwrite=overwrite))
+
+    def check(folder: Folder) -> None:
+        resume.check_usable(folder, plan)
+        earlier = resume.earlier_job(out)
+        if earlier is not None and not overwrite and not continues(earlier):
+            reason = resume.conflict(
+                dataclasses.replace(earlier, scorer_version=SCORER_VERSION), plan
+            )
+            raise InputError(
+                f"{out} holds other labels: {reason}. "
+                "Add `overwrite=True` to replace them, or choose another `out=`."
+            )
+
+    with owned_folder(out, inputs=inputs, check=check) as folder:
+        folder.check_unchanged()
+        earlier = resume.earlier_job(out)
+        if not (out / MANIFEST).exists():
+            resume.reopen(folder, plan)
+        yield Output(folder, plan), earlier is not None and continues(earlier)
 
 
-def _store(harvest: Harvest, plan: Manifest, out: Location, overwrite: bool) -> LabelResult:
+def _store(harvest: Harvest, output: Output) -> LabelResult:
     labels, replaced = merge(harvest.labels)
     rejects = harvest.rejects + replaced
-    plan = dataclasses.replace(plan, scorer_version=SCORER_VERSION)
-    with renewing(out, plan, overwrite) as job:
-        write_labels(job.out, labels, rejects)
-        read = len(labels) + len(rejects)
-        job.finish(read=read, written=len(labels), rejected=len(rejects), report=write_report)
+    write_labels(output.out, labels, rejects)
+    read = len(labels) + len(rejects)
+    output.finish(read=read, written=len(labels), rejected=len(rejects), report=write_report)
     if harvest.unanswered:
         log.info("Passed over %s skipped, unfinished or untouched.", f"{harvest.unanswered:,}")
-    for reject in rejects[:_REJECTS_SHOWN]:
+    for reject in rejects[:_SHOWN]:
         log.warning("Rejected %s.", _describe(reject))
-    return LabelResult(len(labels), len(rejects), read_summary(out, LabelSummary))
+    return LabelResult(len(labels), len(rejects), read_summary(output.out, LabelSummary))
+
+
+def _warn_of_unknown(harvest: Harvest) -> None:
+    if harvest.unknown:
+        fields = ", ".join(f"'{name}' ({n:,})" for name, n in harvest.unknown.most_common(20))
+        log.warning(
+            "These fields have answers that capvet has no column for, and leaves out: %s. "
+            "If one is a guideline, is_true or corrected_caption, give it that name.",
+            fields,
+        )
+
+
+def _tell_of_gone(gone: Sequence[Label], pruned: bool) -> None:
+    counts = Counter(label.annotator for label in gone).most_common(_SHOWN)
+    whose = ", ".join(f"{name}: {count:,}" for name, count in counts)
+    fate = "They are forgotten." if pruned else "They are kept. To forget them, add `prune=True`."
+    log.warning(
+        "Labels that were pulled before are gone from the server: %s in all (%s). %s",
+        *(f"{len(gone):,}", whose, fate),
+    )
 
 
 def _describe(reject: Reject) -> str:

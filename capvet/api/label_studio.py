@@ -7,7 +7,8 @@ from pathlib import Path
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.labeling.client import Studio, connect
-from capvet.labeling.projects import select_projects
+from capvet.labeling.origin import study_of
+from capvet.labeling.projects import list_projects, select_projects
 from capvet.labeling.pull import progress_of
 from capvet.labeling.server.home import login_file
 from capvet.labeling.server.process import running
@@ -23,11 +24,15 @@ def label_serve(*, images: StrPath | None = None, port: int = 8080) -> Iterator[
 
     The first call installs it. It can read the folder ``images`` and no other. Its projects and
     labels outlast it, and the other functions find it by themselves.
+
+    >>> with label_serve(images="examples/images") as server:  # doctest: +SKIP
+    ...     print(server.url)
+    http://127.0.0.1:8080
     """
     require_extra("labeling", "Running Label Studio")
     folder = None if images is None else Path(images).expanduser()
     if folder is not None and not folder.is_dir():
-        raise InputError(f"{folder} is not a folder on this machine. Give --images one that is.")
+        raise InputError(f"{folder} is not a folder on this machine. Give `images=` one that is.")
     with running(port, folder) as (login, wait):
         invitation = Studio(login.url, login.token, login).invitation()
         yield LocalServer(login.url, login.email, login_file(), invitation, login.images, wait)
@@ -36,43 +41,55 @@ def label_serve(*, images: StrPath | None = None, port: int = 8080) -> Iterator[
 def label_push(
     folder: StrPath,
     *,
-    project: str = DEFAULT_PROJECT,
+    project: str | None = None,
     images: StrPath | None = None,
     picking: Picking = Picking(),
     assigning: Assigning = Assigning(),
 ) -> list[Pushed]:
     """Send tasks: ratings for scores, truth for pairs, and for labels rulings on the disputes.
 
-    Items that the project holds already are not sent again. ``images`` is by default the folder
+    Items that the project holds already are not sent again. ``project`` is by default the name
+    that a labels folder was pulled from, or else ``"capvet"``. ``images`` is by default the folder
     that ``folder`` was made with, or else the one that the local server shows.
+
+    >>> import capvet
+    >>> _ = capvet.score("examples/captions.csv", "scores")
+    >>> label_push("scores", project="first", picking=Picking(limit=5))[0].added  # doctest: +SKIP
+    5
     """
     from capvet.labeling.cards import cards_of
     from capvet.labeling.pictures import Pictures
     from capvet.labeling.push import push
 
-    if not project.strip():
-        raise InputError("--project is empty. Give a name.")
+    if project is not None and not project.strip():
+        raise InputError("`project=` is empty. Give a name.")
     source = Location.of(folder)
     manifest = Manifest.load(source, "scores", "pairs", "labels")
     studio = connect()
     root = _image_folder(images, manifest, studio)
     if root is None and manifest.kind == "pairs":
-        raise InputError(f"Annotators need the pictures to judge {source}. Add --images DIR.")
-    pictures = Pictures(studio, root)
+        raise InputError(f"Annotators need the pictures to judge {source}. Add `images=`.")
+    pictures = Pictures(studio.served, root)
     cards = cards_of(source, manifest, picking, pictures.has)
-    return push(studio, project, cards, assigning, pictures)
+    if project is None and manifest.kind == "labels":
+        project = study_of(manifest, list_projects(studio))
+    return push(studio, project or DEFAULT_PROJECT, cards, assigning, pictures)
 
 
 def label_status(*, project: str | None = None) -> list[Progress]:
-    """How far each annotator is. ``project`` is as for ``label_pull``."""
+    """How far each annotator is. ``project`` is as for ``label_pull``.
+
+    >>> [(row.done, row.left) for row in label_status(project="first")]  # doctest: +SKIP
+    [(0, 5)]
+    """
     studio = connect()
-    return progress_of(studio, select_projects(studio, project))
+    return progress_of(studio, select_projects(studio, list_projects(studio), project))
 
 
 def _image_folder(given: StrPath | None, manifest: Manifest, studio: Studio) -> Location | None:
     if given is not None:
         if not Location.of(given).exists():
-            raise InputError(f"{Location.of(given)} does not exist. Give --images a folder.")
+            raise InputError(f"{Location.of(given)} does not exist. Give `images=` a folder.")
         return Location.of(given)
     known = filter(None, (manifest.images, studio.served))
     return next((root for root in map(Location.of, known) if root.exists()), None)

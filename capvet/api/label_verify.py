@@ -5,9 +5,10 @@ from typing import get_args
 
 import msgspec
 
-from capvet.api.label_folders import renewing
+from capvet.folders import resume
 from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Manifest, read_summary
+from capvet.folders.output import open_output
 from capvet.folders.shards import list_shards, stream_shards
 from capvet.labeling.verified import Verdict, any_judged, copy_pairs, read_truths, summary_of_copy
 from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
@@ -29,10 +30,16 @@ def label_verify(
     """Copy to ``out`` the pairs whose ``label`` the truth labels confirm.
 
     An earlier copy of the same pairs is brought up to date.
+
+    >>> import capvet, pandas as pd
+    >>> _ = capvet.build("examples/captions.csv", "pairs", recipe=capvet.Recipe(kinds=("random",)))
+    >>> judged = pd.read_parquet("pairs").query("label").head(1)
+    >>> judged[["image", "caption"]].assign(is_true="yes").to_csv("truth.csv", index=False)
+    >>> _ = capvet.label_import("truth.csv", "truth")
+    >>> label_verify("pairs", "truth", "verified").written
+    1
     """
     source, answers, copy = map(Location.of, (pairs, labels, out))
-    if copy == source:
-        raise InputError(f"--out is {source} itself. Give another folder for the copy.")
     original = Manifest.load(source, "pairs")
     Manifest.load(answers, "labels")
     truths = read_truths(answers)
@@ -47,11 +54,16 @@ def label_verify(
         written=0,
         rejected=0,
     )
-    with renewing(copy, plan, overwrite) as job:
-        counts = copy_pairs(source, job.out, truths, keep)
+    earlier = resume.earlier_job(copy)
+    if earlier is not None and earlier.settings == plan.settings:
+        overwrite |= set(earlier.inputs) <= set(plan.inputs)
+    with open_output(copy, plan, overwrite=overwrite, inputs=[source, answers]) as output:
+        counts = copy_pairs(source, output.out, truths, keep)
         audit = audit_rows(lambda: stream_shards(list_shards(copy), AUDITED), SHORT_SAMPLE)
         summary = read_summary(source, PairSummary)
-        (job.out / SUMMARY).write_json(msgspec.to_builtins(summary_of_copy(summary, copy, audit)))
+        (output.out / SUMMARY).write_json(
+            msgspec.to_builtins(summary_of_copy(summary, copy, audit))
+        )
         written = sum(counts[verdict] for verdict in keep)
-        job.finish(read=counts.total(), written=written, rejected=0, report=write_report)
+        output.finish(read=counts.total(), written=written, rejected=0, report=write_report)
     return Verified(**{verdict: counts[verdict] for verdict in get_args(Verdict)}, written=written)

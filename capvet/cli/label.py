@@ -52,7 +52,9 @@ def _serve(args: Namespace) -> None:
 def _add_push(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a scores, pairs or labels folder")
     parser.add_argument(
-        "--project", default=DEFAULT_PROJECT, metavar="NAME", help="its name (default: %(default)s)"
+        "--project",
+        metavar="NAME",
+        help=f"its name (default: the one that a labels folder came from, or {DEFAULT_PROJECT})",
     )
     parser.add_argument(
         "--images", metavar="DIR", help="the pictures (default: the folder's own, or the server's)"
@@ -63,8 +65,8 @@ def _add_push(parser: ArgumentParser) -> None:
         "--by",
         choices=get_args(Strategy),
         default="random",
-        help="uncertain: nearest to the line between pass and fail; spread: violations of each "
-        "guideline, or each kind of pair (default: random)",
+        help="uncertain: nearest to the line between pass and fail, or doubted by --details; "
+        "spread: violations of each guideline, or each kind of pair (default: random)",
     )
     what.add_argument(
         "--edited",
@@ -92,7 +94,8 @@ def _add_push(parser: ArgumentParser) -> None:
         "--prefill",
         choices=get_args(Prefill),
         default="unshared",
-        help="which tasks show our scores and findings (default: unshared, all but the overlap)",
+        help="which tasks show our scores, findings and fix "
+        "(default: unshared, all but the overlap)",
     )
     who.add_argument(
         "--blank", dest="prefill", action="store_const", const="none", help="--prefill none"
@@ -129,13 +132,16 @@ def _status(args: Namespace) -> None:
 
 def _add_pull(parser: ArgumentParser) -> None:
     _add_out(parser, "labels")
-    _add_project(parser)
+    _add_project(parser, "the one that --out came from, ")
+    parser.add_argument(
+        "--prune", action="store_true", help="forget labels that are gone from the server"
+    )
 
 
 def _pull(args: Namespace) -> None:
     from capvet.api.label_folders import label_pull
 
-    result = label_pull(args.out, project=args.project, overwrite=args.overwrite)
+    result = label_pull(args.out, project=args.project, overwrite=args.overwrite, prune=args.prune)
     label_output.print_result(result, args.out)
 
 
@@ -199,12 +205,12 @@ def _add_out(parser: ArgumentParser, what: str) -> None:
     )
 
 
-def _add_project(parser: ArgumentParser) -> None:
+def _add_project(parser: ArgumentParser, first_default: str = "") -> None:
     parser.add_argument(
         "--project",
         metavar="NAME",
         help="the name that was pushed to, or any project's title or number "
-        f"(default: {DEFAULT_PROJECT}, or the only name on the server)",
+        f"(default: {first_default}{DEFAULT_PROJECT}, or the only name on the server)",
     )
 
 

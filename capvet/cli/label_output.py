@@ -51,6 +51,8 @@ def print_result(result: LabelResult, out: str) -> None:
     )
     if summary.prefill_share:
         print(f"ratings accepted from the pre-fill: {summary.prefill_share:.0%}")
+    if summary.corrected:
+        print(f"corrected captions: {summary.corrected:,}, for `capvet fix --corrections`")
     if result.rejected:
         print(f"rejected: {result.rejected:,}, with lines and reasons in {folder / REJECTS}")
     print(f"report: {folder / REPORT}")
@@ -67,7 +69,10 @@ def print_agreement(summary: LabelSummary) -> None:
     if any(question.shared for question in summary.questions):
         _print_annotators(summary)
     else:
-        print("\nNo item has two annotators. To measure agreement, push with --annotators a,b.")
+        print(
+            "\nNo item has two annotators. To measure agreement, push the scores or pairs again "
+            "with --annotators a,b:\na share of the items then goes to both."
+        )
     if summary.kinds:
         print()
         print_table(

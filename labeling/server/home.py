@@ -27,14 +27,9 @@ def login_file() -> Path:
     return home() / "login.json"
 
 
-def document_root() -> Path:
-    """All that the server may read files from. It holds one link, to the image folder."""
-    return home() / "files"
-
-
-def image_link(images: str) -> Path:
-    """Named after the folder, so that old tasks never show another folder's pictures."""
-    return document_root() / f"images-{hashlib.sha256(os.fsencode(images)).hexdigest()[:8]}"
+def folder_alias(images: str) -> str:
+    """The image folder's name in addresses, so that old tasks never show another's pictures."""
+    return f"images-{hashlib.sha256(os.fsencode(images)).hexdigest()[:8]}"
 
 
 @dataclass(frozen=True)

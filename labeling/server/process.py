@@ -14,7 +14,7 @@ from pathlib import Path
 
 import filelock
 
-from capvet.labeling.server.home import Login, document_root, home, image_link
+from capvet.labeling.server.home import Login, folder_alias, home
 from capvet.labeling.server.install import install
 from capvet.schemas.errors import InputError, ServiceError
 
@@ -23,7 +23,11 @@ log = logging.getLogger("capvet")
 _HOST = "127.0.0.1"
 _START_SECONDS = 900
 #: Label Studio reads plain names such as HOST and DEBUG as settings, so it inherits only these.
-_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "SYSTEMROOT", "USERPROFILE")
+_INHERITED = (
+    *("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR"),
+    *("SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "TEMP", "TMP"),
+)
+_START_SCRIPT = Path(__file__).with_name("inside") / "start.py"
 
 
 @contextlib.contextmanager
@@ -35,14 +39,14 @@ def running(port: int, images: Path | None) -> Iterator[tuple[Login, Callable[[]
     if images is not None and home().resolve().is_relative_to(images.resolve()):
         raise InputError(
             f"{images} holds the server's own password and database, which every annotator could "
-            "then read. Give --images a folder with only pictures."
+            "then read. Give `images=` a folder with only pictures."
         )
     home().mkdir(mode=0o700, parents=True, exist_ok=True)
     with _alone():
         _check_port(port)
         python = install()
         login = Login.load() or Login()
-        folder = _link(login, images)
+        folder = _served(login, images)
         login = dataclasses.replace(login, url=f"http://{_HOST}:{port}", images=folder)
         login.save()
         log.info("Starting Label Studio. Its first start takes about a minute.")
@@ -65,18 +69,16 @@ def _alone() -> contextlib.AbstractContextManager[object]:
 
 
 def _start(python: Path, login: Login, port: int) -> subprocess.Popen[bytes]:
-    launcher = Path(__file__).with_name("launcher.py")
     options = ["--no-browser", "--enable-legacy-api-token", "--internal-host", _HOST]
     with log_file().open("wb") as output:
         return subprocess.Popen(
-            [python, "-I", "-u", launcher, "start", *options, "--port", str(port)],
+            [python, "-I", "-u", _START_SCRIPT, "start", *options, "--port", str(port)],
             env=_settings(login),
             cwd=home(),
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            umask=0o077,
         )
 
 
@@ -87,28 +89,23 @@ def log_file() -> Path:
 def _check_port(port: int) -> None:
     """Left to itself, Label Studio would move to the next port without a word."""
     if not 0 < port < 65536:
-        raise InputError(f"--port is {port}. Give a number from 1 to 65535.")
+        raise InputError(f"`port=` is {port}. Give a number from 1 to 65535.")
     try:
         socket.create_server((_HOST, port)).close()
     except OSError as error:
         raise InputError(
             f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
-            "Choose another with --port."
+            "Choose another with `port=`."
         ) from None
 
 
-def _link(login: Login, images: Path | None) -> str | None:
-    """Make ``images`` the one folder that the server can read."""
-    document_root().mkdir(exist_ok=True)
+def _served(login: Login, images: Path | None) -> str | None:
+    """The one folder that the server is to read."""
     if images is None:
         return login.images
     folder = str(images.resolve())
-    if login.images is not None:
-        image_link(login.images).unlink(missing_ok=True)
-        if login.images != folder:
-            log.warning("Tasks with pictures from %s lack them until it is served.", login.images)
-    image_link(folder).unlink(missing_ok=True)
-    image_link(folder).symlink_to(folder, target_is_directory=True)
+    if login.images not in (None, folder):
+        log.warning("Tasks with pictures from %s lack them until it is served.", login.images)
     return folder
 
 
@@ -119,8 +116,6 @@ def _settings(login: Login) -> dict[str, str]:
         "PASSWORD": login.password,
         "USER_TOKEN": login.token,
         "DISABLE_SIGNUP_WITHOUT_LINK": "true",
-        "LOCAL_FILES_SERVING_ENABLED": "true",
-        "LOCAL_FILES_DOCUMENT_ROOT": str(document_root()),
         "LATEST_VERSION_CHECK": "false",
         "COLLECT_ANALYTICS": "false",
         "SENTRY_DSN": "",
@@ -128,8 +123,10 @@ def _settings(login: Login) -> dict[str, str]:
         "FEATURE_FLAGS_OFFLINE": "true",
         "CONVERTER_DOWNLOAD_RESOURCES": "false",
     }
-    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    return inherited | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
+    env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    if login.images is not None:
+        env |= {"CAPVET_IMAGES": login.images, "CAPVET_IMAGES_ALIAS": folder_alias(login.images)}
+    return env | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
 
 
 def _is_up(login: Login) -> bool:

@@ -1,3 +1,9 @@
+{% macro correction_box(heading) %}
+    <View className="cv-correction">
+      <Header value="{{ heading }}"/>
+      <TextArea name="{{ correction }}" toName="image" value="${{ offered }}" rows="2" maxSubmissions="1" editable="true" showSubmitButton="false"/>
+    </View>
+{% endmacro %}
 <View className="cv-page {% block name %}{% endblock %}">
   {{ mark | safe }}
   <Style>

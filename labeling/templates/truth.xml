@@ -13,4 +13,5 @@
     <View className="cv-scale">
       <Header value="Yes: all that it says holds, even if it leaves things out. No: any part of it is wrong. Press 1, 2 or 3, then Ctrl+Enter."/>
     </View>
+{{ correction_box("Optional: if the caption is false, edit this until it is true.") }}
 {% endblock %}

@@ -1,5 +1,8 @@
 """One real Label Studio for all the tests here, started as a user would start it."""
 
+import contextlib
+import functools
+import json
 import os
 import re
 import shutil
@@ -7,6 +10,7 @@ import signal
 import socket
 import subprocess
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -97,12 +101,25 @@ class Api:
         body = {"result": self.result(**answers), "was_cancelled": skip}
         return self.post(f"/api/tasks/{task['id']}/annotations/", body)
 
+    def edit(self, annotation, **answers):
+        body = {"result": self.result(**answers)}
+        self.http.patch(f"/api/annotations/{annotation['id']}/", json=body).raise_for_status()
+
+    def delete(self, kind, number):
+        self.http.delete(f"/api/{kind}/{number}/").raise_for_status()
+
+    def projects(self, title):
+        listing = self.http.get("/api/projects/", params={"page_size": 100, "title": title[:30]})
+        return listing.raise_for_status().json()["results"]
+
     @staticmethod
     def result(**answers):
         return [
             {"from_name": name, "to_name": "image"}
             | (
-                {"type": "choices", "value": {"choices": [answer]}}
+                {"type": "textarea", "value": {"text": [answer]}}
+                if name == "corrected_caption"
+                else {"type": "choices", "value": {"choices": [answer]}}
                 if isinstance(answer, str)
                 else {"type": "number", "value": {"number": answer}}
             )
@@ -117,6 +134,30 @@ def api(server):
     headers = {"Authorization": f"Token {server.login.token}"}
     with httpx.Client(base_url=server.login.url, headers=headers, timeout=600) as http:
         yield Api(http)
+
+
+@pytest.fixture(scope="session")
+def colleague(running_server):
+    """The API as someone who signed up by the invitation, given their mailbox's name."""
+    import httpx
+
+    invitation = re.search(r"invitation: +(\S+)", running_server.printed)[1]
+    with contextlib.ExitStack() as clients:
+
+        @functools.cache
+        def sign_up(name):
+            http = clients.enter_context(
+                httpx.Client(base_url=running_server.login.url, timeout=600)
+            )
+            form = {"email": f"{name}@example.org", "password": "four words are enough"}
+            http.get(invitation)
+            http.post(invitation, data=form | {"csrfmiddlewaretoken": http.cookies["csrftoken"]})
+            token = http.get("/api/current-user/token").raise_for_status().json()["token"]
+            http.cookies.clear()
+            http.headers["Authorization"] = f"Token {token}"
+            return Api(http)
+
+        yield sign_up
 
 
 @pytest.fixture
@@ -159,9 +200,15 @@ def odd_scores(cli, tmp_path):
 
 @dataclass
 class Gateway:
-    """What becomes of each import in turn: `pass`, `refuse`, or `swallow` its answer."""
+    """What a team's server, or the proxy before it, does differently."""
 
+    #: What becomes of each import in turn: `pass`, `refuse`, or `swallow` its answer. It may also
+    #: go to the background, as in the other editions, and there be `done`, `failed` or `stuck`.
     imports: list[str] = field(default_factory=list)
+    #: How many refreshes of a token get a page of HTML.
+    bad_refreshes: int = 0
+    #: Called before a project is made.
+    before_create: Callable[[], object] = lambda: None
 
 
 @pytest.fixture
@@ -169,22 +216,51 @@ def gateway(server, api, monkeypatch):
     """A gateway in front of the server, which makes it a team's server that fails on cue."""
     plan = Gateway()
 
+    waiting = []
+
     class Handler(BaseHTTPRequestHandler):
         def forward(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if asked := re.search(r"/imports/(\d+)", self.path):
+                return self.reply(200, json.dumps(next(waiting[int(asked[1]) - 1])).encode())
+            if "/token/refresh" in self.path and plan.bad_refreshes:
+                plan.bad_refreshes -= 1
+                return self.send_error(502)
+            if (self.command, self.path) == ("POST", "/api/projects/"):
+                plan.before_create()
             is_import = re.search(r"/projects/\d+/import", self.path)
             fate = plan.imports.pop(0) if is_import and plan.imports else "pass"
+            if fate in ("done", "failed", "stuck"):
+                waiting.append(self.in_background(body, fate))
+                return self.reply(201, json.dumps({"import": len(waiting)}).encode())
             if fate != "refuse":
-                headers = {k: self.headers.get(k, "") for k in ("Authorization", "Content-Type")}
-                reply = api.http.request(self.command, self.path, content=body, headers=headers)
+                answer = self.ask_server(body)
             if fate != "pass":
                 return self.send_error(502)
-            self.send_response(reply.status_code)
-            self.send_header("Content-Type", reply.headers.get("Content-Type", ""))
-            self.end_headers()
-            return self.wfile.write(reply.content)
+            return self.reply(
+                answer.status_code, answer.content, answer.headers.get("Content-Type")
+            )
 
-        do_GET = do_POST = do_DELETE = forward
+        def ask_server(self, body):
+            headers = {k: self.headers.get(k, "") for k in ("Authorization", "Content-Type")}
+            return api.http.request(self.command, self.path, content=body, headers=headers)
+
+        def in_background(self, body, fate):
+            yield {"status": "created"}
+            while fate == "stuck":
+                yield {"status": "in_progress"}
+            if fate == "failed":
+                yield {"status": "failed", "error": "The disk is full."}
+            self.ask_server(body)
+            yield {"status": "completed"}
+
+        def reply(self, status, content, kind="application/json"):
+            self.send_response(status)
+            self.send_header("Content-Type", kind or "")
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_GET = do_POST = do_PATCH = do_DELETE = forward
 
         def log_message(self, *args):
             pass

@@ -2,6 +2,7 @@ import re
 import shutil
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from capvet.schemas.guidelines import GUIDELINES
@@ -46,6 +47,32 @@ def open_task(page, server, project):
     page.wait_for_function("document.querySelector('.cv-item img')?.naturalWidth > 0")
 
 
+def sign_in_as_owner(page, server):
+    sign_in(page, f"{server.login.url}/user/login/", server.login.email, server.login.password)
+
+
+def submit_button(page):
+    return page.get_by_role("button", name=re.compile("^submit( current annotation)?$", re.I))
+
+
+def drag(page, name, start, end):
+    box = page.locator(f"input[name={name}]").bounding_box()
+    x, y = (
+        (lambda value: box["x"] + 8 + (box["width"] - 16) * value / 100),
+        box["y"] + box["height"] / 2,
+    )
+    page.mouse.move(x(start), y)
+    page.mouse.down()
+    page.mouse.move(x(end), y, steps=8)
+    page.mouse.up()
+
+
+def wait_for_next(page, caption):
+    shown = "document.querySelector('.cv-caption')?.innerText"
+    loaded = "document.querySelector('.cv-item img')?.naturalWidth > 0"
+    page.wait_for_function(f"last => ({shown} || last) != last && {loaded}", arg=caption)
+
+
 def is_submission(response):
     return "/annotations" in response.url and response.request.method == "POST"
 
@@ -59,7 +86,7 @@ def test_an_invited_colleague_labels_a_task_without_scrolling(
     open_task(page, server, project)
     assert page.inner_text(".cv-caption").strip() == "A <b>car</b> was parked & $image {{x}}"
     assert "“was”" in page.inner_text(".cv-form")
-    submit = page.get_by_role("button", name=re.compile("^submit( current annotation)?$", re.I))
+    submit = submit_button(page)
     for part in (".cv-item", ".cv-form"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= submit.bounding_box()["y"]
@@ -73,14 +100,71 @@ def test_an_invited_colleague_labels_a_task_without_scrolling(
     assert set(row.accepted_prefill) == GUIDELINES.keys() - {"emotion"}
 
 
-def test_a_pair_is_judged_with_two_keys(server, page, push, label, cli, examples, tmp_path):
+def test_pairs_are_judged_and_corrected_from_the_keyboard(
+    server, page, push, label, cli, examples, tmp_path
+):
     cli("build", examples / "captions.csv", "--kinds", "random", "--out", tmp_path / "pairs")
-    (project,) = push(tmp_path / "pairs", "--limit", 2)
-    sign_in(page, f"{server.login.url}/user/login/", server.login.email, server.login.password)
+    (project,) = push(tmp_path / "pairs", "--limit", 3, "--blank")
+    sign_in_as_owner(page, server)
     open_task(page, server, project)
+    first = page.inner_text(".cv-caption")
     page.keyboard.press("3")
     with page.expect_response(is_submission):
         page.keyboard.press("Control+Enter")
+    wait_for_next(page, first)
+    page.keyboard.press("2")
+    page.fill("textarea[name=corrected_caption]", "")
+    page.keyboard.type("1 <b>car</b> & $image")
+    with page.expect_response(is_submission):
+        page.keyboard.press("Control+Enter")
     label("pull", "--out", tmp_path / "labels")
-    (row,) = pd.read_parquet(tmp_path / "labels").itertuples()
-    assert (row.is_true, row.cannot_tell) == (None, True)
+    rows = pq.read_table(
+        tmp_path / "labels", columns=["is_true", "cannot_tell", "corrected_caption"]
+    )
+    assert [tuple(row.values()) for row in rows.to_pylist()] == [
+        (None, True, None),
+        (False, False, "1 <b>car</b> & $image"),
+    ]
+
+
+def test_blank_sliders_take_a_click_on_50_and_ctrl_enter(
+    server, page, push, label, scores, tmp_path
+):
+    (project,) = push(scores, "--limit", 1, "--blank")
+    sign_in_as_owner(page, server)
+    open_task(page, server, project)
+    for name in GUIDELINES:
+        page.locator(f"input[name={name}]").click()
+    page.locator("input[name=tense]").press("End")
+    with page.expect_response(is_submission):
+        page.keyboard.press("Control+Enter")
+    label("pull", "--out", tmp_path)
+    (row,) = pq.read_table(tmp_path).to_pylist()
+    given = {name: row[f"label_{name}"] for name in GUIDELINES}
+    assert given == dict.fromkeys(GUIDELINES, 0.5) | {"tense": 1}
+
+
+@pytest.mark.parametrize("whose", ["local", "team"])
+def test_a_slider_follows_the_mouse_after_a_double_click_on_submit(
+    server, page, push, label, scores, tmp_path, whose
+):
+    if whose == "team":
+        page.route("**/sliders.js", lambda route: route.abort())
+    (project,) = push(scores, "--limit", 4)
+    sign_in_as_owner(page, server)
+    open_task(page, server, project)
+    first = page.inner_text(".cv-caption")
+    submit_button(page).dblclick()
+    wait_for_next(page, first)
+    # Whether a double-click selects the page depends on its timing, so make sure that it has.
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('.lsf-label-view'))")
+    caption = page.inner_text(".cv-caption").strip()
+    drag(page, "terms", 100, 60)
+    page.wait_for_function(
+        "document.activeElement.type != 'range' || !!document.querySelector('.cv-scripted')"
+    )
+    with page.expect_response(is_submission):
+        page.keyboard.press("Control+Enter")
+    label("pull", "--out", tmp_path)
+    labels = pd.read_parquet(tmp_path).set_index("caption")
+    assert labels.label_terms[caption] == pytest.approx(0.6)

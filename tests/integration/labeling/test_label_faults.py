@@ -1,15 +1,19 @@
 import base64
 import io
 import socket
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 from PIL import Image
 
+import capvet
+from capvet.labeling import client
 from capvet.labeling import push as pushing
 from capvet.labeling.client import TOKEN_VARIABLE, URL_VARIABLE
-from capvet.labeling.server.home import HOME_VARIABLE, image_link
+from capvet.labeling.server.home import HOME_VARIABLE, folder_alias
 
 
 def test_serve_listens_on_loopback_and_keeps_its_secrets(server):
@@ -49,9 +53,17 @@ def test_the_local_server_shows_the_image_folder_and_nothing_else(server, push, 
         assert picture.content == (server.images / task["data"]["image_name"]).read_bytes()
     (outside := server.images.parent / "notes.png").write_text("not for annotators")
     (server.images / "link.png").symlink_to(outside)
-    folder = image_link(server.login.images).name
-    for path in (f"{folder}/../notes.png", f"{folder}/link.png"):
+    folder = folder_alias(server.login.images)
+    for path in (f"{folder}/../notes.png", f"{folder}/link.png", "images-0/scene-01.png", folder):
         assert api.http.get("/data/local-files/", params={"d": path}).status_code == 404
+    signed_out = api.http.get(task["data"]["image"], headers={"Authorization": ""})
+    assert signed_out.status_code == 401
+
+
+def test_serve_makes_no_link_and_its_database_is_private(server):
+    made = list(server.home.rglob("*"))
+    assert not [path for path in made if path.is_symlink()]
+    assert {path.stat().st_mode & 0o077 for path in made if path.suffix == ".sqlite3"} == {0}
 
 
 def test_a_remote_server_gets_the_pictures_in_the_tasks(server, gateway, push, api, odd_scores):
@@ -89,11 +101,58 @@ def test_a_double_from_a_push_at_the_same_time_is_removed(push, api, scores):
     assert [task["id"] for task in api.tasks(project)] == [answered["id"]]
 
 
-def test_a_personal_token_works(server, api, push, scores, monkeypatch):
-    monkeypatch.setenv(URL_VARIABLE, server.login.url.replace("127.0.0.1", "localhost"))
+def test_two_pushes_at_once_leave_one_project_with_each_task_once(gateway, api, scores):
+    gateway.before_create = threading.Barrier(2, timeout=120).wait
+    picking = capvet.Picking(limit=6)
+    with ThreadPoolExecutor() as pool:
+        runs = [
+            pool.submit(capvet.label_push, scores, project="race", picking=picking) for _ in "ab"
+        ]
+    (project,) = api.projects("race")
+    assert {run.result()[0].link.split("/")[-2] for run in runs} == {str(project["id"])}
+    assert len({task["data"]["item_id"] for task in api.tasks(project["id"])}) == 6
+    assert project["task_number"] == 6
+
+
+def test_an_import_in_the_background_is_waited_for(gateway, push, api, scores, monkeypatch):
+    monkeypatch.setattr(pushing, "_BATCH_TASKS", 2)
+    gateway.imports += ["done", "done"]
+    (project,) = push(scores, "--limit", 4)
+    push(scores, "--limit", 4)
+    assert [task["inner_id"] for task in api.tasks(project)] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("fate", "message"),
+    [("failed", "import the tasks: The disk is full."), ("stuck", "background workers run")],
+)
+def test_an_import_that_does_not_end_well_is_explained(
+    gateway, cli, scores, monkeypatch, fate, message
+):
+    monkeypatch.setattr(client, "IMPORT_SECONDS", 0 if fate == "stuck" else 600)
+    gateway.imports.append(fate)
+    command = ("label", "push", scores, "--limit", 2, "--project", fate)
+    done = cli(*command)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    assert cli(*command).stdout.split()[-3:-1] == ["2", "2"]
+
+
+def test_a_personal_token_works_when_a_proxy_fails_its_refresh(
+    gateway, api, push, cli, scores, monkeypatch
+):
     monkeypatch.setenv(TOKEN_VARIABLE, api.post("/api/token/", {})["token"])
+    gateway.bad_refreshes = 1
     (project,) = push(scores, "--limit", 1)
     assert len(api.tasks(project)) == 1
+    gateway.bad_refreshes = 99
+    done = cli("label", "status")
+    assert (done.returncode, "(HTTP 502)" in done.stderr) == (2, True)
+
+
+def test_the_local_server_is_known_by_its_other_name(server, push, api, scores, monkeypatch):
+    monkeypatch.setenv(URL_VARIABLE, server.login.url.replace("127.0.0.1", "localhost"))
+    (project,) = push(scores, "--limit", 1)
+    assert api.tasks(project)[0]["data"]["image"].startswith("/data/local-files/")
 
 
 def test_a_wrong_token_is_named_but_not_shown(server, cli, monkeypatch):

@@ -1,11 +1,19 @@
+import doctest
 import json
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import capvet
 from capvet.folders.labels import read_consensus
 from capvet.folders.location import Location
 from capvet.schemas.guidelines import GUIDELINES
+from tests.support import ROOT
+
+STORED = Path(__file__).parent / "stored"
+FIRST_SCORES = ROOT / "tests" / "unit" / "project" / "stored" / "1" / "scores"
 
 
 def test_only_submitted_answers_are_labels_and_a_later_pull_has_the_edits(
@@ -98,15 +106,61 @@ def test_5000_tasks_come_back_once_each(push, label, cli, api, tmp_path):
 
 
 def test_our_own_exports_import_as_they_pull(push, label, cli, api, odd_scores, tmp_path):
-    (project,) = push(odd_scores)
-    for task in api.tasks(project):
-        api.answer(task, tense=50, symbols=0)
+    (project,) = push(odd_scores, "--edited", 2)
+    for task, text in zip(
+        api.tasks(project), ['A "parked" car,\nat dusk.', "[Sic] é"] * 3, strict=False
+    ):
+        assert "edited" not in json.dumps([task["data"], task["meta"]])
+        api.answer(task, tense=50, symbols=0, corrected_caption=text)
     label("pull", "--out", tmp_path / "pulled")
-    columns = ["row_id", "item_id", "image", "caption", "edited", "label_tense", "label_symbols"]
-    pulled = pd.read_parquet(tmp_path / "pulled", columns=columns).sort_values("row_id")
+    columns = ["row_id", "item_id", "image", "caption", "edited", "source_caption"]
+    columns += ["label_tense", "label_symbols", "corrected_caption"]
+
+    def read(name):
+        return pd.read_parquet(tmp_path / name, columns=columns).sort_values("row_id").fillna("")
+
+    pulled = read("pulled")
+    assert (pulled.edited.sum(), pulled.corrected_caption.nunique()) == (2, 2)
     for kind in ("JSON", "JSON_MIN", "CSV", "TSV"):
         export = api.http.get(f"/api/projects/{project}/export", params={"exportType": kind})
         (tmp_path / "export").write_bytes(export.content)
-        cli("label", "import", tmp_path / "export", "--out", tmp_path / kind)
-        read = pd.read_parquet(tmp_path / kind, columns=columns).sort_values("row_id")
-        assert read.values.tolist() == pulled.values.tolist(), kind
+        done = cli("label", "import", tmp_path / "export", "--out", tmp_path / kind)
+        assert "no column for, and" not in done.stderr
+        assert read(kind).values.tolist() == pulled.values.tolist(), kind
+
+
+def test_an_answer_to_an_unknown_field_gets_a_warning(push, label, api, scores, tmp_path):
+    (project,) = push(scores, "--limit", 1)
+    api.answer(api.tasks(project)[0], tense=50, humour=80)
+    assert "leaves out: 'humour' (1)" in label("pull", "--out", tmp_path).stderr
+
+
+def test_a_project_of_the_first_release_goes_on(server, cli, api, tmp_path):
+    stored = json.loads((STORED / "project-0.1.0.json").read_text("utf-8"))
+    project = api.post("/api/projects/", {"title": "Old", "label_config": stored["label_config"]})
+    api.post(f"/api/projects/{project['id']}/import", stored["tasks"])
+    for task in api.tasks(project["id"]):
+        api.answer(task, tense=50)
+    flags = ("--limit", 4, "--edited", 2, "--annotators", "ann,bo", "--overlap", 0.5)
+    done = cli("label", "push", FIRST_SCORES, *flags, "--project", "oldteam")
+    assert done.stdout.splitlines()[1].split()[:3] == ["Old", "0", "5"]
+    assert "corrected_caption" in api.http.get(f"/api/projects/{project['id']}/").text
+
+    cli("label", "pull", "--project", "oldteam", "--out", tmp_path / "pulled")
+    export = api.http.get(f"/api/projects/{project['id']}/export", params={"exportType": "CSV"})
+    (tmp_path / "export.csv").write_bytes(export.content)
+    cli("label", "import", tmp_path / "export.csv", "--out", tmp_path / "imported")
+    sent = {(t["data"]["row_id"], t["data"]["edited"]) for t in stored["tasks"]}
+    for name in ("pulled", "imported"):
+        labels = pd.read_parquet(tmp_path / name)
+        assert set(zip(labels.row_id, labels.edited, strict=True)) == sent
+
+
+def test_the_examples_that_need_a_server_run(server, examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(examples, "examples")
+    runner = doctest.DocTestRunner()
+    for function in (capvet.label_push, capvet.label_status, capvet.label_pull):
+        text = function.__doc__.replace("# doctest: +SKIP", "")
+        runner.run(doctest.DocTestParser().get_doctest(text, dict(function.__globals__), "", "", 0))
+    assert (runner.failures, runner.tries) == (0, 5)

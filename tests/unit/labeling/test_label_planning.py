@@ -18,7 +18,9 @@ from capvet.labeling.choose import choose
 from capvet.labeling.edits import edited_copies
 from capvet.labeling.projects import Purpose
 from capvet.labeling.records import Item
+from capvet.labeling.seal import SEAL, seal, unseal
 from capvet.labeling.tasks import task_of
+from capvet.labeling.values import parse_item
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.label_settings import Assigning, Picking
@@ -73,6 +75,26 @@ def test_uncertain_takes_the_scores_nearest_the_line():
     assert picked([table], 2, "uncertain") == ["2", "3"]
 
 
+def test_uncertain_scores_take_turns_with_the_details_that_the_model_doubts():
+    details = [0.99] * 6 + [0.01, 0.45, None]
+    table = scores(9, color=(2, 0.8), order=(3, 0.6)).append_column("match_details", [details])
+    assert picked([table], 4, "uncertain") == ["7", "2", "6", "3"]
+
+
+def test_uncertain_pairs_are_near_the_line_or_against_their_label():
+    rows = [
+        (True, 0.99, 0.9),
+        (False, 0.99, 0.98),
+        (False, 0.99, 0.02),
+        (False, 0.99, 0.48),
+        (True, None, None),
+        (True, 0.6, None),
+    ]
+    columns = dict(zip(("label", "match", "match_details"), zip(*rows, strict=True), strict=True))
+    table = pa.table({"image": ["a.jpg"] * 6, "caption": list("012345"), **columns})
+    assert picked([table], 6, "uncertain") == list("351024")
+
+
 def test_spread_finds_the_rare_violations():
     table = scores(500, tense=(1, 0.1), symbols=(2, 0.75), emotion=(3, 0.6))
     assert picked([table], 4, "spread")[:3] == ["1", "2", "3"]
@@ -103,10 +125,16 @@ def test_items_on_the_server_keep_their_place():
     assert [(a.card.item, a.assignee) for a in dealt] == [(second.item, "a"), (second.item, "b")]
 
 
+def test_an_overlap_is_added_to_items_that_were_labelled_once():
+    sent = {card.item.id: False for card in cards(5)}
+    dealt = assign(cards(5), Assigning(annotators=("a", "b")), sent)
+    assert [(a.card.item.caption, a.assignee) for a in dealt] == [("0", "a"), ("0", "b")]
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: Picking(limit=0), "--limit is 0"),
+        (lambda: Picking(limit=0), "`limit=` is 0"),
         (lambda: Picking(by="best"), "Give one of random, uncertain, spread"),
         (lambda: Assigning(annotators=("a", "a")), "Name each person once"),
         (lambda: Assigning(annotators=("a", "b"), overlap=20), "share from 0 to 1"),
@@ -165,6 +193,22 @@ def test_a_truth_task_does_not_show_the_expected_answer():
     task = task_of(Assignment(Card(item, "truth"), None, False), "picture")
     assert not re.search("color|blue", str(task["data"]))
     assert task["predictions"] == []
+
+
+def test_a_planted_violation_looks_like_any_other_task():
+    original = Item(caption="A girl is holding a kite and a bag. " * 9, row_id="7", image="a.jpg")
+    items = [original, *edited_copies([original], 10, seed=0)]
+    tasks = [task_of(Assignment(Card(item, "ratings"), None, False), "picture") for item in items]
+    assert "edited" not in str(tasks)
+    assert len({(*task["data"], len(task["data"][SEAL])) for task in tasks}) == 1
+    assert [parse_item(task["data"]) for task in tasks] == items
+
+
+@given(st.text(min_size=1), st.text(), st.text())
+def test_a_seal_opens_for_its_own_item_alone(caption, row_id, junk):
+    item = Item(caption=caption, row_id=row_id, edited=True, source_caption=junk)
+    assert Item(caption=caption, **unseal(seal(item), item)) == item
+    assert unseal(seal(item), Item(caption=caption + "!")) == unseal(junk, item) == {}
 
 
 @pytest.mark.parametrize("form", FORMS)

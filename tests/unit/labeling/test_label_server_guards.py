@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from capvet.labeling.server import launcher
 from capvet.labeling.server.home import HOME_VARIABLE, Login, login_file
+from capvet.labeling.server.inside import start
 from capvet.labeling.server.process import running
 from capvet.schemas.errors import InputError
 
@@ -16,7 +16,7 @@ def own_home(monkeypatch, tmp_path):
 def test_a_busy_port_is_refused():
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
-        with pytest.raises(InputError, match=f"port {port}: .* --port"), running(port, None):
+        with pytest.raises(InputError, match=f"port {port}: .* `port=`"), running(port, None):
             pass
 
 
@@ -40,6 +40,6 @@ def test_a_damaged_login_is_named():
 
 
 def test_the_hook_lets_only_this_machine_be_looked_up():
-    launcher.refuse_call_outs("socket.getaddrinfo", ("127.0.0.1", 80))
+    start.refuse_call_outs("socket.getaddrinfo", ("127.0.0.1", 80))
     with pytest.raises(PermissionError, match="no other host"):
-        launcher.refuse_call_outs("socket.getaddrinfo", ("tips.invalid", 443))
+        start.refuse_call_outs("socket.getaddrinfo", ("tips.invalid", 443))

@@ -1,9 +1,8 @@
-"""The script that starts Label Studio, run by the Python of Label Studio's own environment.
+"""Starts Label Studio with what it has no setting for.
 
-It adds what Label Studio has no setting for.
+The files of this folder run inside Label Studio's own environment, where capvet is not installed.
 """
 
-import functools
 import os
 import sys
 import threading
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 _LOOPBACK = (None, "localhost", "127.0.0.1", "::1")
-_ROOT_VARIABLE = "LABEL_STUDIO_LOCAL_FILES_DOCUMENT_ROOT"
 
 
 def refuse_call_outs(event: str, args: tuple[Any, ...]) -> None:
@@ -23,27 +21,28 @@ def refuse_call_outs(event: str, args: tuple[Any, ...]) -> None:
         raise PermissionError(f"capvet label serve lets Label Studio call no other host: {args[0]}")
 
 
-def refuse_links_out(root: str, event: str, args: tuple[Any, ...]) -> None:
-    """An audit hook that keeps a link in the image folder from serving a file outside it."""
-    if event != "open" or not isinstance(args[0], str) or not args[0].startswith(root + os.sep):
-        return
-    file = Path(args[0])
-    folder = Path(root, file.relative_to(root).parts[0])
-    if not file.resolve().is_relative_to(folder.resolve()):
-        raise PermissionError(f"{file} leads out of the image folder")
-
-
 def exit_with_parent() -> None:
     """Standard input is a pipe from capvet, which closes however capvet ends, kill -9 included."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 
 
+def extend_settings(label_studio: str) -> None:
+    """Put this folder's addresses and templates ahead of Label Studio's own."""
+    from django.conf import settings
+
+    here = str(Path(__file__).parent)
+    sys.path[:0] = [label_studio, here]
+    os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
+    settings.TEMPLATES[0]["DIRS"].insert(0, here)
+    settings.ROOT_URLCONF = "capvet_urls"
+
+
 if __name__ == "__main__":
+    os.umask(0o077)
     sys.addaudithook(refuse_call_outs)
-    sys.addaudithook(functools.partial(refuse_links_out, os.environ[_ROOT_VARIABLE]))
     threading.Thread(target=exit_with_parent, daemon=True).start()
+    from label_studio import server
 
-    from label_studio.server import main
-
-    main()
+    extend_settings(server.LS_PATH)
+    server.main()

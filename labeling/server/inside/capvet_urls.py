@@ -1,0 +1,37 @@
+"""Label Studio's addresses, with the pictures of one folder and the script for the sliders."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from core.urls import urlpatterns as label_studios
+from django.http import HttpResponseNotFound
+from django.urls import path
+from django.views.static import serve
+from rest_framework.decorators import api_view
+
+
+@api_view(["GET"])
+def picture(request: Any) -> Any:
+    """A file of the image folder, for anyone signed in. No link may lead out of the folder.
+
+    Label Studio's own view would need the folder's parent as its root, and any account could then
+    open the folders beside it.
+    """
+    alias, _, name = request.GET.get("d", "").partition("/")
+    if alias != os.environ.get("CAPVET_IMAGES_ALIAS") or "\0" in name:
+        return HttpResponseNotFound()
+    folder = Path(os.environ["CAPVET_IMAGES"])
+    file = (folder / name).resolve()
+    if not (file.is_relative_to(folder) and file.is_file()):
+        return HttpResponseNotFound()
+    return serve(request, file.name, file.parent)
+
+
+urlpatterns = [
+    path("data/local-files/", picture),
+    path(
+        "capvet/sliders.js", serve, {"path": "sliders.js", "document_root": Path(__file__).parent}
+    ),
+    *label_studios,
+]
