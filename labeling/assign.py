@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from capvet.labeling.cards import Card
+from capvet.labeling.card import Card
 from capvet.labeling.projects import is_ruling
 from capvet.schemas.label_settings import Assigning
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from capvet.labeling import pages
 from capvet.labeling.assign import Assignment, assign
-from capvet.labeling.cards import Card
+from capvet.labeling.card import Card
 from capvet.labeling.client import Studio
 from capvet.labeling.held import Held, disputed_in, held_by, without_doubles
 from capvet.labeling.pictures import NO_PICTURE, Pictures

@@ -17,7 +17,7 @@ PUBLIC = {
 }
 #: Their examples need more than the plain install, so integration tests run them.
 NEED_MODELS = ("train_compliance", "train_validator")
-NEED_LABEL_STUDIO = ("label_serve", "label_push", "label_pull")
+NEED_LABEL_STUDIO = ("label_serve", "label_push", "label_status", "label_pull")
 
 
 def examples_of(name):

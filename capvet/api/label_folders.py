@@ -46,7 +46,7 @@ def label_pull(
     it is the name that ``out`` was pulled from, or else ``"capvet"``, or else the only one on the
     server.
 
-    >>> label_pull("labels", project="first").written  # doctest: +SKIP
+    >>> capvet.label_pull("labels", project="spring").written
     0
     """
     folder, studio = Location.of(out), connect()
@@ -82,7 +82,7 @@ def label_import(
 
     A row with a value out of range is rejected, and kept with its line in ``_rejects``.
 
-    >>> label_import("examples/labels.csv", "labels").written
+    >>> capvet.label_import("examples/labels.csv", "labels").written
     149
     """
     harvest, fingerprints = read_files(inputs, reading)
@@ -103,8 +103,8 @@ def label_import(
 def label_agreement(labels: StrPath) -> LabelSummary:
     """How far the annotators of a labels folder agree, and what they dispute.
 
-    >>> _ = label_import("examples/labels.csv", "labels")
-    >>> label_agreement("labels").items
+    >>> _ = capvet.label_import("examples/labels.csv", "labels")
+    >>> capvet.label_agreement("labels").items
     149
     """
     folder = Location.of(labels)

@@ -12,6 +12,7 @@ from capvet.labeling.projects import list_projects, select_projects
 from capvet.labeling.pull import progress_of
 from capvet.labeling.server.home import login_file
 from capvet.labeling.server.process import running
+from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.errors import InputError, require_extra
 from capvet.schemas.label_results import LocalServer, Progress, Pushed
 from capvet.schemas.label_settings import DEFAULT_PROJECT, Assigning, Picking
@@ -19,15 +20,16 @@ from capvet.schemas.paths import StrPath
 
 
 @contextlib.contextmanager
+@plain_arguments
 def label_serve(*, images: StrPath | None = None, port: int = 8080) -> Iterator[LocalServer]:
     """Run a Label Studio on 127.0.0.1 for the length of a ``with`` block.
 
     The first call installs it. It can read the folder ``images`` and no other. Its projects and
     labels outlast it, and the other functions find it by themselves.
 
-    >>> with label_serve(images="examples/images") as server:  # doctest: +SKIP
+    >>> with capvet.label_serve(images="examples/images", port=8931) as server:
     ...     print(server.url)
-    http://127.0.0.1:8080
+    http://127.0.0.1:8931
     """
     require_extra("labeling", "Running Label Studio")
     folder = None if images is None else Path(images).expanduser()
@@ -38,6 +40,7 @@ def label_serve(*, images: StrPath | None = None, port: int = 8080) -> Iterator[
         yield LocalServer(login.url, login.email, login_file(), invitation, login.images, wait)
 
 
+@plain_arguments
 def label_push(
     folder: StrPath,
     *,
@@ -52,11 +55,12 @@ def label_push(
     that a labels folder was pulled from, or else ``"capvet"``. ``images`` is by default the folder
     that ``folder`` was made with, or else the one that the local server shows.
 
-    >>> import capvet
     >>> _ = capvet.score("examples/captions.csv", "scores")
-    >>> label_push("scores", project="first", picking=Picking(limit=5))[0].added  # doctest: +SKIP
-    5
+    >>> (pushed,) = capvet.label_push("scores", project="spring", picking=capvet.Picking(limit=5))
+    >>> pushed.project, pushed.added
+    ('spring: ratings', 5)
     """
+    from capvet.labeling.card import with_fixes
     from capvet.labeling.cards import cards_of
     from capvet.labeling.pictures import Pictures
     from capvet.labeling.push import push
@@ -71,6 +75,8 @@ def label_push(
         raise InputError(f"Annotators need the pictures to judge {source}. Add `images=`.")
     pictures = Pictures(studio.served, root)
     cards = cards_of(source, manifest, picking, pictures.has)
+    if assigning.prefill != "none":
+        cards = with_fixes(cards)
     if project is None and manifest.kind == "labels":
         project = study_of(manifest, list_projects(studio))
     return push(studio, project or DEFAULT_PROJECT, cards, assigning, pictures)
@@ -79,7 +85,7 @@ def label_push(
 def label_status(*, project: str | None = None) -> list[Progress]:
     """How far each annotator is. ``project`` is as for ``label_pull``.
 
-    >>> [(row.done, row.left) for row in label_status(project="first")]  # doctest: +SKIP
+    >>> [(row.done, row.left) for row in capvet.label_status(project="spring")]
     [(0, 5)]
     """
     studio = connect()

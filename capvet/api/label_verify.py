@@ -31,12 +31,12 @@ def label_verify(
 
     An earlier copy of the same pairs is brought up to date.
 
-    >>> import capvet, pandas as pd
+    >>> import pandas as pd
     >>> _ = capvet.build("examples/captions.csv", "pairs", recipe=capvet.Recipe(kinds=("random",)))
     >>> judged = pd.read_parquet("pairs").query("label").head(1)
     >>> judged[["image", "caption"]].assign(is_true="yes").to_csv("truth.csv", index=False)
     >>> _ = capvet.label_import("truth.csv", "truth")
-    >>> label_verify("pairs", "truth", "verified").written
+    >>> capvet.label_verify("pairs", "truth", "verified").written
     1
     """
     source, answers, copy = map(Location.of, (pairs, labels, out))

@@ -1,4 +1,3 @@
-import doctest
 import json
 import shutil
 from pathlib import Path
@@ -6,10 +5,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-import capvet
 from capvet.folders.labels import read_consensus
 from capvet.folders.location import Location
+from capvet.labeling.server.home import HOME_VARIABLE
 from capvet.schemas.guidelines import GUIDELINES
+from tests.examples import run_examples
 from tests.support import ROOT
 
 STORED = Path(__file__).parent / "stored"
@@ -156,11 +156,25 @@ def test_a_project_of_the_first_release_goes_on(server, cli, api, tmp_path):
         assert set(zip(labels.row_id, labels.edited, strict=True)) == sent
 
 
-def test_the_examples_that_need_a_server_run(server, examples, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(examples, "examples")
-    runner = doctest.DocTestRunner()
-    for function in (capvet.label_push, capvet.label_status, capvet.label_pull):
-        text = function.__doc__.replace("# doctest: +SKIP", "")
-        runner.run(doctest.DocTestParser().get_doctest(text, dict(function.__globals__), "", "", 0))
-    assert (runner.failures, runner.tries) == (0, 5)
+def test_the_examples_that_need_a_server_run(server, tmp_path, monkeypatch):
+    for name in ("label_push", "label_status", "label_pull"):
+        run_examples(name, tmp_path)
+    # A copy of the database spares the second server its first start.
+    monkeypatch.setenv(HOME_VARIABLE, str(shutil.copytree(server.home, tmp_path / "home")))
+    run_examples("label_serve", tmp_path)
+
+
+def test_a_false_caption_and_its_correction_become_a_pair(
+    push, label, cli, api, examples, tmp_path
+):
+    pairs, labels, fixed = (tmp_path / name for name in ("pairs", "labels", "fixed"))
+    cli("build", examples / "captions.csv", "--kinds", "random", "--out", pairs)
+    (project,) = push(pairs, "--limit", 2, "--by", "spread")
+    (task,) = (task for task in api.tasks(project) if task["meta"]["kind"] == "random")
+    api.answer(task, is_true="No", corrected_caption="A drawing of a quiet street.")
+    label("pull", "--out", labels)
+    done = cli("fix", pairs, "--corrections", labels, "--out", fixed)
+    assert done.returncode == 0, done.stderr
+    rows = pd.read_parquet(fixed).query(f"image == '{task['data']['image_name']}'")
+    truth = dict(zip(rows.caption, rows.label, strict=True))
+    assert (truth["A drawing of a quiet street."], truth[task["data"]["caption"]]) == (True, False)

@@ -13,7 +13,8 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.labeling import pages
 from capvet.labeling.assign import Assignment, assign
-from capvet.labeling.cards import Card, cards_of
+from capvet.labeling.card import Card, rating_card, with_fixes
+from capvet.labeling.cards import cards_of
 from capvet.labeling.choose import choose
 from capvet.labeling.edits import edited_copies
 from capvet.labeling.projects import Purpose
@@ -170,6 +171,27 @@ def test_ratings_are_prefilled_in_tens_with_the_findings(cli, tmp_path):
     assert all(percent % 10 == 0 for percent in card.prefill.values())
     assert card.prefill["tense"] <= 70 and "“ran”" in card.notes["tense"]
     assert sum(card.item.edited for card in folder_cards(tmp_path / "scores", edited=3)) == 3
+
+
+@pytest.mark.parametrize("form", ["ratings", "truth"])
+def test_the_box_starts_with_our_fix_only_where_prefill_is_on(form):
+    flawed = with_fixes([Card(Item(caption="An image of a dog on a rug."), form)])
+
+    def offered(prefill):
+        (dealt,) = assign(flawed, Assigning(prefill=prefill), {})
+        return task_of(dealt, "picture")["data"]["offered_caption"]
+
+    assert (offered("all"), offered("none")) == ("A dog on a rug.", "An image of a dog on a rug.")
+
+
+def test_a_ratings_task_says_what_the_model_doubts():
+    claims = [
+        {"start": 2, "end": 5, "probability": 0.1, "seen": "blue"},
+        {"start": 6, "end": 9, "probability": 0.9, "seen": None},
+    ]
+    row = scores(1).to_pylist()[0] | {"findings": [], "match_details": 0.2, "match_claims": claims}
+    card = rating_card(Item(caption="A red bus."), row)
+    assert card.notes["corrected_caption"] == "A model doubts “red” (it sees blue)."
 
 
 def test_a_ruling_leaves_blank_what_is_in_dispute(imported, tmp_path):
