@@ -196,15 +196,14 @@ class Bench:
             found = judge_files(
                 self._details, [(image, text) for _, *both in probes for text in both]
             )
-
-            def cells(text: str) -> tuple[str, str, str]:
-                verdict = found[image, text]
-                return text, f"{verdict.match:.2f}", f"{verdict.match_details:.2f}"
-
+            cells = {
+                text: (text, f"{verdict.match:.2f}", f"{verdict.match_details:.2f}")
+                for (_, text), verdict in found.items()
+            }
             print(f"\nProbes of {name}")
             print_table(
                 ("focus", "true", "match", "details", "false", "match", "details"),
-                [(focus, *cells(true), *cells(false)) for focus, true, false in probes],
+                [(focus, *cells[true], *cells[false]) for focus, true, false in probes],
             )
 
     def machine(self) -> None:

@@ -1,5 +1,7 @@
 """Measuring a validator on true and false captions, or a scorer on labels."""
 
+from typing import Any
+
 import msgspec
 
 from capvet.folders.location import Location
@@ -10,6 +12,7 @@ from capvet.models.compliance.evaluate import evaluate_labels
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
 from capvet.models.validators.rows import judge_identity, validator_of
+from capvet.progress import log
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
@@ -92,7 +95,20 @@ def evaluate(
         details_model=details_model,
         precision=precision,
     )
+    if stored and (verifier := stored.settings.get("verified_by")):
+        _warn_if_chosen_by(verifier, judge_identity(matching))
     return _evaluate_validator(chosen, place, matching, out, overwrite)
+
+
+def _warn_if_chosen_by(verifier: dict[str, Any], judge: dict[str, Any]) -> None:
+    for part, identity in judge.items():
+        if identity["name"] == verifier.get(part, {}).get("name"):
+            log.warning(
+                "These rows were chosen by %s when they were built with `verify=True`, "
+                "so its accuracy on them is too high.",
+                identity["name"],
+            )
+            return
 
 
 def _evaluate_validator(

@@ -64,7 +64,8 @@ def _spelled(word: str) -> str:
 
 def _begins(token: str, words: Sequence[str]) -> bool:
     """A model says "wood" for wooden, and starts "skateboard" with "skate"."""
-    return any(word == token or (len(token) > 1 and word.startswith(token)) for word in words)
+    is_start = len(token) > 1 and token.isalpha()
+    return any(word == token or (is_start and word.startswith(token)) for word in words)
 
 
 def _can_replace(kind: str, word: str) -> bool:

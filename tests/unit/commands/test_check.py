@@ -77,3 +77,26 @@ def test_an_empty_frame_gets_the_columns():
 def test_a_frame_without_captions_is_refused():
     with pytest.raises(capvet.InputError, match=r"found: a, b\)\. Name it with caption_column"):
         capvet.score_frame(pd.DataFrame({"a": [1], "b": [2]}))
+
+
+def test_a_bare_caption_is_told_what_is_missing(cli):
+    bare, full = "A dog.", "A brown dog jumps over a fallen log in a snowy forest."
+    result = capvet.check(bare)
+    assert result.usefulness < capvet.check(full).usefulness
+    assert f"missing: {result.missing[0]}" in cli("check", bare).stdout
+
+
+def test_an_empty_decorative_image_is_no_fault(cli):
+    run = cli("check", "", "--role", "decorative")
+    assert (run.returncode, "(decorative)" in run.stdout) == (0, True)
+
+
+def test_fix_shows_each_change_and_checks_the_mended_text(cli):
+    text = "Image of a dog in a field."
+    printed = json.loads(cli("check", text, "--fix", "--json").stdout)
+    assert (printed["original_caption"], printed["caption"]) == (text, "A dog in a field.")
+    assert printed["findings"] == []
+    assert cli("check", text, "--fix").stdout.startswith(printed["fixes"][0]["rule"])
+    assert cli("check", PAST, "--fix").stdout.startswith("Nothing to fix safely.")
+    assert "A dog runs across a field." in cli("check", PAST, "--fix", "--unsafe").stdout
+    assert "fixes of --fix" in cli("check", PAST, "--unsafe").stderr

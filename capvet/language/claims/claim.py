@@ -1,0 +1,49 @@
+"""What a claim is."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An open question, such as "what color is the bus?", and what the caption would answer."""
+
+    question: str
+    #: Any of these agrees with the claim.
+    stated: tuple[str, ...]
+    #: These neither agree nor disagree: "white", for the "black" of a black and white dog.
+    allowed: tuple[str, ...] = ()
+
+
+class Opposite(NamedTuple):
+    """A word that cannot be true along with the claim's own, and the question about it."""
+
+    word: str
+    question: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One thing that a caption says, in the words ``caption[start:end]``."""
+
+    #: One of `CLAIM_KINDS`.
+    kind: str
+    start: int
+    end: int
+    #: Its answer is yes if the claim is true, or for a negation no.
+    question: str
+    #: Whether the things that it speaks of are there at all.
+    premises: tuple[str, ...] = ()
+    choice: Choice | None = None
+    opposite: Opposite | None = None
+    #: The question the other way round.
+    reverse: str | None = None
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence that makes claims."""
+
+    #: The whole of it as one question. None if that would take in a denial or a guess.
+    question: str | None
+    claims: tuple[Claim, ...]

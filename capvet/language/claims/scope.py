@@ -1,0 +1,74 @@
+"""What all the kinds of claim share: what can be seen, opposite words, and a claim's span."""
+
+import itertools
+import re
+from collections.abc import Callable
+from typing import TypeGuard
+
+from capvet.language.claims.claim import Claim, Opposite
+from capvet.language.claims.wording import Wording, doing
+from capvet.language.structure import Action, Phrase, Relation, Sentence, Thing, Word
+from capvet.language.vocabulary import listed
+
+#: No claim's span has more words.
+MOST_WORDS = 6
+# A "no" or a "not" so many words before a denied phrase is part of its claim.
+_NEGATOR_REACH = 3
+_WORD = re.compile(r"\S+")
+
+# A word with two opposites takes that of the pair which it starts, or else of its first pair.
+_PAIRS = [
+    pair.strip().split(":")
+    for pair in ["in front of:behind", " on top of:under", " above:below", " over:under", " underneath:on top of", " beneath:on top of", " inside:outside", " inside of:outside of", " into:out of", " up:down", " toward:away from", " towards:away from", " at the top of:at the bottom of", " on:next to", " beside:on", " to the left of:to the right of", " on the left of:on the right of", " left:right", " background:foreground", " indoors:outdoors", " uphill:downhill", " day:night", " daytime:night", " nighttime:day", " evening:day", " dusk:day", " sunset:day", " dark:day", " man:woman", " boy:girl", " guy:lady", " male:female", " large:small", " big:small", " little:big", " tall:short", " long:short", " young:old", " open:closed", " empty:full", " clean:dirty", " wet:dry", " sunny:cloudy", " sitting:standing", " walking:running", " throwing:catching", " pushing:pulling"]
+]
+OPPOSITES = {second: first for first, second in reversed(_PAIRS)} | dict(_PAIRS)
+
+
+def opposite(word: str, question: Callable[[str], str]) -> Opposite | None:
+    """The opposite of ``word`` if it has one, and the question that is made of that."""
+    other = OPPOSITES.get(word)
+    return Opposite(other, question(other)) if other else None
+
+
+def is_visible(thing: Thing | None) -> TypeGuard[Thing]:
+    """Whether a look at the picture could tell if the thing is there."""
+    if thing is None or thing.category == "unseen" or thing.hedged:
+        return False
+    is_word = thing.noun[0].isalpha() and thing.lemma not in listed("feelings", "negators")
+    return is_word and not (thing.is_name or thing.head.quoted)
+
+
+def is_shown(action: Action | None) -> TypeGuard[Action]:
+    """Whether a look at the picture could tell if the action is done."""
+    if action is None or action.hedged or action.verb.quoted:
+        return False
+    unseen = listed("empty_verbs", "inner_acts", "feelings")
+    return action.lemma not in unseen and action.verb.text not in unseen
+
+
+class Scope:
+    """One sentence of a caption, and how its things are spoken of."""
+
+    def __init__(self, caption: str, sentence: Sentence) -> None:
+        self.caption, self.sentence, self.say = caption, sentence, Wording(sentence)
+
+    def claim(self, kind: str, phrase: Phrase, first: Word, last: Word, question: str) -> Claim:
+        """A claim over some words of ``phrase``, or a negation if the caption denies that."""
+        if phrase.negated:
+            near = self.sentence.words[max(first.at - _NEGATOR_REACH, 0) : first.at + 1]
+            kind, first = "negation", next((w for w in near if w.text in listed("negators")), first)
+            first = self.sentence.word(first.at - 1) if first.text == "n't" and first.at else first
+        words = _WORD.finditer(self.caption, first.start, last.end)
+        *_, kept = itertools.islice(words, MOST_WORDS)
+        return Claim(kind, first.start, kept.end(), question)
+
+    def premises(self, *things: Thing | None) -> tuple[str, ...]:
+        """The questions whether these are there."""
+        return tuple(self.say.exists(t) for t in things if is_visible(t) and not t.negated)
+
+    def verb_before(self, relation: Relation) -> str | None:
+        """The "sitting" of "sitting on a bench", if the relation's own subject does nothing else."""
+        action = relation.action
+        if is_shown(action) and action.subject is relation.subject and not action.objects:
+            return doing(action)
+        return None

@@ -1,0 +1,99 @@
+"""Details asked of an endpoint, through ``check``, ``score`` and ``evaluate``."""
+
+import json
+import math
+
+import pyarrow.parquet as pq
+import pytest
+
+import capvet
+
+
+@pytest.fixture
+def sees_red(endpoint):
+    """The server's model sees red, and says yes to whatever does not name another colour."""
+
+    def reply(path, body):
+        if body is None:
+            return 200, {"data": [{"id": "tiny-vlm"}]}, {}
+        question = body["messages"][0]["content"][1]["text"]
+        wrong = "train" in question or ("blue" in question and "even if" not in question)
+        chances = {"Yes": 0.1, "No": 0.9} if wrong else {"Yes": 0.9, "No": 0.1}
+        chances = {"Red": 0.9} if question.startswith("What color") else chances
+        top = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]
+        first = {**top[0], "top_logprobs": top}
+        return 200, {"choices": [{"message": {}, "logprobs": {"content": [first]}}]}, {}
+
+    endpoint.reply = reply
+    return endpoint
+
+
+def test_check_marks_the_doubted_word_and_says_what_it_sees(cli, sees_red, pictures):
+    flags = ("--image", pictures / "red.png", "--validator", sees_red.url)
+    lines = cli("check", "A blue bus on a road.", *flags, "--details").stdout.splitlines()
+    assert lines[:2] == ["A blue bus on a road.", "  ^^^^ color 0.10: red, not blue"]
+    assert lines[-2:] == [
+        "details 0.10: probably something is false (4 claims checked)",
+        "  red, not blue",
+    ]
+    assert "Is there a blue bus? Answer yes or no." in sees_red.questions
+    unasked = cli("check", "A red bus on a road.", *flags).stdout
+    assert "were not checked" in unasked
+
+
+def test_an_unsafe_fix_puts_the_colour_right(sees_red, pictures):
+    picture = {"image": pictures / "red.png", "validator": sees_red.url, "details": True}
+    result = capvet.check("A blue bus on a road.", fix=True, unsafe=True, **picture)
+    assert (result.caption, result.match_details) == ("A red bus on a road.", pytest.approx(0.9))
+    assert capvet.check("A blue bus on a road.", fix=True, **picture).fixes == ()
+
+
+def test_score_adds_both_columns_beside_a_sources_own(cli, sees_red, pictures, tmp_path):
+    (corpus := tmp_path / "captions.csv").write_text(
+        "image,caption,match_details\nred.png,A red bus.,mine\nred.png,A blue bus.,mine\n"
+        "red.png,A long train.,mine\ngone.png,A red bus.,mine\n"
+    )
+    flags = ("--images", pictures, "--validator", sees_red.url, "--out", tmp_path / "out")
+    assert cli("score", corpus, *flags, "--details").returncode == 0
+    rows = pq.read_table(tmp_path / "out").to_pydict()
+    assert rows["match_details"] == ["mine"] * 4
+    assert rows["capvet_match_details"] == pytest.approx([0.9, 0.1, 0.1, None])
+    assert [claim["seen"] for claim in rows["match_claims"][1]] == ["red", None]
+    assert rows["match_claims"][2:] == [[], None]
+    assert sees_red.questions.count("Is there a bus? Answer yes or no.") == 1
+    assert "holds another job" in cli("score", corpus, *flags).stderr
+
+
+def test_evaluate_says_how_often_the_edit_is_doubted(cli, sees_red, pictures, tmp_path):
+    (foils := tmp_path / "foils.csv").write_text(
+        "image,caption,negative,kind\nred.png,A red bus.,A blue bus.,color\n"
+        "red.png,A red bus on a road.,A red bus on a beach.,context\n"
+    )
+    flags = ("--images", pictures, "--validator", sees_red.url, "--out", tmp_path / "out")
+    result = json.loads(cli("evaluate", foils, *flags, "--details", "--json").stdout)
+    assert (result["column"], result["edited"], result["located"]["value"]) == (
+        "match_details",
+        2,
+        0.5,
+    )
+    kinds = {
+        k["kind"]: (k["accuracy"]["value"], k["located"] and k["located"]["value"])
+        for k in result["kinds"]
+    }
+    assert kinds == {"positive": (1, None), "color": (1, 1), "context": (0, 0)}
+    assert "A <mark>blue</mark> bus." in (tmp_path / "out/_report.html").read_text(encoding="utf-8")
+    assert "weakest claim is on the edit" in cli("evaluate", foils, *flags, "--details").stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--details",), "need a picture"),
+        (("--image", "a.png", "--no-details", "--details-model", "m"), "only with --details"),
+        (("--image", "a.png", "--validator", "none"), "judges nothing"),
+    ],
+)
+def test_flags_that_do_not_go_together(cli, flags, message):
+    run = cli("check", "A bus.", *flags)
+    assert run.returncode == 2
+    assert message in run.stderr
