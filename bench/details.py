@@ -230,7 +230,7 @@ class Bench:
         gaps, flips = np.abs(int8 - exact), (int8 >= MATCH_THRESHOLD) != (exact >= MATCH_THRESHOLD)
         print(
             f"\nint8 against float32 on {len(gaps)} captions: match_details differs by "
-            f"{gaps.mean():.4f} on average and {gaps.max():.3f} at most; {flips.sum()} change sides."
+            f"{gaps.mean():.4f} on average and {gaps.max():.3f} at most; {flips.sum()} cross 0.5."
         )
 
 

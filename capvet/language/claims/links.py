@@ -34,7 +34,7 @@ def _action(scope: Scope, action: Action, subject: Thing, target: Thing | None) 
     def question(word: str) -> str:
         return say.whether(subject, word, target and say.done_to(target))
 
-    follows = target and target is action.objects[0] and target.last.at > action.last.at
+    follows = target and target is action.objects[0] and target.start >= action.end
     last = target.last if target and follows else action.last
     claim = scope.claim("action", denial, action.verb, last, question(verb))
     others = tuple(doing(each).split()[0] for each in scope.sentence.actions)
@@ -57,7 +57,8 @@ def of_relations(scope: Scope) -> Iterator[Claim]:
         places = word in listed("placing") or word.endswith(" of")
         there = landmark.noun in listed("regions") or is_visible(landmark)
         worn = landmark.category == "worn" and scope.say.wearer(landmark) is subject
-        denied = landmark.negated and not relation.negated
+        # "With no dog" says no more than "no dog" does.
+        denied = landmark.negated and (word == "with" or not relation.negated)
         if places and there and not (worn or denied or landmark.lemma in listed("times")):
             yield _relation(scope, relation, subject)
 

@@ -1,4 +1,4 @@
-"""Writes ``blip_reference.json``. Run it from the root, with `transformers` and `torch` installed."""
+"""Writes ``blip_reference.json``. Run it from the root. It needs `transformers` and `torch`."""
 
 import json
 from pathlib import Path

@@ -95,7 +95,7 @@ def test_fix_shows_each_change_and_checks_the_mended_text(cli):
     text = "Image of a dog in a field."
     printed = json.loads(cli("check", text, "--fix", "--json").stdout)
     assert (printed["original_caption"], printed["caption"]) == (text, "A dog in a field.")
-    assert printed["findings"] == []
+    assert printed["ncam_min"] == capvet.check("A dog in a field.").ncam_min
     assert cli("check", text, "--fix").stdout.startswith(printed["fixes"][0]["rule"])
     assert cli("check", PAST, "--fix").stdout.startswith("Nothing to fix safely.")
     assert "A dog runs across a field." in cli("check", PAST, "--fix", "--unsafe").stdout

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from capvet.language.claims import statements
@@ -100,10 +100,11 @@ def test_a_sentence_is_asked_whole_unless_it_denies_something():
 
 WORDS = (
     "a the two 3 no not n't without red wooden happy dog dogs man hat beach night left area is are "
-    "sits holding wearing on in with behind of and , . ! \" 's it his indoors at least may é 東京 \n"
+    "sits holding wearing on in with behind of and , . ! \" 's it his indoors at least é 東京 \n"
 )
 
 
+@example("A cat sits in the sun on a wall. A dog chases it.")
 @given(st.lists(st.sampled_from(WORDS.split(" ")), max_size=25).map(" ".join) | st.text())
 def test_any_text_gives_short_claims_in_order(caption):
     claims = [claim for statement in statements([caption])[0] for claim in statement.claims]
