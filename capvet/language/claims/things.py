@@ -129,7 +129,8 @@ def _count(scope: Scope, thing: Thing, count: Attribute) -> Claim | None:
     )
     claim = scope.claim("count", count, count.first, count.last, question)
     if exact is None or before == "at least":
-        stated = (*map(str, range(exact or _SEVERAL, _COUNTABLE)), *_MANY_WORDS)
+        fewest = exact or (2 if count.text in ("a number of", "multiple") else _SEVERAL)
+        stated = (*map(str, range(fewest, _COUNTABLE)), *_MANY_WORDS)
     else:
         stated = (str(exact),)
     return replace(claim, choice=Choice(f"how many {many} are there?", stated)) if alone else claim
