@@ -31,6 +31,7 @@ from .schemas.errors import MissingExtraError as MissingExtraError
 from .schemas.errors import ServiceError as ServiceError
 from .schemas.evaluation import Evaluation as Evaluation
 from .schemas.finding import Finding as Finding
+from .schemas.fixes import Fix as Fix
 from .schemas.label_settings import Assigning as Assigning
 from .schemas.label_settings import Picking as Picking
 from .schemas.recipe import Recipe as Recipe

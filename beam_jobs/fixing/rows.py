@@ -12,6 +12,7 @@ from capvet.models.scorer import load_scorer
 from capvet.ncam.fixes.details import contradicted
 from capvet.ncam.fixes.mender import Mended, Mender
 from capvet.schemas.config import Config
+from capvet.schemas.fixes import Fix
 from capvet.schemas.own_columns import own_column
 from capvet.schemas.settings import Scoring
 
@@ -23,6 +24,8 @@ class Changes:
     captions: int = 0
     #: The number of captions, by rule.
     rules: dict[str, int] = field(default_factory=dict)
+    #: The first fix of each rule.
+    examples: dict[str, Fix] = field(default_factory=dict)
     #: Changed captions that keep the ``match`` of their earlier wording, and those that lose it.
     match_kept: int = 0
     match_lost: int = 0
@@ -33,6 +36,7 @@ class Changes:
         return Changes(
             self.captions + other.captions,
             dict(Counter(self.rules) + Counter(other.rules)),
+            other.examples | self.examples,
             self.match_kept + other.match_kept,
             self.match_lost + other.match_lost,
             self.added + other.added,
@@ -69,9 +73,10 @@ class RowFixer:
         for old, new, is_void, match in zip(
             before, mended, void, columns.values(rows, "match"), strict=True
         ):
-            if made := {fix.rule for fix in new.fixes[len(old.fixes) :]}:
+            if made := {fix.rule: fix for fix in reversed(new.fixes[len(old.fixes) :])}:
                 changes.captions += 1
                 changes.rules |= {rule: changes.rules.get(rule, 0) + 1 for rule in made}
+                changes.examples = made | changes.examples
                 changes.match_lost += match is not None and is_void
                 changes.match_kept += match is not None and not is_void
         rows = columns.with_moved_claims(columns.without_verdicts(rows, void), mended)

@@ -17,7 +17,7 @@ from capvet.folders.shards import list_shards, stream_shards
 from capvet.report import write_report
 from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.errors import InputError
-from capvet.schemas.fixes import CORRECTED
+from capvet.schemas.fixes import CORRECTED, Fix
 from capvet.schemas.pair_summary import PairSummary
 from capvet.schemas.pairs import KINDS
 from capvet.schemas.paths import StrPath
@@ -35,6 +35,8 @@ class FixResult:
     #: The number of captions that were changed, in all and by rule.
     changed: int
     rules: dict[str, int]
+    #: One change that each rule made.
+    examples: dict[str, Fix]
     #: In a pairs folder: the rows added for false captions and their corrections.
     added: int
     #: Of a scores folder: its figures before and after.
@@ -92,7 +94,9 @@ def fix(
         for each in (source, target)
     )
     rules = dict(sorted(changes.rules.items(), key=lambda item: (-item[1], item[0])))
-    return FixResult(done.written, changes.captions, rules, changes.added, before, after)
+    return FixResult(
+        done.written, changes.captions, rules, changes.examples, changes.added, before, after
+    )
 
 
 def _pair_summary(source: Location, fixed: Location) -> PairSummary:

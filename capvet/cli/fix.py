@@ -1,5 +1,6 @@
 """``capvet fix``: a scores folder in, the same rows out with their captions mended."""
 
+import textwrap
 from argparse import ArgumentParser, Namespace
 
 from capvet.api.fix import fix
@@ -7,6 +8,7 @@ from capvet.cli import options
 from capvet.cli.terminal import print_table, printable
 from capvet.folders.location import Location
 from capvet.folders.manifest import REPORT
+from capvet.schemas.fixes import Fix
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,6 +30,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_running(parser)
 
 
+def _shown(change: Fix) -> str:
+    old, new = (textwrap.shorten(text, 40, placeholder="...") for text in (change.old, change.new))
+    return f'"{old}" -> "{new}"'
+
+
 def run(args: Namespace) -> int:
     result = fix(
         args.folder,
@@ -39,8 +46,8 @@ def run(args: Namespace) -> int:
         running=options.running(args),
     )
     if result.rules:
-        rows = ((rule, f"{count:,}") for rule, count in result.rules.items())
-        print_table(("fixed", "captions"), rows)
+        rows = ((rule, f"{n:,}", _shown(result.examples[rule])) for rule, n in result.rules.items())
+        print_table(("fixed", "captions", "for example"), rows)
         print()
     print(f"changed {result.changed:,} of {result.written:,} captions")
     if result.added:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from capvet.folders.manifest import Manifest
-from capvet.schemas.pair_summary import Audit, KindAudit
+from capvet.schemas.pair_summary import LEAK_MARGIN, OVERALL, Audit, KindAudit
 from capvet.schemas.pairs import SPLITS
 from capvet.sinks.base import NO_SPLIT, Written
 from capvet.sinks.features import features_of
@@ -102,7 +102,15 @@ class Card:
             self.source.kind: self.source.settings,
             "export": chosen,
         }
-        yield from ("## Settings", f"```json\n{json.dumps(settings, indent=2)}\n```")
+        yield from ("## Settings", f"```json\n{json.dumps(_given(settings), indent=2)}\n```")
+
+
+def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Without what is not set."""
+    inner = {
+        name: _given(each) if isinstance(each, dict) else each for name, each in settings.items()
+    }
+    return {name: value for name, value in inner.items() if value not in (None, [], {})}
 
 
 def _audit(audit: Audit, whole: bool) -> Iterator[str]:
@@ -115,7 +123,7 @@ def _audit(audit: Audit, whole: bool) -> Iterator[str]:
         ("kind", "negatives", "judged", "judge furthest from chance", "leak"),
         map(_line, audit.kinds),
     )
-    contradictions = max((kind.contradictions for kind in audit.kinds), default=0)
+    contradictions = sum(kind.contradictions for kind in audit.kinds if kind.kind != OVERALL)
     yield (
         f"Images in more than one split: {audit.shared_images:,}. "
         f"Negatives that are also a true caption of their image: {contradictions:,}."
@@ -125,12 +133,21 @@ def _audit(audit: Audit, whole: bool) -> Iterator[str]:
 
 
 def _line(kind: KindAudit) -> tuple[str, ...]:
-    counts = (_code(kind.kind), f"{kind.rows:,}", f"{kind.judged:,}")
+    counts = (
+        "all crafted" if kind.kind == OVERALL else _code(kind.kind),
+        f"{kind.rows:,}",
+        f"{kind.judged:,}",
+    )
     if not kind.judges:
         return (*counts, "", "too few to tell")
     name, found = max(kind.judges.items(), key=lambda judge: abs(judge[1].value - 0.5))
+    is_narrow = found.high - found.low <= 2 * LEAK_MARGIN
     accuracy = f"{name}, {found.value:.0%} ({found.low:.0%} to {found.high:.0%})"
-    return (*counts, accuracy, ", ".join(kind.leaks) or "none found")
+    return (
+        *counts,
+        accuracy,
+        ", ".join(kind.leaks) or ("none found" if is_narrow else "too few to tell"),
+    )
 
 
 def _split_name(split: str) -> str:

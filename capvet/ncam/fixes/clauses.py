@@ -49,7 +49,10 @@ def _missing_verb(sentence: Sentence) -> Edit | None:
     subjects = [starting[0]]
     while sentence.word(at := subjects[-1].last.at + 1).text == "and" and at + 1 in starting:
         subjects.append(starting[at + 1])
-    if subjects[-1].animate:
+    head = subjects[-1].last
+    if head is not subjects[-1].noun_first and head.text in _OF_THINGS:
+        at = head.at  # "a boat sailing", which reads like one noun
+    elif subjects[-1].animate:
         at = _after_clothes(sentence, starting, at)
     verb, before = sentence.word(at), sentence.word(at - 1)
     if verb.tag == "RB" and verb.text.endswith("ly"):

@@ -74,7 +74,7 @@ def misspelling(site: Site) -> Edit | None:
         return None
     others = [at for at in site.sentence if site.has(Trait.ALPHA, at) and at != site.first]
     known = sum(site.has(Trait.KNOWN, at) for at in others)
-    if known < max(3, 0.85 * len(others)) or site.has(Trait.GLUED, site.first):
+    if known < max(2, 0.85 * len(others)) or site.has(Trait.GLUED, site.first):
         return None
     meant = spelling.slip_of(word, True) or spelling.correction(word)
     if meant is None or (" " not in meant and usage(meant)[0] == 0):

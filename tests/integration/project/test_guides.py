@@ -1,4 +1,4 @@
-"""The three guides, followed as written, from an installed copy outside the checkout."""
+"""The guides, followed as written from an installed copy, and the results that they promise."""
 
 import os
 import re
@@ -6,14 +6,16 @@ import shutil
 import site
 import subprocess
 import sys
+import tarfile
 import venv
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from tests.support import ROOT
+from capvet.schemas.guidelines import VIOLATION_SCORE
+from tests.support import ROOT, manifest_of
 
-GUIDES = ["score-a-corpus.md", "build-a-dataset.md", "label-and-train.md"]
 _BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -66,17 +68,70 @@ def follow(guide, environment, folder):
         (folder / name / "__init__.py").write_text("raise SystemExit('the wrong package')")
     blocks = _BLOCK.findall((ROOT / "docs" / guide).read_text(encoding="utf-8"))
     assert blocks
+    printed = ""
     for language, code in blocks:
         command = ["bash", "-ec", code] if language == "sh" else ["python", "-c", code]
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, f"{code}\n{done.stderr}"
         if language == "sh":
             assert not re.search(r"Traceback|WARNING|^[IWE]\d{4} ", done.stderr, re.MULTILINE)
+        printed += done.stdout
+    return printed
 
 
-@pytest.mark.parametrize("guide", GUIDES)
-def test_a_guide_works_from_a_wheel(guide, from_wheel, tmp_path):
-    follow(guide, from_wheel, tmp_path)
+def violates(scores):
+    return ~(scores["ncam_min"] > VIOLATION_SCORE)
+
+
+def test_scoring_a_corpus_parts_the_good_captions_from_the_rest(from_wheel, tmp_path):
+    follow("score-a-corpus.md", from_wheel, tmp_path)
+    scored, fixed = (pd.read_parquet(tmp_path / "out" / name) for name in ("scored", "fixed"))
+    good, bad = (pd.read_csv(tmp_path / "out" / name) for name in ("good.csv", "to-mend.csv"))
+    assert len(scored) == len(fixed) == 150
+    assert violates(scored).sum() > violates(fixed).sum() > 0
+    passing = fixed[~violates(fixed)].drop_duplicates("caption_hash")
+    assert list(good["row_id"]) == list(passing["row_id"])
+    assert list(bad["row_id"]) == list(fixed[violates(fixed)]["row_id"])
+
+
+def test_cleaning_machine_captions_ends_in_a_sound_training_set(from_wheel, tmp_path):
+    printed = follow(guide := "clean-machine-captions.md", from_wheel, tmp_path)
+    text = (ROOT / "docs" / guide).read_text(encoding="utf-8")
+    for shown in re.findall(r"^```text\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        assert shown in printed
+    fixed = pd.read_parquet(tmp_path / "out/fixed")
+    with tarfile.open(tmp_path / "out/clean/part-00000.tar") as tar:
+        captions = [tar.extractfile(each).read().decode() for each in tar if ".txt" in each.name]
+    assert captions == list(fixed[~violates(fixed)]["caption"])
+    assert not any(re.search("image|picture|sorry", caption) for caption in captions)
+    assert len(pd.read_csv(tmp_path / "out/to-mend.csv")) == len(fixed) - len(captions) > 0
+
+    both = pd.read_parquet(tmp_path / "out/both-fixed")
+    best = pd.read_json(tmp_path / "out/best/train/metadata.jsonl", lines=True)
+    highest = both[~violates(both)].groupby("image")["usefulness"].max()
+    assert best.set_index("file_name")["usefulness"].to_dict() == pytest.approx(highest.to_dict())
+    assert best["origin_file"].nunique() == 2
+
+
+def test_building_a_dataset_gives_the_kinds_that_were_asked_for(from_wheel, tmp_path):
+    follow("build-a-dataset.md", from_wheel, tmp_path)
+    pairs, colors = (pd.read_parquet(tmp_path / "out" / name) for name in ("pairs", "colors"))
+    assert pairs["label"].sum() == (pairs["kind"] == "random").sum() > 100
+    assert pairs.groupby("image")["split"].nunique().max() == 1
+    assert {"positive", "color"} <= set(colors["kind"]) <= {"positive", "random", "color", "swap"}
+
+
+def test_labelling_and_training_scores_the_corpus_with_the_model(from_wheel, tmp_path):
+    follow("label-and-train.md", from_wheel, tmp_path)
+    assert len(pd.read_parquet(tmp_path / "out/labels")) == 149
+    assert len(pd.read_parquet(tmp_path / "out/rescored")) == 150
+    assert manifest_of(tmp_path / "out/rescored")["settings"]["scoring"]["model"]
+
+
+def test_comparing_finds_the_better_captions(from_wheel, tmp_path):
+    printed = follow("compare.md", from_wheel, tmp_path)
+    assert re.search(r"^no violation .* first$", printed, re.MULTILINE)
+    assert "A red car drives along a road" in (tmp_path / "out/comparison.html").read_text("utf-8")
 
 
 def test_a_git_url_installs_what_the_wheel_does(from_wheel, from_git):
