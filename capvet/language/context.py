@@ -24,6 +24,7 @@ _LABEL = match(
     "@label_nouns [ LETTER ] !(JJ|NN|NNP|VBN|VBG|CD|RB|-)",
     "[ LETTER ] ,|and|or|to|through LETTER&!a",
     r"\_|/|NUMBER|.&GLUED [ LETTER&GLUED ]",
+    "NUMBER [ LETTER ] LETTER|,|^",
     "[ LETTER&CAPITAL ] is|shows|has|,",
 )
 _READ_OUT = match(

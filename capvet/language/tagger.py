@@ -60,10 +60,11 @@ _PAST_TENSE = (
         f"^ DT|CD? JJ* NN? {_DOER} RB? [ PAST&!(BASE|@states|@naming|BEFORE_VERB|TITLE) ] "
         "!(by|-|up)",
     ),
-    ("VBD", f"^ DT|CD? JJ* NN? {_DOER} [ PAST&!(BASE|BEFORE_VERB|TITLE|@naming) ] NNS"),
+    ("VBD", f"^ DT|CD? JJ* NN? {_DOER} [ PAST&!(BASE|BEFORE_VERB|TITLE|@naming) ] NNS|@uncounted"),
     ("VBD", f"^ DT JJ* {_DOER} [ (read|hit|put|cut|found|laid|left)&!BEFORE_VERB ] {_OBJECT}"),
     ("VBD", f"and|then [ @past_acts&{_ONLY_VERB}&!@states ] (IN|RB|TO|^)&!by"),
     ("VBD", "^ DT? JJ? NNS [ (gathered|came|met|lined)&!(BEFORE_VERB|TITLE) ] up? to VB"),
+    ("VBD", "NOUN [ PAST&!(BEFORE_VERB|AFTER_VERB|TITLE) ] DT|PRP$ !^* !^* yesterday|ago"),
     ("VBD", f"VBD !^* and|then [ PAST&!BASE ] {_OBJECT}|RB"),
     ("VBN", f"{_OWNER}|-|@be|@have [ VBD&!(was|were|had|did) ]"),
 )

@@ -32,6 +32,7 @@ _FIGURE = match(
     r"\( LABEL \)",
     r"^ LABEL :|\)",
     "NUMBER % !^* !^* NUMBER %",
+    "EDGE number of NNS !^* by",
     "n|p|sd|m|r = NUMBER",
     "average|mean|median|actual|estimated|total JJ|NN? @quantities",
     "@quantities|results for|per|by|across each|all? JJ|NN? @groupings",

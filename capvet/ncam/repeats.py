@@ -4,7 +4,7 @@ import numpy as np
 
 from capvet.language.arrays import Ints, mix
 from capvet.language.batch import Text
-from capvet.language.patterns import Step
+from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
 from capvet.language.traits import Trait
 
@@ -14,10 +14,13 @@ _LONGEST_LOOP = 8
 _COLOR = Step("@colors")
 _MODIFIER = Step("JJ|JJR|CD|VBG|VBN|@colors|other|another|second")
 #: What makes a sentence differ from one with the same content words.
-_DISTINCT = Step("NUMBER|CD|CODE|MEASURE|LABEL|QUOTED&WORD|@negations|@contrasts")
+_DISTINCT = Step("NUMBER|CODE|MEASURE|LABEL|QUOTED&WORD|@negations|@contrasts")
+_COUNT = match("!the [ CD ]")
+_IS_THERE = Step("stands|sits|lies|standing|sitting|located|situated|visible|seen|shown|present")
 _NEW_FACT = Step("CONTENT&(NOUN|JJ|JJR|JJS)")
 _ARTICLE, _AND, _JOINS = Step("a|an"), Step("and"), Step("and|,")
 _PROSE = Step("(and|the|a|an)&!UNCASED")
+_WITH = Step("with|on")
 _ENDS_ITEM = Step("^|,|and")
 _TELLS_APART = Step("with|in|wearing|of|that|who|which|NOUN|JJ|POS|VBG|VBN|-")
 
@@ -41,9 +44,10 @@ def said_again(text: Text) -> Spans:
     if not len(later):
         return Spans.at(later)
     repeated = text.in_sentence(later)
-    new = text.sentence_content - repeated
-    facts = _NEW_FACT.flags(text) & ~text.flags(text.echoes[0]) | _DISTINCT.flags(text)
-    stale = (repeated >= 2 + new) & (new <= 1) & (text.in_sentence(np.flatnonzero(facts)) == 0)
+    is_new = text.has(Trait.CONTENT) & ~text.flags(text.echoes[0]) & ~_IS_THERE.flags(text)
+    new = text.sentence_content - repeated - text.in_sentence(_IS_THERE.find(text))
+    facts = _NEW_FACT.flags(text) & is_new | _DISTINCT.flags(text) | text.flags(_COUNT(text).first)
+    stale = (repeated >= 2 + new.clip(0)) & (new <= 1) & (text.in_sentence(np.flatnonzero(facts)) == 0)
 
     # Words from several earlier sentences make a new statement.
     source = np.zeros(len(stale), np.intp)
@@ -96,6 +100,9 @@ def _twins(text: Text) -> Spans:
     listed &= _JOINS.test(text, earlier + 1) & ~_MODIFIER.test(text, later)
     both_bare = _ARTICLE.test(text, earlier - 1) & ~_TELLS_APART.test(text, later + 1)
     things = listed & (both_bare | _ENDS_ITEM.test(text, later + 1)) & (later - earlier <= 9)
+    # So is "a table with a table".
+    nested = (later == earlier + 3) & _WITH.test(text, earlier + 1) & _ARTICLE.test(text, later - 1)
+    things |= nested & _ARTICLE.test(text, earlier - 1) & _ENDS_ITEM.test(text, later + 1)
     things &= ~text.has(Trait.FIGURE, later)
     return Spans(later - np.where(colors, 1, 2), later)[colors | things]
 
@@ -104,7 +111,7 @@ def _runs(text: Text) -> Spans:
     """Some words come again at once: "on a table on a table"."""
     later, earlier = _within_sentences(text)
     period = later - earlier
-    near = (period >= 2) & (period <= _LONGEST_LOOP)
+    near = period <= _LONGEST_LOOP
     near &= ~text.has(Trait.FIGURE | Trait.NAME | Trait.TITLE, later)
     later, period = later[near], period[near]
     # The run ends at `later`, so each token of it is the same as one a period before.
@@ -113,7 +120,7 @@ def _runs(text: Text) -> Spans:
     same = hashes.take(at, mode="clip") == hashes.take(at - period[:, None], mode="clip")
     loops = (same | (back >= period[:, None])).all(axis=1)
     loops &= text.row.take(later - 2 * period + 1, mode="clip") == text.row[later]
-    # Two tokens must come a third time, since "and over and over" is good English.
+    # One or two tokens must come more often, since "and over and over" is good English.
     loops &= (period > 2) | same[:, :4].all(axis=1)
     return Spans(later - period + 1, later)[loops]
 

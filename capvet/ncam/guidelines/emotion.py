@@ -44,7 +44,7 @@ RULES = (
             unless=[
                 *_OTHER_SENSES,
                 "EDGE [ enjoy|feel|admire|believe ]",
-                "DT|JJ|VBN [ feel|feeling|want ]",
+                "DT|JJ|VBN|VBG [ feel|feeling|want ]",
                 "is|are|be|than|as|the [ expected|intended|assumed ]",
             ],
         ),

@@ -24,6 +24,11 @@ _MOOD = match(
     "[ adds|add|contributes|contribute to the overall|JJ* @atmospheres|appeal|charm|beauty ]",
     f"^ overall|altogether ,? the|this|it {_PICTURE}? [ @conveys|captures|is|has|appears|seems ]",
     "^ the presence|combination|use|arrangement of !^* !^* !^* [ suggests|adds|creates|implies ]",
+    f"[ @conveys&ING|has|have a|an|it a|an? {_QUALITIES} @moods&!impression|feel ]",
+    f"^ the|this overall? {_PICTURE}|effect [ is|feels|looks RB? @opinions|@feelings|@lively ]",
+    f"^ the|this overall? {_PICTURE} [ is full|filled|one of|with JJ? @abstractions|@feelings ]",
+    "^ it|this [ is|'s a|an JJ* testament|reminder|celebration|tribute|symbol|moment ]",
+    "STOP [ this|it suggests|implies|symbolizes|symbolises|evokes|conveys|reminds ]",
     unless=["atmosphere of the? earth|planet|star|sun|CAPITAL"],
 )
 _GUESS = match(
@@ -58,6 +63,7 @@ RULES = (
         good="A Great Dane in a garden.",
         find=match(
             "@opinions",
+            "^ [ what a|an ]",
             unless=[
                 "@not_opinions",
                 "NAME&!FIRST",

@@ -22,6 +22,7 @@ _ORNATE = match("@ornate", unless=["NAME", "TITLE"])
 _LATE_SCENE = match(
     "@late_scene", "FIRST&(this|it|these|they) is|are|'s a|an|the !^* @scenes|view|scene"
 )
+_IS_IN_SCENE = match("STOP it|they|the NN|NNS? is|are on|in|inside|at !^* !^* [ @scenes ]")
 
 _WORD = "!(,|^)"  # any token that stays within the clause
 _REST = f"{_WORD}+ {_WORD}* {_WORD}* {_WORD}*"
@@ -47,6 +48,8 @@ _PLACE_FIRST = match(
 )
 _CLAUSE_FIRST = match(
     f"EDGE [ @subordinators&!(TITLE|if|when) !(-|,|^) {_WORD} {_REST} ] ,",
+    f"EDGE [ although|though|despite {_WORD}+ , {_WORD}+ ] ,",
+    f"EDGE [ IN&{_PROSE} {_NEITHER}+ and IN {_NEITHER}+ {_NEITHER}* ] , {_SUBJECT}",
     f"EDGE [ (if|when|with|without)&{_PROSE} {_WORD} {_WORD} {_REST} ] ,",
     f"EDGE [ (VBG|VBN)&{_PROSE} IN|DT|PRP$|RB|TO {_WORD} {_WORD} {_WORD} {_REST} ] , a|an|the|and",
     f"EDGE [ (VBG|VBN|JJ)&{_PROSE} {_REST} , {_REST} ] , {_SUBJECT}",
@@ -107,9 +110,17 @@ def _detail_first(text: Text) -> Spans:
     return details[is_late[text.row[details.first]]].one_per_caption(text)
 
 
+def _drawing_back(text: Text) -> Spans:
+    """After a detail, "It is on a table in a ballroom"."""
+    found = _IS_IN_SCENE(text)
+    if not len(found):
+        return found
+    return found[text.in_rows(_early_details(text).first)[text.row[found.first]]]
+
+
 def _scene_last(text: Text) -> Spans:
     """A later sentence announces the whole, after a first one that gave a detail or no figure."""
-    cues = _LATE_SCENE(text)
+    cues = Spans.union([_LATE_SCENE(text), _drawing_back(text)])
     cues = cues[~text.has(Trait.OPENING, cues.first)]
     if not len(cues):
         return cues

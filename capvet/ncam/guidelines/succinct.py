@@ -21,7 +21,10 @@ _FILLER = match(
     unless=["NAME", "TITLE&!UPPER", "the [ very ] top|end|edge|bottom|back|front|center|centre"],
 )
 _STYLE_TAG = match("@style_tags")
-_CREDIT_TAG = match(", a|an JJ|NN* inspired? by NAME|CAPITAL+ ,")
+_CREDIT_TAG = match(", a|an? JJ|NN* inspired? by NAME|CAPITAL+ ,")
+_TAG = "(NOUN|JJ|VBG)&!NAME (NOUN|JJ)&!NAME? NOUN&!NAME? ,"
+#: Five bare nouns in a row, with no "and" to make them a list of things.
+_KEYWORDS = match(f"EDGE {_TAG} {_TAG} {_TAG} {_TAG} [ NOUN|JJ ] NOUN|JJ* ,|^")
 _COMMA = Step(",")
 #: A screenshot or a long description may well speak of downloads, discounts and clicks.
 _SALES_TALK = match(
@@ -40,6 +43,7 @@ def _style_tags(text: Text) -> Spans:
     """From the first tag of a prompt's tail to the end of its sentence."""
     tags = _STYLE_TAG(text)
     listed = _COMMA.test(text, tags.first - 1) | _COMMA.test(text, tags.first - 2)
+    listed |= text.has(Trait.EDGE, tags.first - 1) & _COMMA.test(text, tags.last + 1)
     starts = np.sort(np.append(tags.first[listed], _CREDIT_TAG(text).first + 1))
     enough = (text.in_sentence(starts) >= 2) & (text.in_sentence(tags.first[listed]) > 0)
     numbers, first = np.unique(text.sentence[starts], return_index=True)
@@ -155,7 +159,7 @@ RULES = (
         hint="Say each thing once.",
         bad="Garden hose, hose reel, garden hose pipe, hose holder",
         good="A long hose and a short hose hang in a shed.",
-        find=repeats.stuffed,
+        find=match(repeats.stuffed, _KEYWORDS),
         spares=Trait.FIGURE,
         by_degree=True,
     ),
@@ -167,6 +171,7 @@ RULES = (
         bad="A jug and a jug on a shelf.",
         good="A tall jug and a short jug on a shelf.",
         find=repeats.looped,
+        in_quotes=True,
         remedy=remedies.REPEATED,
     ),
 )

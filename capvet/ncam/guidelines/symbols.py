@@ -10,6 +10,7 @@ from capvet.ncam.fixes import remedies
 from capvet.ncam.rule import NIT, Guideline, Measures, Rule
 
 _CURRENCY = "$|€|£|¥|₹|¢|₩|₽|₺|₪|₫|฿|₿"
+_TITLE = Step("mr|mrs|dr|jr|sr")
 _MONEY, _SPECIAL = Step(_CURRENCY), Step(f"(SYMBOL|EMOJI)&!({_CURRENCY})")
 _ABBREVIATION = match(
     "@abbreviations",
@@ -18,7 +19,7 @@ _ABBREVIATION = match(
     "[ no|fig|vol|p|c|ca . ] NUMBER",
     "[ @dotted_abbreviations&CAPITAL&!(sun|no|LETTER) . ] CAPITAL&!(DT|IN|CD|PRP|PRP$|EX)|NUMBER",
     "[ no&CAPITAL ] NUMBER",
-    unless=["(jan|bc|temp|sm|pr|ch|ep|est|ur|eps)&CAPITAL !(.|NUMBER)"],
+    unless=["vs&UPPER code", "(jan|bc|temp|sm|pr|ch|ep|est|ur|eps)&CAPITAL !(.|NUMBER)"],
 )
 #: What a figure's numbers and labels are written with.
 _NOTATION = match(
@@ -29,15 +30,15 @@ _NOTATION = match(
 )
 
 
-def _but_notation(finder: Finder) -> Finder:
-    """In a figure, signs and units are at worst a nit, however many there are."""
+def _weighed(finder: Finder) -> Finder:
+    """A figure's signs and units are at worst a nit. So is "Dr", which screen readers know."""
 
     def find(text: Text) -> Spans:
         found = finder(text)
-        in_figure = text.has(Trait.FIGURE, found.first)
-        if not in_figure.any():
-            return found
-        return found.scored(np.where(in_figure & found.touches(_NOTATION(text)), NIT, 0.7))
+        is_nit = text.has(Trait.FIGURE, found.first)
+        if is_nit.any():
+            is_nit &= found.touches(_NOTATION(text))
+        return found.scored(np.where(is_nit | _TITLE.test(text, found.last), NIT, 0.7))
 
     return find
 
@@ -54,7 +55,7 @@ RULES = (
         hint="Write this out as a word, or leave it out.",
         bad="Bread & butter on a board.",
         good="Bread and butter on a board.",
-        find=_but_notation(match("SYMBOL SYMBOL*")),
+        find=_weighed(match("SYMBOL SYMBOL*")),
         in_quotes=True,
         by_degree=True,
         remedy=remedies.SYMBOL,
@@ -108,7 +109,7 @@ RULES = (
         hint="Write this out in full.",
         bad="A 5 kg sack of rice on a scale.",
         good="A DJ stands beside a TV and an SUV.",
-        find=_but_notation(_ABBREVIATION),
+        find=_weighed(_ABBREVIATION),
         by_degree=True,
         counts_as="abbreviations",
         remedy=remedies.ABBREVIATION,
@@ -121,7 +122,7 @@ RULES = (
         bad="A ferry leaves Seattle, WA.",
         good="A ferry leaves Seattle, Washington.",
         find=match("CAPITAL&!UPPER ,? [ @states_and_regions&UPPER ]"),
-        spares=Trait.CHART,
+        spares=Trait.FIGURE,
         counts_as="abbreviations",
     ),
 )

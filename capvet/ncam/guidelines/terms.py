@@ -12,7 +12,7 @@ from capvet.ncam.rule import NIT, Guideline, Measures, Rule
 _NAMING = Step("@naming_words")
 _QUOTED = Step("QUOTED&WORD")
 _BRACKETED = Step("BRACKETED&WORD")
-_LATIN_NAME = match("CAPITAL&!VISUAL&CONTENT&!UPPER LATIN&LOWER&!KNOWN", "RARE&CAPITAL LATIN&LOWER")
+_LATIN_NAME = match("CAPITAL&!VISUAL&CONTENT&!UPPER LATIN&LOWER&!KNOWN", "RARE&CAPITAL LATIN&LOWER", r"\( [ CAPITAL&!VISUAL LOWER&RARE&!KNOWN ] \)")
 _TERM = "a|an|the? \"|'|“? WORD? WORD&CONTENT"
 _CODE = match(
     "CODE&!@everyday_codes",
@@ -64,6 +64,9 @@ RULES = (
             f"known|defined|referred to? as {_TERM}",
             f"termed|dubbed {_TERM}",
             ", [ that is ] ,",
+            "STOP [ (NN|NNS)&!(@margins|@plural_beings|FIGURE) is|are a|an|the? JJ* "
+            "NOUN&!@margins that|which ]",
+            "a|an NN&!(@beings|@persons) [ , a|the JJ|VBN|NN|-* @classes that|where|which|used ]",
             "(TECHNICAL|@jargon)&LOWER [ , a|an|the LOWER LOWER+ ] ,|^",
             "NOUN|, [ called|named a|an|the? LOWER&CONTENT&!PROPER&!UNCASED ]",
             "NOUN|, [ called a|an CONTENT ]",

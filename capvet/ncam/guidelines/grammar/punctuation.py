@@ -93,6 +93,7 @@ def _comma_splices(text: Text) -> Spans:
 
 RUN_ON = match(
     _comma_splices,
+    "VBZ a|an JJ* NN&!(way|time|day|moment|place) [ the JJ? NN is|are ] JJ|@colors|VBG",
     "VBZ !(^|,|CC|WDT|WP|WRB|IN&!@prepositions|that)* "
     "(NN|NNS)&!(left|right|top|bottom|time|way|moment) "
     "[ (he|she|they|it)&LOWER VBZ|VBP ] DT|PRP$|JJ|IN&!@prepositions|at",

@@ -94,6 +94,7 @@ AGREEMENT = match(
     "^ DT? JJ* [ NNS&!@either_number that|which VBZ&!'s ]",
     f"^ @counts|the? {ADJECTIVES} @plural_beings {_ADJUNCT} "
     "[ NOUN VBZ&(@actions|is|has)&!@things ]",
+    f"^ {_ONE} {ADJECTIVES} NN? [ @beings that|who are|have ]",
     "one|each of them|which|whom are|have|were",
     f"^ DT? {ADJECTIVES} NN? [ @beings (NN|VB|VBP)&BASE&!(@things|@count_nouns) ] DT|PRP$",
     f"he|she {_PLAIN_VERB}|are|have|were",
@@ -152,7 +153,7 @@ DOUBLED_WORD = match(
     "at|of|with|into (at|of|with)&LOWER",
     "at|of|with|into (on|in)&LOWER a|an|the",
     f"a|an|the {ADJECTIVES} @colors|young|little|small|large|big (a|an|the)&LOWER",
-    unless=["[ _ ] -", "- [ _ ]", "in [ _ ] a|an|the", "at least|most", "LABEL"],
+    unless=["[ _ ] -", "- [ _ ]", "check~|tuck~|fill~|come~|move~|zoom~|sit [ in in ]", "at least|most", "LABEL"],
 )
 
 MISSING_WORD = match(
