@@ -19,7 +19,7 @@ from capvet.ncam.learned.model import Weights
 from capvet.schemas.guidelines import GUIDELINES
 
 #: How many sentences of each corpus stand for sound prose.
-PROSE = {"figures": 700, "textbook": 400, "long": 400, "llava": 100, "blip": 500}
+PROSE = {"figures": 400, "textbook": 200, "long": 150, "llava": 50, "blip": 200}
 
 
 def extra_labels(data: Path) -> Labelled:

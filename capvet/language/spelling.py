@@ -15,7 +15,7 @@ from capvet.language.usage import usage
 _COMMON = 600
 
 #: In base-2 logarithms of the counts in descriptions.
-_SEEN, _EVERYDAY, _FAR_MORE = 1, 6, 5
+_SEEN, _OFTEN, _EVERYDAY, _FAR_MORE = 1, 3, 6, 5
 
 _BRITISH = (
     *(("our", "or"), ("ise", "ize"), ("isi", "izi"), ("isa", "iza"), ("yse", "yze")),
@@ -112,13 +112,18 @@ def _is_used(word: str) -> bool:
     return lexicons.frequencies().get(word, 0) > 50 or word in wordlists.words("extra_words")
 
 
-def is_coined(word: str) -> bool:
-    """Whether ``word`` is built soundly from real words, as "lensed" and "lightbox" are."""
+def _is_derived(word: str) -> bool:
+    """Whether ``word`` is a real one with a regular ending, as "lensed" is."""
     for ending in _ENDINGS:
         base = word.removesuffix(ending)
         needs_a_change = _DOUBLES if ending[0] in "aeiy" else _TAKES_ES if ending == "s" else None
         if 3 < len(base) < len(word) and _is_used(base) and not _ends(needs_a_change, base):
             return True
+    return False
+
+
+def _is_compound(word: str) -> bool:
+    """Whether ``word`` is two common ones, as "lightbox" is."""
     cuts = ((word[:at], word[at:]) for at in range(3, len(word) - 2))
     return any(
         _is_common(first) and _is_common(second) and not {first, second} & _small_words()
@@ -127,7 +132,7 @@ def is_coined(word: str) -> bool:
 
 
 def _doubles(word: str, meant: str) -> bool:
-    """Whether the two differ only in a doubled letter: "wearring" is not "wear" and "ring"."""
+    """Whether the two differ only in a doubled letter: "swiming" is not "swim" with -ing."""
     return _DOUBLED.sub(r"\1", word) == _DOUBLED.sub(r"\1", meant)
 
 
@@ -137,7 +142,14 @@ def _ends(ending: re.Pattern[str] | None, word: str) -> bool:
 
 @cache
 def _small_words() -> frozenset[str]:
-    return wordlists.words("prepositions") - {"over", "under"} | {"a", "an", "and", "the"}
+    return wordlists.words("prepositions") - {"over", "under"} | {
+        "a",
+        "an",
+        "and",
+        "the",
+        "outside",
+        "inside",
+    }
 
 
 def _one_edit_from(word: str) -> Iterator[str]:
@@ -180,8 +192,11 @@ def slip_of(word: str, search: bool) -> str | None:
     if not (2 < len(word) <= lexicons.LONGEST_WORD and word.isascii()):
         return None
     meant = correction(word)
-    if is_coined(word):
-        return meant if meant and usage(meant)[0] >= _EVERYDAY and _doubles(word, meant) else None
+    is_everyday = meant is not None and usage(meant)[0] >= _OFTEN
+    if _is_derived(word):
+        return meant if meant and is_everyday and _doubles(word, meant) else None
+    if _is_compound(word):
+        return meant if is_everyday and meant in _one_edit_from(word) else None
     if meant and (max(usage(meant)) > 0 or (search and len(word) > 6)):
         return meant
     return _wider_correction(word) if search and len(word) > 4 else None

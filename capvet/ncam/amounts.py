@@ -4,6 +4,7 @@ import numpy as np
 
 from capvet.language.arrays import Bools, Floats, Ints
 from capvet.language.batch import Text
+from capvet.language.traits import Trait
 from capvet.ncam.findings import Findings
 from capvet.ncam.guidelines import ALL, RULES
 from capvet.ncam.rule import LONG_WORDS, longness
@@ -15,6 +16,8 @@ _LOWEST_FROM_NITS = 0.8
 _FURTHER_FAULTS = 0.75
 #: In a caption of more words than this, further faults count in proportion.
 _USUAL_WORDS = 20
+#: The most words in titles that count towards a caption's length.
+_TITLE_WORDS = 15
 #: A long description's score, by its number of slips in `LONG_WORDS` words.
 _DENSITIES, _DENSE_SCORES = (0, 1, 1.5, 2, 4, 8), (0.95, 0.85, 0.76, 0.68, 0.5, 0.35)
 
@@ -52,6 +55,9 @@ def scores(text: Text, found: Findings) -> Floats:
     density = slips * LONG_WORDS / np.maximum(words, LONG_WORDS)
     long = np.minimum(errors, np.interp(density, _DENSITIES, _DENSE_SCORES))
 
+    # A title does not become a description by running on.
+    prose = text.count(text.words[~text.has(Trait.TITLE, text.words)])[cells % text.rows]
+    prose = np.minimum(words, prose + _TITLE_WORDS)
     table = np.ones(len(ALL) * text.rows)
-    table[cells] = short + longness(words) * np.maximum(long - short, 0)
+    table[cells] = short + longness(prose) * np.maximum(long - short, 0)
     return table.reshape(len(ALL), -1).round(4)

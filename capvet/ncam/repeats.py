@@ -10,6 +10,8 @@ from capvet.language.traits import Trait
 
 #: The longest run of tokens whose immediate return is looked for.
 _LONGEST_LOOP = 8
+#: In a title of this many words, one word that comes again is there for a search engine.
+_LONG_TITLE = 11
 
 _COLOR = Step("@colors")
 _MODIFIER = Step("JJ|JJR|CD|VBG|VBN|@colors|other|another|second")
@@ -19,7 +21,7 @@ _COUNT = match("!the [ CD ]")
 _IS_THERE = Step("stands|sits|lies|standing|sitting|located|situated|visible|seen|shown|present")
 _NEW_FACT = Step("CONTENT&(NOUN|JJ|JJR|JJS)")
 _ARTICLE, _AND, _JOINS = Step("a|an"), Step("and"), Step("and|,")
-_PROSE = Step("(and|the|a|an)&!UNCASED")
+_PROSE = Step("(and|the|a|an|PRESENT)&!UNCASED")
 _WITH = Step("with|on")
 _ENDS_ITEM = Step("^|,|and")
 _TELLS_APART = Step("with|in|wearing|of|that|who|which|NOUN|JJ|POS|VBG|VBN|-")
@@ -47,7 +49,9 @@ def said_again(text: Text) -> Spans:
     is_new = text.has(Trait.CONTENT) & ~text.flags(text.echoes[0]) & ~_IS_THERE.flags(text)
     new = text.sentence_content - repeated - text.in_sentence(_IS_THERE.find(text))
     facts = _NEW_FACT.flags(text) & is_new | _DISTINCT.flags(text) | text.flags(_COUNT(text).first)
-    stale = (repeated >= 2 + new.clip(0)) & (new <= 1) & (text.in_sentence(np.flatnonzero(facts)) == 0)
+    stale = (
+        (repeated >= 2 + new.clip(0)) & (new <= 1) & (text.in_sentence(np.flatnonzero(facts)) == 0)
+    )
 
     # Words from several earlier sentences make a new statement.
     source = np.zeros(len(stale), np.intp)
@@ -75,16 +79,16 @@ def stuffed(text: Text) -> Spans:
     """Words that come back too often in a list of keywords, or in a short sentence."""
     later, earlier = _within_sentences(text)
     words, content = text.sentence_words, text.sentence_content
-    is_list = (content >= 0.75 * words) & (text.in_sentence(_PROSE.find(text)) == 0)
-    is_list[text.sentence[later[text.has(Trait.TITLE, later)]]] = True
+    is_title = text.in_sentence(later[text.has(Trait.TITLE, later)]) > 0
+    is_bare = (content >= 0.62 * words) & (text.in_sentence(_PROSE.find(text)) == 0)
+    is_list = is_title | is_bare
     # "A large dog and a small dog" names two things.
     contrast = _MODIFIER.test(text, later - 1) | _MODIFIER.test(text, earlier - 1)
     contrast &= text.field("hash", later - 1) != text.field("hash", earlier - 1)
     later = later[(is_list[text.sentence[later]] | ~contrast) & ~_COLOR.test(text, later)]
     again = text.in_sentence(later)
-    too_many = (again >= np.where(is_list, 2, 3)) & (
-        again >= np.where(is_list, 0.1, 0.38) * content
-    )
+    least = np.select([is_title & (words >= _LONG_TITLE), is_list], [1, 2], 3)
+    too_many = (again >= least) & (is_list | (again >= 0.38 * content))
     return Spans.at(later[too_many[text.sentence[later]]]).one_per_caption(text)
 
 

@@ -64,8 +64,8 @@ class Guideline:
     measure: Callable[[Text], Measures]
     #: The rule under which the learned part reports what the others miss.
     learned: Rule | None = None
-    #: The chance of a violation from which it reports. It is set for a precision of 0.7 or more.
-    report_from: float = 0.36
+    #: The chance of a violation from which it reports.
+    report_from: float = 0.34
     #: Where that report points, in each of the given sentences.
     locate: Callable[[Text, Spans], Spans] = field(default=lambda _, whole: whole, repr=False)
     #: Whether faults add up. If not, the worst one decides.

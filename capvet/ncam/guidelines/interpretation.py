@@ -163,6 +163,8 @@ RULES = (
             "!(of|VBZ|VBG|IN|NN|^)",
             "^ [ look|click|tap ] at|to|on|for",
             "^ [ do n't ]",
+            "EDGE [ (VB|VBP)&BASE&!(@auxiliaries|@things|TITLE) ] DT|PRP$",
+            "^ [ let 's|me|us ]",
             r"LOWER [ \? ]",
             unless=["as [ you ] can", "thank [ you ]"],
         ),
@@ -202,5 +204,5 @@ GUIDELINE = Guideline(
         good="An hourglass on a desk.",
         spares=Trait.FIGURE | Trait.LINK,
     ),
-    report_from=0.6,
+    report_from=0.55,
 )

@@ -28,7 +28,10 @@ _KEYWORDS = match(f"EDGE {_TAG} {_TAG} {_TAG} {_TAG} [ NOUN|JJ ] NOUN|JJ* ,|^")
 _COMMA = Step(",")
 #: A screenshot or a long description may well speak of downloads, discounts and clicks.
 _SALES_TALK = match(
-    "@sales_talk", unless=["FIGURE|LINK", "!OPENING&AFTER_VERB", "of|DT [ high -? resolution ]"]
+    "@sales_talk",
+    "TITLE&(deals|coupons|prices|cheap|online)",
+    "[ TITLE&($|£|€) NUMBER ]",
+    unless=["FIGURE|LINK", "!OPENING&AFTER_VERB", "of|DT [ high -? resolution ]"],
 )
 
 
@@ -116,6 +119,7 @@ RULES = (
             "[ for (sale|rent)&TITLE ]",
             "EDGE [ buy|cheap ] WORD",
             "[ © ] WORD",
+            r"-|\| [ photo|image|picture NUMBER ]",
             r"^|\(|-|\||, [ photo|image|picture|credit|credits|source|photograph : ] CAPITAL",
             _SALES_TALK,
             unless=["sign~ !^* [ for sale ]"],

@@ -12,11 +12,27 @@ from capvet.ncam.rule import NIT, Guideline, Measures, Rule
 _NAMING = Step("@naming_words")
 _QUOTED = Step("QUOTED&WORD")
 _BRACKETED = Step("BRACKETED&WORD")
-_LATIN_NAME = match("CAPITAL&!VISUAL&CONTENT&!UPPER LATIN&LOWER&!KNOWN", "RARE&CAPITAL LATIN&LOWER", r"\( [ CAPITAL&!VISUAL LOWER&RARE&!KNOWN ] \)")
+_LATIN_NAME = match(
+    "CAPITAL&!VISUAL&CONTENT&!UPPER LATIN&LOWER&!KNOWN",
+    "RARE&CAPITAL LATIN&LOWER",
+    r"\( [ CAPITAL&!VISUAL LOWER&RARE&!KNOWN ] \)",
+)
 _TERM = "a|an|the? \"|'|“? WORD? WORD&CONTENT"
+_TITLE_NUMBER = Step("TITLE&NUMBER&!YEAR")
+
+
+def _model_numbers(text: Text) -> Spans:
+    """In a title, a number of four digits that is no year."""
+    at = _TITLE_NUMBER.find(text)
+    at = at[text.field("length", at) == 4]
+    return Spans.at(at[np.array([text.source(each, each).isdigit() for each in at.tolist()], bool)])
+
+
 _CODE = match(
+    _model_numbers,
     "CODE&!@everyday_codes",
     "SERIAL",
+    "TITLE&UPPER&ALPHA [ NUMBER&!YEAR&!LOWER ] EDGE|-|UPPER",
     "@code_words&!TITLE no|number? .|:|#? NUMBER&!YEAR&!LOWER",
     "UPPER&!KNOWN - NUMBER&GLUED&!YEAR",
     "UPPER&!KNOWN NUMBER&!YEAR&!LOWER",
@@ -138,5 +154,5 @@ GUIDELINE = Guideline(
         spares=Trait.FIGURE | Trait.ARTWORK,
     ),
     locate=_rarest,
-    report_from=0.65,
+    report_from=0.55,
 )

@@ -25,8 +25,8 @@ TAUGHT = [(index, each, each.learned) for index, each in enumerate(ALL) if each.
 
 #: The score at the least chance that is reported. It falls to the rule's own as that reaches 1.
 _MILDEST = 0.7
-#: So many words for visible things after the first sentence make up for what it lacks.
-_REDEEMING = 6
+#: Words for visible things after the first sentence make up for it, from so many to so many.
+_REDEEMING = (2, 7)
 
 _ARTICLE = Step("(a|an)&!TITLE")
 _NOT_VISIBLE = Step("OPENING&(CONTENT&!(VISUAL|KNOWN&NNS)|NUMBER|PRP)")
@@ -74,7 +74,7 @@ def suspect(text: Text, faults: Ints, weights: Weights) -> Findings:
     # With more words, even a title or a remark tells the listener something.
     credit = 0.25 * text.word_count / (text.word_count + 8)
     later = text.content[~text.has(Trait.OPENING, text.content)]
-    redeemed = (text.count(later[text.has(Trait.VISUAL, later)]) / _REDEEMING).clip(max=1)
+    redeemed = np.interp(text.count(later[text.has(Trait.VISUAL, later)]), _REDEEMING, (0, 1))
     is_asked = (text.word_count > 0) & (redeemed < 1) & ~_is_plain(text)
     parts = []
     for (index, guideline, rule), chance in zip(TAUGHT, chances, strict=True):

@@ -15,7 +15,7 @@ UNKNOWN = Step("ALPHA&!KNOWN")
 _VISIBLE = Step("VISUAL&CONTENT")
 _SUSPECTS = match(
     "ALPHA&(LOWER|FIRST|TITLE)&!(KNOWN|PROPER|NAME|CAMEL|FOREIGN)",
-    "@misspellings&!NAME",
+    "@misspellings&!(NAME&PROPER)",
     unless=[
         "[ GLUED&!FIRST ] -|SYMBOL",
         "SYMBOL [ GLUED ]",
@@ -34,7 +34,7 @@ _ODD_NOUN = Step("(NN|NNS)&LOWER&KNOWN&!(LETTER|TITLE|VISUAL)")
 
 def _meant(word: str, among_names: bool, in_prose: bool) -> str | None:
     """The likely word, which is empty for a listed misspelling with none. None for no slip."""
-    if word in wordlists.words("misspellings") and not among_names:
+    if word in wordlists.words("misspellings"):
         return spelling.correction(word) or ""
     if among_names:
         return spelling.correction(word) if spelling.is_plain_slip(word) else None

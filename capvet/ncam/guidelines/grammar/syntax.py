@@ -153,7 +153,13 @@ DOUBLED_WORD = match(
     "at|of|with|into (at|of|with)&LOWER",
     "at|of|with|into (on|in)&LOWER a|an|the",
     f"a|an|the {ADJECTIVES} @colors|young|little|small|large|big (a|an|the)&LOWER",
-    unless=["[ _ ] -", "- [ _ ]", "check~|tuck~|fill~|come~|move~|zoom~|sit [ in in ]", "at least|most", "LABEL"],
+    unless=[
+        "[ _ ] -",
+        "- [ _ ]",
+        "check~|tuck~|fill~|come~|move~|zoom~|sit [ in in ]",
+        "at least|most",
+        "LABEL",
+    ],
 )
 
 MISSING_WORD = match(
