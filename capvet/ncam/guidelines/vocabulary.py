@@ -29,7 +29,8 @@ _START = "EDGE figure|fig|description|alt? .? NUMBER? .|:|-?"
 _PLAIN = "(JJ|NN|RB|RP|-|up)&!(@telling_kinds|@persons|@margins|first|second|same|each)*"
 _IMAGE_OF = match(
     f"{_START} this|here|it|there? is|'s? DT? {_PLAIN} [ @picture_words of ]",
-    f"{_START} this|here? is|'s? DT? JJ&!(@telling_kinds|@margins)? [ @picture_words is? @showing|of ]",
+    f"{_START} this|here? is|'s? DT? JJ&!(@telling_kinds|@margins)? "
+    "[ @picture_words is? @showing|of ]",
     f"{_START} the|this [ image|picture RB? @showing|@shows ]",
     f"{_START} the|this [ image|picture is a|an {_PLAIN} close|closeup|view|shot|picture|image ]",
     "!^ !^ NOUN&!(@telling_kinds|@margins|FIGURE|TITLE) "
