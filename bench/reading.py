@@ -1,16 +1,20 @@
 """What reading costs in each format: ``python -m bench.reading [--rows N] [--formats a,b]``.
 
-Planning runs in the driver, so it limits what more workers can gain. Each format is read in a
-process of its own, and compared with Python's ``csv`` module on the same rows.
+Each format is read in a process of its own, and compared with Python's ``csv`` module on the same
+rows. ``--small-files`` instead scores 600 small files with images, and the same rows in one file.
 """
 
 import argparse
 import csv
 import gzip
+import itertools
 import json
 import random
 import re
+import resource
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -21,34 +25,20 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+from PIL import Image
 
+from bench.same_rows import Workspace
 from capvet.cli.terminal import print_table
 from capvet.folders.location import Location
 from capvet.schemas.settings import Reading
 from capvet.sources import open_corpus, read_unit
 
-WORDS = [
-    "a",
-    "the",
-    "dog",
-    "child",
-    "red,",
-    '"big"',
-    "runs",
-    "sits",
-    "beside",
-    "under",
-    "café",
-    "table",
-    "street",
-    "wooden",
-    "two",
-]
+WORDS = """a the dog child red, "big" runs sits beside under café table street wooden two"""
 
 
 def records(rows: int) -> Iterator[tuple[int, str, str]]:
     draw = random.Random(0)
-    captions = [" ".join(draw.choices(WORDS, k=11)) for _ in range(10_000)]
+    captions = [" ".join(draw.choices(WORDS.split(), k=11)) for _ in range(10_000)]
     return ((i, f"{i // 5:012d}.jpg", f"{captions[i % 10_000]} {i}") for i in range(rows))
 
 
@@ -96,38 +86,80 @@ WRITERS: dict[str, Callable[[Path, int], None]] = {
 }
 
 
-def measure(path: Path) -> tuple[int, float, float, float]:
-    """Rows, the CPU-seconds to plan and to read, and the peak memory in MB (on Linux)."""
+def measure(path: Path) -> tuple[int, list[float], float]:
+    """Rows, the CPU-seconds of the driver, the stage and the units, and peak MB (on Linux)."""
     pa.array([""])  # the first call imports pandas
-    started = time.process_time()
-    units = open_corpus([path], Reading()).units(Location.of(path.parent / "scratch"))
-    planned = time.process_time()
+    times = [time.process_time()]
+    corpus = open_corpus([path], Reading())
+    times.append(time.process_time())
+    units = corpus.units(Workspace(Location.of(path.parent / f"scratch-{path.name}")))
+    times.append(time.process_time())
     rows = sum(len(batch.rows) for unit in units for batch in read_unit(unit))
+    times.append(time.process_time())
     peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return rows, planned - started, time.process_time() - planned, int(peak[0]) / 1024
+    return rows, [end - start for start, end in itertools.pairwise(times)], int(peak[0]) / 1024
+
+
+def formats(folder: Path, rows: int, names: list[str]) -> None:
+    write_csv(plain := folder / "csv", rows)
+    started = time.process_time()
+    with plain.open(encoding="utf-8", newline="") as file:
+        sum(1 for _ in csv.DictReader(file))
+    baseline, table = time.process_time() - started, []
+    for name in names:
+        if not (path := folder / name).exists():
+            WRITERS[name](path, rows)
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            read, (driver, stage, units), peak = pool.submit(measure, path).result()
+        ratio = (driver + stage + units) / baseline
+        figures = (f"{driver:.2f}", f"{stage:.2f}", f"{units:.2f}", f"{ratio:.1f}", f"{peak:.0f}")
+        table.append((name, f"{read:,}", *figures))
+    header = ("format", "rows", "driver s", "stage s", "units s", "all ÷ DictReader", "peak MB")
+    print_table(header, table)
+
+
+def small_files(folder: Path, files: int = 600, each: int = 5) -> None:
+    """The CPU-seconds of the whole command, which looks at each image and runs no validator."""
+    lines = [
+        f'{image},"{caption.replace(chr(34), "")}"\n' for _, image, caption in records(files * each)
+    ]
+    for name in ("many", "images"):
+        (folder / name).mkdir()
+    (folder / "one").write_text("image,caption\n" + "".join(lines), encoding="utf-8")
+    for n in range(files):
+        text = "image,caption\n" + "".join(lines[n * each : (n + 1) * each])
+        (folder / "many" / f"{n}.csv").write_text(text, encoding="utf-8")
+        Image.new("RGB", (64, 64), n).save(folder / "images" / f"{n:012d}.jpg")
+    costs = []
+    for name in ("one", "many"):
+        command = [
+            sys.executable,
+            "-m",
+            "capvet",
+            "score",
+            folder / name,
+            "--out",
+            folder / f"{name}-out",
+        ]
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        flags = ("--images", folder / "images", "--validator", "none")
+        subprocess.run([*command, *flags], check=True, capture_output=True)
+        costs.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    one, many = costs
+    print(f"one file: {one:.1f} CPU-s; {files} files: {many:.1f} CPU-s; ratio: {many / one:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--formats", default=",".join(WRITERS))
+    parser.add_argument("--small-files", action="store_true")
     args = parser.parse_args()
-    table = []
     with tempfile.TemporaryDirectory() as folder:
-        write_csv(plain := Path(folder, "csv"), args.rows)
-        started = time.process_time()
-        with plain.open(encoding="utf-8", newline="") as file:
-            sum(1 for _ in csv.DictReader(file))
-        baseline = time.process_time() - started
-        for name in args.formats.split(","):
-            if not (path := Path(folder, name)).exists():
-                WRITERS[name](path, args.rows)
-            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                rows, plan, read, peak = pool.submit(measure, path).result()
-            figures = (f"{rows / plan:,.0f}", f"{rows / read:,.0f}", f"{read / baseline:.1f}")
-            table.append((name, f"{rows:,}", *figures, f"{peak:.0f}"))
-    header = ("format", "rows", "planned/CPU-s", "read/CPU-s", "read ÷ DictReader", "peak MB")
-    print_table(header, table)
+        if args.small_files:
+            small_files(Path(folder))
+        else:
+            formats(Path(folder), args.rows, args.formats.split(","))
 
 
 if __name__ == "__main__":

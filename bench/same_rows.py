@@ -18,7 +18,9 @@ from typing import Any
 Outcome = str | tuple[dict[str, str], dict[str, list[Any]], list[int]]
 
 
-class _Workspace:
+class Workspace:
+    """Runs the stages in this process."""
+
     def __init__(self, folder: Any) -> None:
         self.state = self.scratch = folder
 
@@ -38,7 +40,7 @@ def read(path: str) -> Outcome:
         try:
             corpus, scratch = sources.open_corpus([path], Reading()), location.of(folder)
             # Format version 1 took a folder, and not a workspace.
-            staged = _Workspace(scratch) if hasattr(corpus, "locations") else scratch
+            staged = Workspace(scratch) if hasattr(corpus, "locations") else scratch
             batches = [batch for unit in corpus.units(staged) for batch in sources.read_unit(unit)]
         except CapvetError as error:
             return str(error)

@@ -1,5 +1,6 @@
 """Auditing a dataset of negatives with judges that never see an image."""
 
+import dataclasses
 import logging
 
 from capvet.folders.location import Location
@@ -8,24 +9,35 @@ from capvet.folders.shards import list_shards, stream_shards
 from capvet.negatives.audit import AUDITED, audit_rows, contrast_rows
 from capvet.schemas.pair_summary import Audit
 from capvet.schemas.paths import StrPath
+from capvet.schemas.settings import Reading
 from capvet.sources.contrasts import Contrasts
 
 log = logging.getLogger("capvet")
 
 
 def audit(
-    dataset: StrPath, *, caption_column: str | None = None, negative_column: str | None = None
+    dataset: StrPath,
+    *,
+    caption_column: str | None = None,
+    negative_column: str | None = None,
+    reading: Reading = Reading(),
 ) -> Audit:
     """Tell whether the text alone gives a dataset's negatives away.
 
     ``dataset`` is a folder from ``build``, SugarCrepe's folder or one of its files, or a table
     with a true and a false caption in each row, and perhaps ``kind``, ``image`` and ``split``.
+    ``reading`` says how to read such a table.
+
+    >>> _ = capvet.build("examples/captions.csv", "pairs")
+    >>> capvet.audit("pairs").shared_images
+    0
     """
     path = Location.of(dataset)
     if path.is_dir() and ((path / MANIFEST).exists() or list_shards(path)):
         Manifest.load(path, "pairs")
         return audit_rows(lambda: stream_shards(list_shards(path), AUDITED))
-    contrasts = Contrasts(path, caption_column, negative_column)
+    reading = dataclasses.replace(reading, caption_column=caption_column or reading.caption_column)
+    contrasts = Contrasts(path, reading, negative_column)
     found = audit_rows(lambda: map(contrast_rows, contrasts.batches()))
     if contrasts.unusable:
         log.warning(

@@ -4,6 +4,7 @@ import dataclasses
 from argparse import ArgumentParser, Namespace
 
 from capvet.api.audit import audit
+from capvet.cli import options
 from capvet.cli.terminal import print_json, print_table, printable
 from capvet.schemas.evaluation import Estimate
 from capvet.schemas.pair_summary import JUDGES, OVERALL, Audit
@@ -21,14 +22,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a folder from `capvet build`, SugarCrepe's files, or a table of caption and negative",
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
-    parser.add_argument("--caption-column", metavar="NAME", help="a table's true captions")
     parser.add_argument("--negative-column", metavar="NAME", help="a table's false captions")
+    options.add_reading(parser, keep_columns=False)
 
 
 def run(args: Namespace) -> int:
-    found = audit(
-        args.dataset, caption_column=args.caption_column, negative_column=args.negative_column
-    )
+    found = audit(args.dataset, negative_column=args.negative_column, reading=options.reading(args))
     if args.json:
         print_json(dataclasses.asdict(found) | {"trusted": found.trusted})
         return 0

@@ -32,7 +32,7 @@ def items_in(cell: object, form: Form) -> list[Any]:
         cell = items
     if not isinstance(cell, list):
         return [cell]
-    if all(map(_speaker, cell)):
+    if all(map(_speaker, cell)) and any(map(_said, cell)):
         cell = [_said(turn) for turn in cell if _speaker(turn) in _ANSWERERS]
     return cell or [None]
 
@@ -72,9 +72,7 @@ def _chunks(text: str) -> list[str]:
 
 
 def _speaker(turn: object) -> str | None:
-    if isinstance(turn, dict) and ("value" in turn or "content" in turn):
-        return str(turn.get("from") or turn.get("role") or "").lower()
-    return None
+    return str(turn.get("from", turn.get("role", ""))).lower() if isinstance(turn, dict) else None
 
 
 def _said(turn: dict[str, Any]) -> object:

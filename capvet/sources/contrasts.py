@@ -7,10 +7,12 @@ import pyarrow as pa
 
 from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
+from capvet.schemas.settings import Reading
 from capvet.sources.cells import text_of
+from capvet.sources.names import listing
 from capvet.sources.split_lists import usual_split
 from capvet.sources.sugarcrepe import CONTRAST_SCHEMA, read_sugarcrepe, sugarcrepe_files
-from capvet.sources.tables import Row, Table, open_table
+from capvet.sources.tables import Row, open_table
 
 _SCHEMA = CONTRAST_SCHEMA.append(pa.field("split", pa.string()))
 _TRUE = ("caption", "true_caption", "positive", "positive_caption", "original")
@@ -22,11 +24,13 @@ _ROWS = 8192
 class Contrasts:
     """Pairs of a true and a false caption, which can be read more than once."""
 
-    def __init__(self, path: Location, true: str | None = None, false: str | None = None) -> None:
+    def __init__(
+        self, path: Location, reading: Reading = Reading(), false: str | None = None
+    ) -> None:
         #: The records of the last reading that did not parse, or lack one of the two captions.
         self.unusable = 0
         self._path = path
-        self._sugarcrepe = [] if true or false else sugarcrepe_files(path)
+        self._sugarcrepe = [] if false or reading != Reading() else sugarcrepe_files(path)
         if self._sugarcrepe:
             return
         if path.is_dir():
@@ -34,24 +38,21 @@ class Contrasts:
                 f"{path} holds neither pairs from capvet nor SugarCrepe's files. "
                 "Give such a folder, or one table of caption and negative."
             )
-        self._table = table = open_table(path)
+        self._table = table = open_table(path, reading)
+        usual = None if reading.caption_column else table.find(*_TRUE)
         self._columns = {
-            "caption": self._required(
-                table, "caption", true, table.find(*_TRUE) or table.role("caption")
-            ),
-            "negative": self._required(table, "negative", false, table.find(*_FALSE)),
+            "caption": usual or table.role("caption"),
+            "negative": table.find(*([false] if false else _FALSE)),
             "kind": table.find(*_KIND),
             "image": table.role("image"),
             "split": table.find("split"),
         }
-
-    def _required(self, table: Table, role: str, given: str | None, usual: str | None) -> str:
-        if found := table.find(given) if given else usual:
-            return found
-        raise InputError(
-            f"{self._path} has no {given or role} column (found: {', '.join(table.columns[:20])}). "
-            f"Name it with --{role}-column."
-        )
+        for role, wanted in (("caption", "caption"), ("negative", false or "negative")):
+            if self._columns[role] is None:
+                raise InputError(
+                    f"{path} has no {wanted} column (found: {listing(table.columns)}). "
+                    f"Name it with `{role}_column=`."
+                )
 
     def batches(self) -> Iterator[pa.Table]:
         """Rows of ``kind``, ``image``, ``caption``, ``negative`` and ``split``; at least one."""

@@ -70,7 +70,7 @@ def named_header(rows: Rows, reading: Reading) -> int | None:
                 continue  # prose with commas
         else:
             titled = all(len(_filled(above)) < len(cells) for above in rows[:index])
-            known = fits and (len(roles) > 1 or all(map(_is_heading, cells)))
+            known = fits and (len(roles) > 1 or (bool(below) and all(map(_is_heading, cells))))
             known = known and (titled or keyed or (plain and (best is None or _has_prose(rows))))
         if known and (best is None or (len(roles), len(cells)) > best[:2]):
             best = (len(roles), len(cells), index)

@@ -94,7 +94,9 @@ def find_inputs(given: StrPath | Sequence[StrPath], out: Location | None = None)
         for each in _expand(location, out):
             if each.location not in inputs or (inputs[each.location].page and not each.found_in):
                 name = _distinct_name(each, names)
-                origin = os.path.relpath(each.location.uri) if typed else name
+                origin = (
+                    os.path.relpath(each.location.uri) if typed else "." if each.sidecars else name
+                )
                 inputs[each.location] = dataclasses.replace(each, name=name, origin=origin)
     return list(inputs.values())
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from capvet.schemas.errors import InputError
 from capvet.sources import json_values, repairs
@@ -24,8 +25,9 @@ OPENING = re.compile(r'(?:\s*+(?://|```)[^\r\n]*+)*+\s*+(\{(?=\s*["}])|\[(?=\s*[
 MANY_KEYS = 64
 
 _KEY = re.compile(r'\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
-_HALF_A_PAIR = re.compile(rb"(?i)\\ud[89ab]\w\w(?!\\ud[c-f])(?=.{4})", re.DOTALL)
-_FEED_CHARS = 8192
+_HALF_A_PAIR = re.compile(rb"(?i)\\ud[89ab]\w\w(?!\\ud[c-f])(?=.{4}|[^\\])", re.DOTALL)
+_AS_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 class Member(NamedTuple):
@@ -49,24 +51,14 @@ class _Feed:
     """The text as ijson wants it. What ijson would misread, or nest without end, is refused."""
 
     def __init__(self, file: File) -> None:
-        steps = range(0, 2**62, _FEED_CHARS)
-        self._tail, self._pieces = (
-            b"",
-            (
-                chunk[at : at + _FEED_CHARS]
-                for chunk in file.text()
-                for at in steps[: -(-len(chunk) // _FEED_CHARS)]
-            ),
-        )
+        self._chunks, self._tail = filter(None, file.text()), b""
 
     def read(self, size: int) -> bytes:
-        data = next(self._pieces, "").encode() if size else b""
-        opened = data.count(b"[") + data.count(b"{") - data.count(b"]") - data.count(b"}")
-        if opened > 2 * json_values.MAX_DEPTH or _HALF_A_PAIR.search(
-            self._tail + (data or b"    ")
-        ):
+        data = next(self._chunks, "").encode() if size else b""
+        depths = np.frombuffer(data.translate(_AS_STEPS, _NOT_BRACKETS), np.int8).cumsum()
+        if depths.max(initial=0) > 1000 or _HALF_A_PAIR.search(self._tail + data):
             raise ValueError("not for ijson")
-        self._tail = data[-10:]
+        self._tail = data[-12:]
         return data
 
 

@@ -61,11 +61,12 @@ class Trial:
             return False
         return len(words) > 1 and words[-1] < 3
 
-    def is_quoted_column(self) -> bool:
-        """A spreadsheet saves one column with quotes on just the lines that need them."""
-        pairs = zip(self.texts, self.rows, strict=True)
-        quoted = [text != row[0] for text, row in pairs if re.search('[,"\n]', row[0])]
-        return len(quoted) > 1 and all(quoted)
+    def is_quoted_column(self, index: int = 0) -> bool:
+        """Whether it has quotes on just the cells that need them, as a spreadsheet saves it."""
+        marks = '["\n]' if index else '[,"\n]'
+        pairs = zip((row[index] for row in self.rows), self.texts, strict=True)
+        quoted = [is_quoted(cell, text) for cell, text in pairs if re.search(marks, cell)]
+        return len(quoted) > (index == 0) and all(quoted)
 
     def refined(self, top: int) -> Dialect:
         """The dialect, with the padding and the habit of quoting of the rows from ``top`` on."""

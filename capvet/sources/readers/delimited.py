@@ -26,16 +26,25 @@ def _find(file: File) -> tuple[Trial, int | None] | None:
     """The dialect and the index of the header: by names that we know, else by the look."""
     reading, sep = file.reading, _SEP_LINE.fullmatch(bare(next(file.peek())))
     given, first, trials = _given_delimiter(file) or (sep and sep[1]), 2 if sep else 1, []
+    titled = []
     for mark in given or [mark for mark in "\t,;|" if any(mark in line for line in file.head)]:
         trials.append(trial := Trial.of(file, Dialect(mark, stray_quotes=mark in "\t|"), first))
-        if (header := headers.named_header(trial.rows, reading)) is not None:
+        header = headers.named_header(trial.rows, reading)
+        if header == 0 and len(trial.rows[0]) == trial.width:
             return trial, header
+        titled += [] if header is None else [(trial, header)]
+    if titled:
+        return titled[0]
     single = Trial.of(file, Dialect(NO_DELIMITER), first)
     if (header := headers.lone_header(single.rows, single.lines, reading)) is not None:
         return single, header
     must_be_table = bool(given or reading.format or reading.header)
-    wide = any(trial.dialect.delimiter == "\t" and trial.width > 2 for trial in trials)
-    if not must_be_table and (REFERIT_GAMES.fits(file) or (not wide and FLICKR_TOKENS.fits(file))):
+    # Flickr8k's tokens become a table when they gain a column, or a spreadsheet quotes them.
+    tabs = [trial for trial in trials if trial.dialect.delimiter == "\t"]
+    edited = any(trial.width > 2 or trial.is_quoted_column(-1) for trial in tabs)
+    if not must_be_table and (
+        REFERIT_GAMES.fits(file) or (FLICKR_TOKENS.fits(file) and not edited)
+    ):
         return None
     for trial in trials:
         if trial.is_table() or (given and trial.rows):

@@ -77,6 +77,7 @@ class _Page(HTMLParser):
             alt = own.get("alt") or own.get("aria-label") or own.get("alt")
             if control and alt:
                 control.alts.append(alt)
+            self.blocks[-1].append("")
             self.images.append(_Image(self.getpos()[0], own, alt, control, len(self.blocks) - 1))
 
     def handle_endtag(self, tag: str) -> None:

@@ -86,7 +86,15 @@ def test_the_weighted_judge_sees_when_weights_are_dropped(scenes, write_csv, tmp
 def test_what_cannot_be_audited_is_explained(write_csv, tmp_path):
     with pytest.raises(InputError, match="holds neither pairs from capvet nor SugarCrepe's files"):
         capvet.audit(tmp_path)
-    with pytest.raises(InputError, match=r"no negative column .* Name it with --negative-column"):
+    with pytest.raises(InputError, match=r"no negative column .* Name it with `negative_column=`"):
         capvet.audit(write_csv(tmp_path / "t.csv", [("a.jpg", "A gate.")]))
     with pytest.raises(InputError, match="is not a file"):
         capvet.audit(tmp_path / "nowhere")
+
+
+def test_a_table_is_read_with_the_usual_flags(cli, tmp_path):
+    (file := tmp_path / "t.csv").write_bytes(("Собака^Кошка\n" * 4).encode("cp1251"))
+    assert "--encoding" in cli("audit", file).stderr
+    flags = ("--encoding", "cp1251", "--delimiter", "^", "--no-header", "--caption-column", "1")
+    result = cli("audit", file, "--json", *flags, "--negative-column", "2")
+    assert json.loads(result.stdout)["kinds"][0]["rows"] == 4

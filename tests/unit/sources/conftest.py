@@ -37,14 +37,14 @@ class Read:
 def read(tmp_path_factory):
     """Read paths, or text or bytes as a file whose name says nothing, as workers would."""
 
-    def run(*inputs, sample=None, **reading):
+    def run(*inputs, sample=None, images=None, **reading):
         folder = tmp_path_factory.mktemp("read")
         paths = list(inputs)
         for index, content in enumerate(inputs):
             if isinstance(content, str | bytes):
                 paths[index] = folder / f"input{index}"
                 paths[index].write_bytes(content.encode() if isinstance(content, str) else content)
-        corpus = open_corpus(paths, Reading(**reading))
+        corpus = open_corpus(paths, Reading(**reading), images=images)
         units = corpus.units(InlineWorkspace(folder / "scratch"), sample)
         batches = [b for unit in units for b in read_unit(pickle.loads(pickle.dumps(unit)))]
         table = pa.concat_tables([corpus.schema.empty_table(), *(b.rows for b in batches)])
@@ -54,6 +54,19 @@ def read(tmp_path_factory):
         return Read(table, rejects, [line for batch in batches for line in batch.lines], units)
 
     return run
+
+
+@pytest.fixture
+def make(tmp_path):
+    """Write text files by name into one folder, and give that folder."""
+
+    def write(files):
+        for name, text in files.items():
+            (file := tmp_path / "files" / name).parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
+        return tmp_path / "files"
+
+    return write
 
 
 @pytest.fixture(scope="module")

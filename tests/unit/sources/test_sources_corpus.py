@@ -17,8 +17,8 @@ from capvet.folders.manifest import Manifest
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
 from capvet.sources import open_corpus
-from capvet.sources.readers import FORMATS
 from capvet.sources.names import SYNONYMS
+from capvet.sources.readers import FORMATS
 from tests.support import ROOT
 
 
@@ -34,13 +34,15 @@ def parquet(**columns):
     return file.getvalue()
 
 
-def workbook(**sheets):
+def workbook(merged=(), **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
     book.save(file := io.BytesIO())
     return file.getvalue()
 
@@ -174,6 +176,36 @@ def test_every_sheet_of_captions_is_read(read):
     assert bare.pairs == [("a.jpg", "A weir in flood"), ("b.jpg", "A lock")]
     with pytest.raises(InputError, match="is damaged, or is not an xlsx workbook"):
         read(workbook(one=[["caption"]])[:500])
+
+
+def test_sheets_that_spell_their_columns_differently_are_one_table(read):
+    may, june = [["image", "caption", "By"], ["a.jpg", "A weir", "Ann"]], [["Alt", "File", "by"]]
+    found = read(workbook(May=may, June=[*june, ["A lock", "b.jpg", "Bob"]]))
+    assert (found.pairs, found["By"]) == (
+        [("a.jpg", "A weir"), ("b.jpg", "A lock")],
+        ["Ann", "Bob"],
+    )
+    assert (found.lines, found["origin_line"]) == ([2, 4], [2, 2])
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(read):
+    rows = [
+        ["Canals"],
+        ["image", "caption"],
+        ["a.jpg", "A weir"],
+        [None, "A lock"],
+        [None, "A mill"],
+    ]
+    assert read(workbook(("A1:B1", "A3:A4"), one=rows))["image"] == ["a.jpg", "a.jpg", None]
+
+
+def test_a_legend_is_not_taken_for_the_captions(read, caplog):
+    legend = [["Column", "Description"], ["File", "Its name"], ["Blurb", "What it shows"]]
+    book = workbook(Images=[["File", "Blurb"], ["a.jpg", "A weir"]], Legend=legend)
+    with pytest.raises(InputError, match=r"no caption column \(found: File, Blurb\)"):
+        read(book)
+    assert read(book, caption_column="Blurb").pairs == [("a.jpg", "A weir")]
+    assert "the sheets Legend" in caplog.text
 
 
 def test_importing_the_readers_loads_no_heavy_library():

@@ -19,14 +19,42 @@ captions = st.lists(st.text(' ab",;\t\n\r\\{}[]é🦆', max_size=12), min_size=1
 few = settings(max_examples=25)
 
 
-@few
-@given(captions, st.sampled_from(",;"), st.sampled_from([bytes, gzip.compress]))
-def test_what_the_csv_module_writes_comes_back(read, texts, delimiter, pack):
-    rows = [(f"{n}.jpg", "A" + text) for n, text in enumerate(texts)]
-    file = io.StringIO()
-    csv.writer(file, delimiter=delimiter).writerows([("image", "caption"), *rows])
+cells = st.text('a1 ",;|\t\n\r\\é', max_size=8) | st.sampled_from(
+    ["1990", "A\n1990, b", "A\n2\tb", 'x"\ny.jpg,"z', "A\nb.jpg\tc\nd.jpg\te", '"Said"', "text"]
+)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.tuples(cells, cells), min_size=1, max_size=12),
+    st.permutations(["id", "caption", "note"]),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
+    st.sampled_from([bytes, gzip.compress]),
+)
+def test_what_the_csv_module_writes_comes_back(read, pairs, names, delimiter, quoting, pack):
+    rows = [{"id": n, "caption": caption, "note": note} for n, (caption, note) in enumerate(pairs)]
+    writer = csv.DictWriter(file := io.StringIO(), names, delimiter=delimiter, quoting=quoting)
+    writer.writeheader()
+    writer.writerows(rows)
     found = read(pack(file.getvalue().encode()))
-    assert (found.pairs, found.rejects) == (rows, [])
+    assert (list(zip(found["caption"], found["note"], strict=True)), found.rejects) == (pairs, [])
+
+
+@few
+@given(st.lists(cells, min_size=1, max_size=9))
+def test_one_column_that_the_csv_module_writes_comes_back(read, texts):
+    texts = [text for text in texts if text.strip() or not text]
+    csv.writer(file := io.StringIO()).writerows([text] for text in ["caption", *texts])
+    assert read(file.getvalue())["caption"] == texts
+
+
+@few
+@given(st.text('a1",\t\n', max_size=60), st.sampled_from(",\t"))
+def test_every_line_of_a_broken_table_is_in_a_row_or_a_reject(read, text, delimiter):
+    found = read(f"caption{delimiter}note\n{text}", delimiter=delimiter)
+    kept = [*found["caption"], *found["note"], *(reject["raw"] for reject in found.rejects)]
+    assert sum(map(str.isalnum, "".join(kept))) == sum(map(str.isalnum, text))
 
 
 @few

@@ -210,3 +210,38 @@ def test_parquet_that_holds_only_the_paths_of_its_images(read, tmp_path):
     table = pa.table({"image": pa.array([{"path": "x.png"}], kind), "text": ["A tile"]})
     pq.write_table(table, tmp_path / "a.parquet")
     assert read(tmp_path).pairs == [("x.png", "A tile")]
+
+
+@pytest.mark.parametrize(
+    ("names", "pairs"),
+    [
+        ("a.left.png a.right.png a.txt", [("a.left.png", "a.txt")]),
+        ("a.seg.png a.caption.txt a.png", [("a.png", "a.caption.txt")]),
+        ("a.jpg a.png a.txt", [("a.jpg", "a.txt")]),
+        ("a.jpg a.long.txt a.short.txt", [("a.jpg", "a.long.txt"), ("a.jpg", "a.short.txt")]),
+        (
+            "v.1/a.jpg v.1/a.jpg.txt v.1/b.jpg",
+            [("v.1/a.jpg", "v.1/a.jpg.txt"), ("v.1/b.jpg", None)],
+        ),
+        (
+            "m.1.jpg m.2.jpg m.1.txt m.3.txt m.3.jpg",
+            [("m.1.jpg", "m.1.txt"), ("m.2.jpg", None), ("m.3.jpg", "m.3.txt")],
+        ),
+    ],
+)
+def test_a_samples_key_ends_at_its_first_dot(read, tmp_path, names, pairs):
+    write_tar(tmp_path / "t", {name: name.encode() for name in names.split()})
+    assert read(tmp_path / "t").pairs == [(f"t/{image}", caption) for image, caption in pairs]
+
+
+def test_a_picture_may_have_a_side_files_name(read, make):
+    stems = ["_DSC1", "license", "readme"]
+    files = {f"{stem}.{suffix}": stem for stem in stems for suffix in ("jpg", "png", "txt")}
+    found = read(make(files | {"_notes.txt": "No", "notice.txt": "No"}))
+    assert found.pairs == [(f"{stem}.jpg", stem) for stem in stems]
+
+
+@pytest.mark.parametrize("name", ["000000000017.jpg", "val2014/COCO_val2014_000000000017.jpg"])
+def test_cocos_id_finds_its_picture(read, make, name):
+    found = read('[{"image_id": 17, "caption": "A weir"}, {"image_id": 1, "caption": "A lock"}]')
+    assert pictures_of(found, make({name: "picture"})) == [b"picture", None]

@@ -209,3 +209,20 @@ def test_a_pickle_cannot_run_code(read, tmp_path):
     with pytest.raises(InputError, match="only plain data is allowed"):
         read(pickle.dumps([MakesAFolder()]))
     assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize("odd", [float("nan"), 2**70, "half \ud83d", "whole \U0001f986"])
+@pytest.mark.parametrize("wrap", [list, lambda records: {"data": records}])
+def test_what_python_writes_and_ijson_would_refuse_or_alter(read, odd, wrap):
+    records = [*RECORDS * 200, {"caption": odd}, *RECORDS]
+    found = read(json.dumps(wrap(records)))
+    assert found.pairs[:600] + found.pairs[-3:] == PAIRS * 201
+    middle = found["caption"][600:-3]
+    assert middle == ([] if "half" in str(odd) else [None if odd != odd else str(odd)])
+    assert len(found.rejects) == 1 - len(middle)
+
+
+def test_the_limits_hold_in_an_array(read):
+    deep, large = "[" * 50_000 + "]" * 50_000, json.dumps("x" * 2**24)
+    assert read(f'["A loom", {large}]').reasons == [(2, "larger than 16 MiB")]
+    assert read(f'["A loom", {deep}]').reasons == [(2, "nested more than 100 levels deep")]

@@ -58,6 +58,7 @@ SAME_TABLE = {
     "spaces": joined("{}   {}"),
     "tokens": joined("{}#{n}\t{}"),
     "tokens, a space for a tab": joined("{}#{n}\t{}").replace("\t", " ", 1),
+    "tokens from a spreadsheet": BODY.replace("g,", "g#0\t"),
     "tokens with another column": joined("{}#{n}\t{}\t0.5"),
     "a pipe is lost": "image_name| comment_number| comment\n"
     + joined("{}| {n}| {}").replace("1| ", "1   "),
@@ -232,3 +233,36 @@ def test_any_table_opens_with_all_its_columns(tmp_path):
         Reject(3, "1 field where 2 are expected", "3"),
         Row(4, {"True One": "4", "False One": "5"}),
     ]
+
+
+@pytest.mark.parametrize(
+    ("content", "captions"),
+    [
+        ("caption,kind\nA mill,photo\nText,picture\nA weir,photo\n", ["A mill", "Text", "A weir"]),
+        ("text,kind\nA mill,photo\nCaption,image\nA weir,photo\n", ["A mill", "Caption", "A weir"]),
+        (
+            "A mill.\nA pond.\n\nDescription\nA weir.",
+            ["A mill.", "A pond.", "", "Description", "A weir."],
+        ),
+        ("Map, text, photo\nA mill, a weir, and a lock.\nRed, white, and blue.", None),
+        ("2boys,hat,long hair\n1girl,mill,old tree\nweir,water,foam", None),
+    ],
+)
+def test_data_is_not_taken_for_a_header_or_cut_into_columns(read, content, captions):
+    assert read(content)["caption"] == (captions or content.splitlines())
+
+
+def test_what_is_passed_over_as_a_title_is_told(read, caplog):
+    assert read("Pictures for May\nBy Ann,\n" + CSV).pairs == PAIRS
+    assert "starts on line 3. Passed over as titles: 'Pictures for May'; 'By Ann'." in caplog.text
+
+
+def test_a_well_formed_cell_that_holds_rows_is_one_cell_with_a_warning(read, caplog):
+    found = read('image,caption\na.jpg,"A gate\nb.jpg,A pole of 9"\n')
+    assert found.pairs == [("a.jpg", "A gate\nb.jpg,A pole of 9")]
+    assert "line 2 holds lines that look like rows" in caplog.text
+
+
+def test_a_quote_that_stays_open_too_long_frees_its_lines(read):
+    found = read('id,caption\n0,"Open\n' + "1,A gate\n" * 10_000 + '2,Shut"\n')
+    assert (len(found.table), found.reasons) == (10_001, [(2, "a quote is never closed")])
