@@ -8,6 +8,8 @@ ON_OLDEST := tests/integration/jobs/test_faults.py tests/integration/jobs/test_e
 
 demo: $(VENV)/ready
 	@$(VENV)/bin/capvet score examples/captions.csv --out out/demo --overwrite
+	@echo
+	@$(VENV)/bin/capvet fix out/demo --out out/demo-fixed --overwrite
 
 test: $(VENV)/ready
 	$(VENV)/bin/pytest -n auto tests/unit

@@ -26,6 +26,7 @@ def portable_matching(matching: Matching) -> Matching:
         plain(matching),
         images=Location.of(matching.images).uri,
         validator=_absolute_if_folder(matching.validator),
+        details_model=_absolute_if_folder(matching.details_model),
     )
 
 

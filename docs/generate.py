@@ -11,7 +11,9 @@ import capvet
 from capvet import beam_jobs
 from capvet.cli.main import COMMANDS, make_parser
 from capvet.schemas import columns, fixes, labels, pairs
+from capvet.schemas.details import DETAILS_COLUMNS
 from capvet.schemas.features import FEATURES
+from capvet.schemas.own_columns import YIELDING
 
 FOLDER = Path(__file__).parent
 NOTICE = "<!-- Made by `python -m docs.generate`. Edit the code, not this page. -->"
@@ -31,10 +33,20 @@ def columns_page() -> Iterator[str]:
     yield "# Columns"
     yield "[Output folders](formats.md) says which files hold these tables."
     yield "## Scores"
-    yield "The source's other columns follow `context`, and the features follow `findings`."
-    yield listed(*columns.RECORD_COLUMNS, columns.CONTEXT_COLUMN, *columns.SCORE_COLUMNS)
+    yield (
+        "The source's other columns follow `context`, and the features come after the scores. "
+        f"Where a source has a column named {', '.join(f'`{name}`' for name in YIELDING)}, "
+        "its column keeps the name and capvet's gets the prefix `capvet_`."
+    )
+    yield listed(
+        *(*columns.RECORD_COLUMNS, columns.CONTEXT_COLUMN),
+        *(*columns.ORIGIN_COLUMNS, columns.IMAGE_ROLE_COLUMN),
+        *(*columns.SCORE_COLUMNS, columns.USEFULNESS_COLUMN),
+    )
     yield "With `--images`:"
     yield listed(columns.MATCH_COLUMN, columns.IMAGE_STATUS_COLUMN)
+    yield "With `--details` too:"
+    yield listed(*DETAILS_COLUMNS)
     yield "From `capvet fix`:"
     yield listed(*fixes.FIX_COLUMNS)
     yield "## Pairs"
@@ -48,9 +60,12 @@ def columns_page() -> Iterator[str]:
     yield "## Rejects"
     yield listed(*columns.REJECT_COLUMNS)
     yield "## Features"
-    yield "A released feature never changes its meaning. *Paper* marks the NCAM paper's own."
+    yield (
+        "A released feature never changes its meaning. *Published* marks those of the "
+        "[NCAM evaluation paper](../README.md#the-papers-behind-it)."
+    )
     rows = ((f"`{f.name}`", _type_name(f.type), "yes" * f.paper, f.meaning) for f in FEATURES)
-    yield table(("column", "type", "paper", "meaning"), rows)
+    yield table(("column", "type", "published", "meaning"), rows)
 
 
 def _type_name(kind: object) -> str:
@@ -127,16 +142,18 @@ def api_page() -> Iterator[str]:
     yield "## Settings and results"
     for record in filter(dataclasses.is_dataclass, public):
         yield from _entry("capvet", record)
+    yield from _entry("capvet", capvet.CustomValidator, signature=False)
     yield "## Errors"
     yield table(("error", "when"), ((f"`{e.__name__}`", _prose(e)) for e in errors))
 
 
-def _entry(module: str, item: type) -> Iterator[str]:
+def _entry(module: str, item: type, signature: bool = True) -> Iterator[str]:
     yield f"### {item.__name__}"
-    name, lines = f"{module}.{item.__name__}", "".join(_parameters(item))
-    short = f"{name}({' '.join(lines.split()).rstrip(',')})"
-    signature = short if len(short) <= 100 and "#" not in lines else f"{name}(\n{lines})"
-    yield f"```python\n{signature}\n```"
+    if signature:
+        name, lines = f"{module}.{item.__name__}", "".join(_parameters(item))
+        short = f"{name}({' '.join(lines.split()).rstrip(',')})"
+        call = short if len(short) <= 100 and "#" not in lines else f"{name}(\n{lines})"
+        yield f"```python\n{call}\n```"
     prose, _, example = inspect.getdoc(item).partition("\n\n>>> ")
     yield prose.replace("``", "`")
     if example:
