@@ -75,13 +75,18 @@ def print_absent_objects(data: Path, validator: Validator) -> None:
     print_table((*header, "with an absent one: kept", "with none: kept"), rows)
 
 
+def class_named(coco: Coco, words: str) -> str | None:
+    """The COCO class that a noun names, if any."""
+    noun = inflection.singular(words.lower())
+    head = noun.rpartition(" ")[2]
+    names = (noun, _NAMES.get(noun), head, _NAMES.get(head), category(head))
+    return next((name for name in names if name in coco.classes), None)
+
+
 def _mentions(coco: Coco, image: Path, caption: str, verdict: Verdict) -> Iterator[Mention]:
     weakest: dict[str, float] = {}
     for claim in verdict.match_claims or ():
-        noun = inflection.singular(caption[claim.start : claim.end].lower())
-        head = noun.rpartition(" ")[2]
-        names = (noun, _NAMES.get(noun), head, _NAMES.get(head), category(head))
-        name = next((name for name in names if name in coco.classes), None)
+        name = class_named(coco, caption[claim.start : claim.end])
         if name and claim.kind == "object":
             weakest[name] = min(claim.probability, weakest.get(name, 1))
     for name, probability in weakest.items():
