@@ -70,7 +70,7 @@ def _doubts(caption: str, scores: Mapping[str, Any]) -> str:
 def _note(caption: str, findings: Iterable[Mapping[str, Any]], guideline: str) -> str:
     """The words at fault, then the first hint."""
     own = [finding for finding in findings if finding["guideline"] == guideline]
-    texts = dict.fromkeys(caption[finding["start"] : finding["end"]] for finding in own)
+    texts = dict.fromkeys(caption[finding["start"] : finding["end"]].strip() for finding in own)
     quotes = ", ".join(f"“{text}”" for text in texts if 0 < len(text) <= _QUOTE_LENGTH)
     return ": ".join(filter(None, [quotes, own[0]["hint"]])) if own else ""
 
