@@ -7,6 +7,9 @@ from capvet.schemas.guidelines import GUIDELINES
 #: The share of captions that violate no guideline.
 NO_VIOLATION = "no_violation"
 
+#: A smaller difference makes no group better, however sure it is.
+NEGLIGIBLE = 0.001
+
 #: The scores that are compared, by column, and what tables call each. Higher is better in all.
 COMPARED = {
     "usefulness": "usefulness",
@@ -59,7 +62,7 @@ class Lead:
 
     #: Its interval is widened so that those of all the duels hold together.
     difference: Measured
-    #: The better group's name, or None if the difference is too small to tell.
+    #: The better group's name, or None if the difference is too small to tell or to matter.
     better: str | None
     #: The shared pictures on which the first group's captions score higher, the same and lower.
     wins: int
@@ -73,9 +76,12 @@ class Lead:
         """The better group's name, or why there is none."""
         if self.better is not None:
             return self.better
-        if self.difference.low is None:
+        low, high = self.difference.low, self.difference.high
+        if low is None or high is None:
             return "too few to tell"
-        return "the same" if self.difference.low == self.difference.high else "too small to tell"
+        if low == high == 0:
+            return "the same"
+        return "too small to tell" if low <= 0 <= high else "too small to matter"
 
 
 @dataclass(frozen=True)

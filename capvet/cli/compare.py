@@ -3,6 +3,7 @@
 import itertools
 import sys
 from argparse import ArgumentParser, Namespace
+from operator import itemgetter
 
 from capvet.api.compare import compare
 from capvet.cli.terminal import print_json, print_table, printable
@@ -48,10 +49,11 @@ def _print_groups(result: CompareResult) -> None:
     shown = groups if len(groups) <= _GROUPS_SHOWN else groups[:half] + groups[-half:]
     scores = (result.ranked_by, NO_VIOLATION)
     print_table(
-        ("group", "scored", "pictures", "words", *(COMPARED[score] for score in scores)),
+        ("group", "rows", "scored", "pictures", "words", *(COMPARED[score] for score in scores)),
         (
             (
                 group.name,
+                f"{group.rows:,}",
                 f"{group.scored:,}",
                 f"{group.pictures:,}",
                 "-" if group.words is None else f"{group.words:.1f}",
@@ -82,7 +84,7 @@ def _print_duel(result: CompareResult) -> None:
 
 
 def _print_duels(result: CompareResult) -> None:
-    names = _rivals(result)
+    names = list(dict.fromkeys(name for d in result.duels for name in (d.first, d.second)))
     rivals = [group for group in result.groups if group.name in names]
     for start in range(0, len(rivals), _ACROSS):
         across = rivals[start : start + _ACROSS]
@@ -118,11 +120,14 @@ def _print_key(result: CompareResult) -> None:
 def _print_rules(result: CompareResult) -> None:
     if result.rules:
         print_table(
-            ("rules that differ most", *map(_short, _rivals(result)), "gap"),
+            ("rules that differ most", "broken most by", "least by", "gap"),
             (
                 (
                     gap.rule,
-                    *(f"{share:.1%}" for share in gap.shares.values()),
+                    *(
+                        _share_of(pick(gap.shares.items(), key=itemgetter(1)))
+                        for pick in (max, min)
+                    ),
                     "clear" if gap.clear else "too small to tell",
                 )
                 for gap in result.rules[:_RULES_SHOWN]
@@ -131,8 +136,8 @@ def _print_rules(result: CompareResult) -> None:
         print()
 
 
-def _rivals(result: CompareResult) -> list[str]:
-    return list(dict.fromkeys(name for duel in result.duels for name in (duel.first, duel.second)))
+def _share_of(group: tuple[str, float]) -> str:
+    return f"{group[1]:6.1%} {_short(group[0])}"
 
 
 def _against(duel: Duel) -> str:

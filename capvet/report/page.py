@@ -17,7 +17,7 @@ from capvet.report.kinds import KIND_MEANINGS
 from capvet.report.rows import stream_rows
 from capvet.report.summarise import combine, summarise
 from capvet.report.thumbnails import Thumbnails, open_images
-from capvet.schemas.comparison import COMPARED, COMPARED_MEANINGS, NO_VIOLATION
+from capvet.schemas.comparison import COMPARED, COMPARED_MEANINGS, NEGLIGIBLE, NO_VIOLATION
 from capvet.schemas.details import CLAIM_KINDS, DOUBTED_BELOW
 from capvet.schemas.errors import InputError
 from capvet.schemas.evaluation import Evaluation
@@ -115,6 +115,7 @@ def _environment() -> jinja2.Environment:
         REASONS=scores.REASONS,
         COMPARED=COMPARED,
         COMPARED_MEANINGS=COMPARED_MEANINGS,
+        NEGLIGIBLE=NEGLIGIBLE,
         NO_VIOLATION=NO_VIOLATION,
         TRUTH=TRUTH,
         LEAK_MARGIN=LEAK_MARGIN,

@@ -11,6 +11,7 @@ from capvet.report import rankings
 from capvet.report.marks import Piece, numbered_pieces
 from capvet.report.settings import is_sample, switched_off
 from capvet.report.worst import Worst
+from capvet.schemas.fixes import CORRECTED, FALSE_SENTENCE, WRONG_COLOR, WRONG_COUNT
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.summary import (
     BINS,
@@ -23,7 +24,13 @@ from capvet.schemas.summary import (
 )
 
 #: For each rule that this version of capvet knows, why it is a fault.
-REASONS = {rule.id: rule.reason for rule in RULES}
+REASONS = {
+    **{rule.id: rule.reason for rule in RULES},
+    WRONG_COLOR: "The model that checks details sees another colour.",
+    WRONG_COUNT: "The model that checks details sees another number.",
+    FALSE_SENTENCE: "The model that checks details is sure that a sentence is false.",
+    CORRECTED: "An annotator wrote the caption again.",
+}
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ Row = Mapping[str, Any]
 _MARKS = 16
 #: Longer than any id or URL in use. A picture written out as a ``data:`` address is cut.
 _NAME = 4096
+#: A mended caption is shown twice, so a shorter one than usual is cut to its changed sentences.
+_WHOLE_TWICE = 200
 _TOKEN = re.compile(r"\w+\s*|\W\s*")
 
 
@@ -58,7 +60,7 @@ def change_of(row: Row) -> Change:
     """A mended row, with the sentences that differ from the original's."""
     original, caption = row["original_caption"] or "", row["caption"] or ""
     removed, added = differences(original, caption)
-    before, after = Excerpt(original, removed), Excerpt(caption, added)
+    before, after = Excerpt(original, removed, _WHOLE_TWICE), Excerpt(caption, added, _WHOLE_TWICE)
     return Change(
         **_shown(row, after),
         original=before.text,

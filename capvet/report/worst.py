@@ -94,8 +94,16 @@ def annotate(example: Example) -> Annotated:
         quotes = [text[part.start : part.end] for part in parts if part.end > part.start]
         more = example.more_findings.get(rule, 0) if last_of_rule[rule] == index else 0
         notes.append(Note(guideline, rule, hint, quotes, not parts, more))
-        spans += [(part.start, part.end, index) for part in parts]
+        spans += [(*_trimmed(text, part), index) for part in parts]
     return Annotated(example, notes, pieces(text, spans))
+
+
+def _trimmed(text: str, finding: Finding) -> tuple[int, int]:
+    """Its span without the spaces at either end, unless the spaces are the fault."""
+    words = text[finding.start : finding.end]
+    if not words.strip():
+        return finding.start, finding.end
+    return finding.end - len(words.lstrip()), finding.start + len(words.rstrip())
 
 
 def _covers_all(example: Example, finding: Finding) -> bool:

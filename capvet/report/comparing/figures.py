@@ -8,7 +8,7 @@ import numpy as np
 from capvet.report.comparing.intervals import Mean
 from capvet.report.comparing.spool import Spool
 from capvet.report.comparing.sums import Sums
-from capvet.schemas.comparison import COMPARED, Duel, Group, Lead, Measured, RuleGap
+from capvet.schemas.comparison import COMPARED, NEGLIGIBLE, Duel, Group, Lead, Measured, RuleGap
 
 #: Groups are paired if they share this much of the smaller one's pictures. Less is likely to be
 #: an accident, such as two sites that both have a ``logo.png``.
@@ -54,6 +54,8 @@ def _lead(one: Group, other: Group, difference: Measured, *outcomes: int) -> Lea
     pictures, credit = sum(outcomes), wins + ties / 2
     rate = Mean.of(np.array([pictures, credit, pictures, wins + ties / 4, credit, pictures]))
     better = one.name if ahead else other.name if behind else None
+    if abs(difference.value) < NEGLIGIBLE:
+        better = None
     return Lead(difference, better, wins, ties, losses, rate.as_score() if rate else None)
 
 

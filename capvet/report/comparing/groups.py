@@ -124,7 +124,8 @@ def _check_column(folder: Compared, by: str) -> None:
     kind = schema.field(by).type
     if pa.types.is_nested(kind) or "binary" in str(kind):
         raise InputError(
-            f"The column '{by}' of {folder.location} holds {kind}. As `by=`, give one of text or numbers."
+            f"The column '{by}' of {folder.location} holds {kind}. "
+            "As `by=`, give one of text or numbers."
         )
 
 

@@ -22,7 +22,9 @@ def verdict(best: Sequence[str], duels: Sequence[Duel], ranked_by: str, groups: 
         return f"There are too few pictures to tell which is better: it takes {FEWEST_PICTURES}."
     if all(lead.better is None for lead in leads):
         subject = f"difference in {score} is" if len(duels) == 1 else f"differences in {score} are"
-        return f"{among}{'the' if among else 'The'} {subject} too small to tell."
+        sure = all(lead.outcome == "too small to matter" for lead in leads)
+        opening = f"{among}the" if among else "The"
+        return f"{opening} {subject} too small to {'matter' if sure else 'tell'}."
     if not best:
         return f"{among}{'no' if among else 'No'} group is best: each loses to another on {score}."
     leader = best[0]

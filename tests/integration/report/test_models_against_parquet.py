@@ -32,7 +32,6 @@ def test_the_page_of_a_validator_s_run(visit, violations, cli, examples, tmp_pat
     tab, rows = visit(folder), frame(folder).dropna(subset="match")
 
     assert f"{(rows.match < 0.5).mean():.0%} of the 5 checked against their picture" in opening(tab)
-    assert f"{(rows.match_details < 0.5).mean():.0%} probably say something false" in opening(tab)
     shown = cards(tab, "#truth")
     assert [rows.match[card["row_id"]] for card in shown] == sorted(rows.match)
     assert all(card["has_picture"] for card in shown)
@@ -45,6 +44,7 @@ def test_the_page_of_a_validator_s_run(visit, violations, cli, examples, tmp_pat
         kind: [*counts] for kind, *counts in doubted.itertuples()
     }
     failing = rows[(rows.match_details < 0.5) & (rows.match_claims.map(len) > 0)]
+    assert f"{len(failing) / 5:.0%} of the 5 checked in detail" in opening(tab)
     shown = cards(tab, "#details")
     assert [card["row_id"] for card in shown] == failing.sort_values("match_details").index.tolist()
     assert shown

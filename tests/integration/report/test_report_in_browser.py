@@ -123,7 +123,7 @@ def test_the_filters_work_by_keyboard(visit, scored):
 def test_a_filter_leaves_only_its_own_marks(visit, tmp_path):
     tab = visit(samples.store(tmp_path, "scores", samples.scores("A red car.")))
     marks = tab.locator("#examples > li:first-child mark:not(.off, .whole)")
-    assert "".join(marks.all_inner_texts()) == "A red "
+    assert "".join(marks.all_inner_texts()) == "A red"
     tab.select_option("#by-guideline", "succinct")
     assert "".join(marks.all_inner_texts()) == "A r"
     assert tab.locator("#by-rule option").all_inner_texts() == ["All rules", "retired-rule"]

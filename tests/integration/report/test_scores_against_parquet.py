@@ -160,6 +160,7 @@ def test_a_page_s_missing_and_decorative_captions_are_told_apart(visit, tmp_path
     capvet.score("page.html", tmp_path / "out")
     tab = visit(tmp_path / "out")
     said = opening(tab)
+    assert "but 1 caption is missing" in said
     assert "1 record has no scores: empty." in said
     assert "1 picture is marked as decorative" in said
     assert [card["place"] for card in cards(tab, "#unscored")] == [["page.html:3", "b.png"]]

@@ -108,6 +108,11 @@ def test_the_verdict_claims_no_more_than_the_intervals(folder, pictures, means, 
     assert capvet.compare(folders).verdict == verdict
 
 
+def test_a_sure_but_negligible_difference_makes_no_winner(folder):
+    result = capvet.compare([folder("a", scores(30) + 0.0002), folder("b", scores(30))])
+    assert result.verdict == "The difference in usefulness is too small to matter."
+
+
 def test_the_rules_that_differ_most_come_first(folder):
     mixed = folder("mixed", scores(40), caption=[FAULTY] * 30 + [CLEAN.lower()] + [CLEAN] * 9)
     first, *_, last = capvet.compare([folder("clean", scores(40, 0.6)), mixed]).rules
