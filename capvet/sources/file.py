@@ -53,17 +53,20 @@ class File:
 
     def lines(self) -> Iterator[str]:
         """Each line with its end. No more of one is held than shows that it is too large."""
-        newline, held, count = None, "", 0
+        newline, held, count, skipping = None, "", 0, False
         try:
             for chunk in self.text():
                 newline = newline or _newline(chunk)
                 *lines, rest = chunk.split(end := newline or "\n")
                 if lines:
-                    lines[0], held = held + lines[0], ""
+                    lines[0] = held + lines[0]
                     count += len(lines)
-                    yield from [line + end for line in lines]
-                if len(held) <= MAX_RECORD_BYTES:
-                    held += rest
+                    yield from [line + end for line in lines[skipping:]]
+                    held, skipping = "", False
+                held += "" if skipping else rest
+                if len(held) > MAX_RECORD_BYTES:
+                    yield held
+                    held, skipping = "", True
         except CutShortError as error:
             raise CutShortError(str(error), held, count + 1) from error
         if held:

@@ -51,51 +51,46 @@ def named_header(rows: Rows, reading: Reading) -> int | None:
     A row of data can read like a header, so one that would turn full rows into titles must be
     borne out by the cells below it.
     """
-    best: tuple[int, int, int] | None = None
+    best, score = None, (False, 0, 0)
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS] if reading.header is not False else ()):
         cells = _filled(row)
-        if any(map(is_image, cells)) and len(cells) > 1:
+        if len(cells) > 1 and (
+            any(map(is_image, cells)) or (best is not None and row == rows[best])
+        ):
             break  # the data has begun
-        roles, below = roles_named(cells, reading), rows[index + 1 :]
+        roles, above, below = roles_named(cells, reading), rows[:index], rows[index + 1 :]
         if len(row) < 2 or not (len(roles) > 1 or "caption" in roles):
             continue
         fits = sum(len(other) >= len(row) for other in below) >= 0.6 * len(below)
         columns = dict(zip(row, columns_of(below, len(row)), strict=True))
-        keyed = any(mostly(is_key, columns[name]) for name in _keys_named(row))
-        plain = keyed or any(map(is_unmistakable, cells))
+        keys = [*candidates("image", row), *candidates("id", row)]
+        keyed = any(mostly(is_key, columns[name]) for name in keys)
+        plain = any(map(is_unmistakable, cells))
         if index == 0:
             spaced = [cell for cell in row if cell.startswith(" ")]
             known = len(roles) > 1 or (fits and all(map(_is_heading, spaced)))
-            if spaced and below and not (plain or _looks_like_columns(columns, reading)):
-                continue  # prose with commas
+            if spaced and below and not (plain or len(roles) == len(cells)):  # prose with commas?
+                captions = [
+                    columns[name] for name in row if "caption" in roles_named([name], reading)
+                ]
+                known &= any(mostly(is_key, each) for each in columns.values()) or any(
+                    mean_words(each) > 2 for each in captions
+                )
         else:
-            titled = all(len(_filled(above)) < len(cells) for above in rows[:index])
-            known = fits and (len(roles) > 1 or (bool(below) and all(map(_is_heading, cells))))
-            known = known and (titled or keyed or (plain and (best is None or _has_prose(rows))))
-        if known and (best is None or (len(roles), len(cells)) > best[:2]):
-            best = (len(roles), len(cells), index)
-    return best and best[2]
+            titled = all(len(_filled(each)) < len(cells) for each in above)
+            if best is None:
+                titled |= plain or not any(_is_sentence(cell) for each in above for cell in each)
+            else:
+                titled |= plain and not all(_is_heading(cell, words=3) for cell in rows[best])
+            known = len(roles) > 1 or (bool(below) and all(map(_is_heading, cells)))
+            known &= fits and (titled or keyed)
+        if known and (own := (keyed, len(roles), len(cells))) > score:
+            best, score = index, own
+    return best
 
 
 def _filled(row: Sequence[str]) -> list[str]:
     return [cell.strip() for cell in row if cell.strip()]
-
-
-def _keys_named(row: Sequence[str]) -> list[str]:
-    return [*candidates("image", row), *candidates("id", row)]
-
-
-def _has_prose(rows: Rows) -> bool:
-    """Whether the first row holds more than names, and so is no header."""
-    return not all(_is_heading(cell, words=3) for cell in _filled(rows[0]))
-
-
-def _looks_like_columns(columns: dict[str, list[str]], reading: Reading) -> bool:
-    return any(
-        mostly(is_key, cells)
-        or ("caption" in roles_named([name], reading) and mean_words(cells) > 2)
-        for name, cells in columns.items()
-    )
 
 
 def lone_header(rows: Rows, lines: Sequence[int], reading: Reading) -> int | None:
@@ -182,11 +177,12 @@ def guess_roles(rows: Rows, names: Sequence[str], file: File) -> dict[str, str]:
     return roles | {"caption": (ranked or names)[0]}
 
 
+def _is_sentence(cell: str, words: int = 6) -> bool:
+    return len(cell.split()) > words or (" " in cell and cell.endswith((".", "!")))
+
+
 def _is_heading(cell: str, words: int = 6) -> bool:
-    ends_like_prose = " " in cell and cell.endswith((".", "!"))
-    return not (
-        len(cell.split()) > words or ends_like_prose or _NUMBER.fullmatch(cell) or is_image(cell)
-    )
+    return not (_is_sentence(cell, words) or _NUMBER.fullmatch(cell) or is_image(cell))
 
 
 def is_plain(names: Sequence[str], reading: Reading) -> bool:

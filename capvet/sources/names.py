@@ -58,9 +58,9 @@ def find_column(role: str, names: Iterable[str]) -> str | None:
     return next(iter(candidates(role, names)), None)
 
 
-def last_resort(names: Iterable[str], pictured: bool = True) -> list[str]:
+def last_resort(names: Iterable[str], chats: bool = True, pictured: bool = True) -> list[str]:
     """Those of ``names`` that hold the captions if no column has a usual name, the best first."""
-    ranked = CHAT_NAMES + EVERYDAY_NAMES * pictured
+    ranked = CHAT_NAMES * chats + EVERYDAY_NAMES * pictured
     return sorted((n for n in names if plain(n) in ranked), key=lambda n: ranked.index(plain(n)))
 
 

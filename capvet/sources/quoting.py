@@ -101,10 +101,10 @@ class Dialect:
         if lines[1:]:
             fits = width is None or (len(cells) >= width and not "".join(cells[width:]).strip())
             return fits and not (self.stray_quotes and self.look_like_rows(lines))
-        if ' "' not in lines[0]:
-            return True
-        spaced = (cell for cell in cells if cell[:1] == " " and cell.lstrip(" ")[:1] == '"')
-        return all(is_quoted(cell, lines[0]) for cell in spaced)
+        for cell in cells:
+            if cell[:1] == " " and cell.lstrip(" ")[:1] == '"' and not is_quoted(cell, lines[0]):
+                return False
+        return True
 
     def look_like_rows(self, lines: list[str]) -> bool:
         """Whether the lines of one record each have an image's name in the same column."""

@@ -57,9 +57,8 @@ class Trial:
         """Whether each line is a list of short phrases, of which none is the caption alone."""
         columns = columns_of(self.rows, self.width)
         words = sorted(mean_words(cells) for cells in columns if not mostly(is_key, cells))
-        if self.dialect.delimiter == "\t" or any(mostly(is_image, cells) for cells in columns):
-            return False
-        return len(words) > 1 and words[-1] < 3
+        keyed = any(mostly(is_image, cells) or mostly(str.isdigit, cells) for cells in columns)
+        return len(words) > 1 and words[-1] < 3 and not keyed and self.dialect.delimiter != "\t"
 
     def is_quoted_column(self, index: int = 0) -> bool:
         """Whether it has quotes on just the cells that need them, as a spreadsheet saves it."""

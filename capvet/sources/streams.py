@@ -5,6 +5,7 @@ import codecs
 import contextlib
 import gzip
 import io
+import itertools
 import lzma
 import re
 import tarfile
@@ -33,7 +34,7 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Callable[[int], bytes]]]] 
 
 _ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # Bytes that Windows-1252 leaves out, or that Western text does not put side by side.
-_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x80-\xff]{6}")
+_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x80-\xff]{6}|[\xfe\xff]{2}")
 
 #: What cannot be decoded becomes such a character, so that only its record is rejected.
 SPOILT = re.compile("[\udc80-\udcff]")
@@ -136,23 +137,31 @@ def decoded(
 def _encoding_of(chunk: bytes, where: object, note: Callable[[str], object]) -> str:
     import chardet
 
-    # One damaged record would rule UTF-8 out, so the sample leaves out a minority of such lines.
-    accented = [line for line in chunk.splitlines() if not line.isascii()]
-    sound = [line for line in accented if not SPOILT.search(line.decode(errors="capvet-spoil"))]
-    sample = b"\n".join(sound)[:4096] if 2 * len(sound) >= len(accented) > 0 else chunk
-    found = chardet.detect(
-        sample, max_bytes=len(sample), include_encodings=_ENCODINGS, no_match_encoding="utf-8"
-    )
+    is_wide = chunk.count(0) > len(chunk) / 8 or chunk[:2] in (b"\xff\xfe", b"\xfe\xff")
+    sample = chunk if is_wide else _without_damage(chunk, where)
+    found = chardet.detect(sample, max_bytes=len(chunk) + 1, include_encodings=_ENCODINGS)
     encoding = codecs.lookup(found["encoding"] or "utf-8").name
-    foreign = sum(bool(_NOT_WESTERN.search(line)) for line in accented) if sample is chunk else 0
-    if encoding in ("cp1252", "utf-8") and foreign > max(len(accented) / 2, 2):
+    if encoding == "cp1252":
+        note("not UTF-8, so read as Windows-1252. If that is wrong, give `encoding=`.")
+    return encoding
+
+
+def _without_damage(chunk: bytes, where: object) -> bytes:
+    """The lines that can tell the encoding. Among the rest, one bad byte would rule UTF-8 out."""
+    whole_characters = chunk.rstrip(bytes(range(128, 256))) if len(chunk) >= CHUNK_BYTES else chunk
+    lines = whole_characters.splitlines()
+    sound: list[bytes] = []
+    western: list[bytes] = []
+    foreign: list[bytes] = []
+    for line in itertools.filterfalse(bytes.isascii, lines):
+        is_sound = not SPOILT.search(line.decode(errors="capvet-spoil"))
+        (sound if is_sound else foreign if _NOT_WESTERN.search(line) else western).append(line)
+    if len(foreign) > max(len(sound), len(western), len(lines) / 5, 2):
         raise InputError(
             f"{where} is neither UTF-8 nor Windows-1252. "
             "Name its encoding with `encoding=`, such as cp1251, shift_jis or gbk."
         )
-    if encoding == "cp1252":
-        note("not UTF-8, so read as Windows-1252. If that is wrong, give `encoding=`.")
-    return encoding
+    return b"\n".join([*max(sound, western, key=len), b""])
 
 
 def read_text(location: Location, encoding: str | None = None) -> str:

@@ -151,13 +151,14 @@ class Survey:
                 roles[role] = found[0]
         if "image" not in roles and FIRST_IMAGE in self._reached:
             roles["image"] = FIRST_IMAGE
-        if "caption" not in roles and (found := last_resort(free, pictured="image" in roles)):
+        is_table = self._source.fields is not None and self._source.read is None
+        found = last_resort(free, chats=not is_table, pictured="image" in roles)
+        if "caption" not in roles and found:
             roles["caption"] = found[0]
         if "caption" in roles:
             return roles
         if not roles and len(names) == 1 and common_type(self.fields.types) == pa.string():
             return {"caption": names[0]}
-        is_table = self._source.fields is not None and self._source.read is None
         raise NoCaptionsError(
             f"{self._file} has no caption column (found: {listing(names)}). "
             "Name it with `caption_column=`"

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from capvet.sources import streams
 from capvet.sources.file import File, Reader
+from capvet.sources.headers import mostly
 from capvet.sources.records import Entry, Record, Reject, Source, text_fields
 
 SUFFIXES = (".html", ".htm", ".xhtml")
@@ -157,8 +158,9 @@ def open_page(file: File, as_html: Callable[[str], str] = str) -> Source:
 def _recognises(file: File) -> bool:
     text = "\n".join(file.head[:100])[:9999]
     is_named = file.path.lower().endswith(SUFFIXES)
-    is_markup = re.match(r"\s*(<\w|<!|\{[%{]|---\n)", text) and (is_named or "<img " in text)
-    return bool(_OPENING.match(text) or (is_markup and re.search(r"</\w+>|<img ", text)))
+    is_markup = mostly(lambda line: line.lstrip().startswith("<"), file.head) and "<img " in text
+    is_template = is_named and re.match(r"\s*(<[\w!]|\{[%{]|---\n)", text)
+    return bool(_OPENING.match(text) or is_markup or is_template)
 
 
 READER = Reader(("html",), _recognises, open_page, slow_start=True)

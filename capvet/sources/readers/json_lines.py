@@ -20,7 +20,7 @@ def _recognises(file: File) -> bool:
         return file.reading.format == "jsonl"
     in_array = any(text.startswith("[") or text.rstrip().endswith("[") for text in texts)
     objects = [_is_object(t) and not (in_array and t.rstrip().endswith(",")) for t in texts]
-    one_a_line = objects[0] and texts[1].startswith("{")
+    one_a_line = objects[0] and any(text.startswith("{") for text in texts[1:])
     return one_a_line or sum(objects) >= max(1 + in_array, len(texts) / 2)
 
 

@@ -226,3 +226,8 @@ def test_the_limits_hold_in_an_array(read):
     deep, large = "[" * 50_000 + "]" * 50_000, json.dumps("x" * 2**24)
     assert read(f'["A loom", {large}]').reasons == [(2, "larger than 16 MiB")]
     assert read(f'["A loom", {deep}]').reasons == [(2, "nested more than 100 levels deep")]
+
+
+@pytest.mark.parametrize("padding", ["", " "])
+def test_a_chunk_may_end_inside_a_character(read, padding):
+    assert set(read(padding + "[" + '"é é",' * 50_000 + '"é é"]')["caption"]) == {"é é"}
