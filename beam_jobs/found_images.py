@@ -5,8 +5,8 @@ import pyarrow.compute as pc
 from capvet.folders.location import Location
 from capvet.folders.manifest import read_summary
 from capvet.folders.shards import list_shards, stream_shards
+from capvet.pictures import ImageStore
 from capvet.schemas.summary import ScoreSummary
-from capvet.sources.images import ImageStore
 
 #: So many of each batch's missing pictures are looked for.
 _TRIED = 64

@@ -27,8 +27,8 @@ from capvet.models.siglip.config import DEFAULT_MODEL
 from capvet.models.siglip.encoder import load_encoder
 from capvet.models.validators import Validator, judge_stored, load_validator
 from capvet.models.validators.calibrated import prompt
+from capvet.pictures import ImageStore
 from capvet.schemas.evaluation import Estimate, Evaluation
-from capvet.sources.images import ImageStore
 from capvet.sources.sugarcrepe import sugarcrepe_files
 
 #: The paper's best plain accuracy on each suite.

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from capvet.folders.location import Location
 from capvet.labeling.server.home import folder_alias
 from capvet.labeling.values import LOCAL_FILES
-from capvet.sources.images import ImageStore, decode
+from capvet.pictures import ImageStore, decode
 
 _BROWSERS_SHOW = {".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".avif"}
 _EMBEDDED_SIDE = 800

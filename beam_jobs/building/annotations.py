@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from capvet.beam_jobs.building.instances import base_name, read_instances
 from capvet.folders.location import Location
 from capvet.folders.shards import stream_shards, write_shard
 from capvet.folders.workspace import Receipt
 from capvet.negatives.pairing import Annotations
-from capvet.sources.instances import base_name, read_instances
 
 _SCHEMA = pa.schema([("image", pa.string()), ("objects", pa.list_(pa.string()))])
 

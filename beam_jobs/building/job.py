@@ -14,6 +14,7 @@ from capvet.beam_jobs.building.annotations import StoredAnnotations
 from capvet.beam_jobs.building.blocks import BlockBuilder, BlockTask
 from capvet.beam_jobs.building.outcome import Outcome
 from capvet.beam_jobs.building.reading import OWN_SPLIT, Sifter
+from capvet.beam_jobs.building.split_lists import SplitLists
 from capvet.beam_jobs.job import Job
 from capvet.beam_jobs.portable import portable_scoring
 from capvet.beam_jobs.regroup import PLACES, Spool, cut, groups, read_group, span_of_first, spooler
@@ -35,7 +36,6 @@ from capvet.schemas.recipe import Recipe
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
 from capvet.sources import Corpus
 from capvet.sources.inputs import find_inputs
-from capvet.sources.split_lists import SplitLists
 from capvet.sources.streams import read_text
 
 log = logging.getLogger("capvet")

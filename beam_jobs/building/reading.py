@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from capvet.beam_jobs.building.split_lists import SplitLists
 from capvet.beam_jobs.parcel import Parcel
 from capvet.beam_jobs.regroup import PLACE
 from capvet.beam_jobs.tasks import commit_rejects
@@ -14,9 +15,9 @@ from capvet.folders.location import Location
 from capvet.ncam import MAX_CAPTION_LENGTH
 from capvet.negatives.hashing import stable_hash
 from capvet.negatives.normalize import normalize
+from capvet.pictures import ImageStore
 from capvet.schemas.columns import REJECT_SCHEMA
-from capvet.sources.images import ImageStore
-from capvet.sources.split_lists import SplitLists, usual_split
+from capvet.sources.names import usual_split
 
 #: What a spool has ahead of the corpus's columns.
 SPLIT, SOURCE, LINE = "_capvet_split", "_capvet_source", "_capvet_line"

@@ -12,6 +12,7 @@ from capvet.models.compliance.evaluate import evaluate_labels
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
 from capvet.models.validators.rows import judge_identity, validator_of
+from capvet.pictures import ImageStore
 from capvet.progress import log
 from capvet.report import write_report
 from capvet.schemas.errors import InputError
@@ -21,7 +22,6 @@ from capvet.schemas.precision import Precision
 from capvet.schemas.settings import Matching, Reading, Scoring
 from capvet.schemas.training_summary import LabelEvaluation
 from capvet.schemas.validator import ValidatorChoice
-from capvet.sources.images import ImageStore
 from capvet.sources.sugarcrepe import sugarcrepe_files
 
 

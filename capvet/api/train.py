@@ -16,6 +16,7 @@ from capvet.models.scorer import load_scorer
 from capvet.models.training.arrays import digest_of
 from capvet.models.training.stream import Split
 from capvet.ncam import SCORER_VERSION
+from capvet.pictures import ImageStore
 from capvet.report import write_report
 from capvet.schemas.errors import InputError, require_extra
 from capvet.schemas.label_summary import LabelSummary
@@ -23,7 +24,6 @@ from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Running, Scoring
 from capvet.schemas.training_settings import ComplianceTraining, ValidatorTraining
 from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
-from capvet.sources.images import ImageStore
 
 log = logging.getLogger("capvet")
 

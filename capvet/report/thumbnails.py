@@ -7,8 +7,8 @@ import logging
 from collections.abc import Iterable, Sequence
 
 from capvet.folders.location import Location
+from capvet.pictures import ImageStore, decode
 from capvet.schemas.errors import InputError
-from capvet.sources.images import ImageStore, decode
 
 log = logging.getLogger("capvet")
 

@@ -8,9 +8,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from capvet.folders.location import Location
+from capvet.pictures import ImageStore, decode
 from capvet.schemas.errors import InputError
 from capvet.sinks.selection import Selection
-from capvet.sources.images import ImageStore, decode
 
 log = logging.getLogger("capvet")
 

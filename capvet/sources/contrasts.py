@@ -9,8 +9,7 @@ from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.schemas.settings import Reading
 from capvet.sources.cells import text_of
-from capvet.sources.names import listing
-from capvet.sources.split_lists import usual_split
+from capvet.sources.names import listing, usual_split
 from capvet.sources.sugarcrepe import CONTRAST_SCHEMA, read_sugarcrepe, sugarcrepe_files
 from capvet.sources.tables import Row, open_table
 

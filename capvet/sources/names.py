@@ -27,6 +27,9 @@ CHAT_NAMES, EVERYDAY_NAMES = ("conversations", "messages"), ("prompt", "title")
 #: Each of ``Reading``'s columns.
 ROLES = (*SYNONYMS, "role")
 
+#: Karpathy's ``restval`` is for training, and ReferIt's successors have ``testA`` and ``testB``.
+_SPLITS = {"train": ("train", "restval"), "validation": ("val", "dev"), "test": ("test",)}
+
 IMAGE_SUFFIX = r"\.(?i:jpe?g|jfif|png|gif|webp|bmp|tiff?|avif|heic|svg)"
 _IMAGE = re.compile(rf"(?:(?i:https?)://\S+|[^\s\"][^\t\n\"]{{0,1000}}{IMAGE_SUFFIX})")
 _NUMBERED = re.compile(r"(caption|alt|alttext)\d{1,2}")
@@ -134,3 +137,9 @@ def is_token(cell: str) -> bool:
 def is_key(cell: str) -> bool:
     """Whether it looks like a number, a code or an image, and so not like prose or a heading."""
     return _CODE.fullmatch(cell) is not None or is_image(cell)
+
+
+def usual_split(name: object) -> str | None:
+    """Which of the three splits a corpus means by ``name``, if any."""
+    text = str(name).strip().lower()
+    return next((split for split, starts in _SPLITS.items() if text.startswith(starts)), None)

@@ -16,10 +16,10 @@ from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.engine.inputs import Resizer, Vocabulary
 from capvet.models.engine.network import Network, chosen_precision
 from capvet.models.engine.usage import encoding
+from capvet.pictures import decode
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 from capvet.schemas.precision import Precision
-from capvet.sources.images import decode
 
 Rows = NDArray[np.float32]
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from capvet.models.engine.checkpoint import Checkpoint
+from capvet.pictures import decode
 from capvet.schemas.errors import InputError
-from capvet.sources.images import decode
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -15,6 +15,7 @@ from capvet.models.evaluation.edits import is_located
 from capvet.models.evaluation.trials import Trials
 from capvet.models.validators import Validator, judge_stored
 from capvet.models.validators.rows import verdict_table
+from capvet.pictures import ImageStore
 from capvet.progress import progress
 from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
 from capvet.schemas.details import DETAILS_COLUMNS, MATCH_DETAILS_COLUMN, CheckedClaim
@@ -29,7 +30,6 @@ from capvet.schemas.evaluation import (
 from capvet.schemas.own_columns import joined
 from capvet.schemas.pairs import KINDS
 from capvet.schemas.summary import MATCH_THRESHOLD
-from capvet.sources.images import ImageStore
 
 _BINS = 10
 _MOST_KINDS, _MOST_MISTAKES, _MOST_PROBES = 50, 20, 60

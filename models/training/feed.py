@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from capvet.models.training.architecture import Architecture, Inputs
-from capvet.sources.images import ImageStore
+from capvet.pictures import ImageStore
 
 #: Images kept in memory, at up to 300 KB each. The embedding cache on disk holds the rest.
 _KEPT_IMAGES = 1024

@@ -21,12 +21,12 @@ from capvet.models.training.network import Logits, Network, assign, values_of
 from capvet.models.training.stream import Split
 from capvet.models.training.tally import Tally
 from capvet.models.training.validator import architecture_of
+from capvet.pictures import ImageStore
 from capvet.progress import progress
 from capvet.schemas.errors import InputError
 from capvet.schemas.pairs import KINDS
 from capvet.schemas.training_settings import ValidatorTraining
 from capvet.schemas.training_summary import Curve, KindAccuracy, ValidatorSummary
-from capvet.sources.images import ImageStore
 
 log = logging.getLogger("capvet")
 

@@ -12,7 +12,7 @@ from capvet.models.training.architecture import Architecture, Inputs, frozen_enc
 from capvet.models.training.blueprint import EMBEDDING, Blueprint, Vgg
 from capvet.models.training.vgg_weights import BLOCKS, GRID, LAYERS, kernel_side
 from capvet.models.training.words import PADDING, Vocabulary
-from capvet.sources.images import decode
+from capvet.pictures import decode
 
 #: The paper names neither of these, nor its learning rate.
 MOMENTUM = 0.9

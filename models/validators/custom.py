@@ -4,9 +4,9 @@ import numbers
 from collections.abc import Iterable, Sequence
 
 from capvet.models.validators.base import Identity, Pair, Verdict
+from capvet.pictures import decode
 from capvet.schemas.errors import InputError
 from capvet.schemas.validator import CustomValidator
-from capvet.sources.images import decode
 
 
 class GuardedValidator:

@@ -7,10 +7,10 @@ from pathlib import Path
 from capvet.folders.location import Location
 from capvet.models.validators.base import Pair, Validator, Verdict
 from capvet.ncam import MAX_CAPTION_LENGTH
+from capvet.pictures import ImageStore, decode
 from capvet.progress import Update
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
-from capvet.sources.images import ImageStore, decode
 
 _BATCH_PAIRS = 128
 _BATCH_IMAGE_BYTES = 64_000_000

@@ -11,10 +11,10 @@ from capvet.models.details.loading import with_details
 from capvet.models.validators.base import Identity, Validator, Verdict
 from capvet.models.validators.judging import judge_stored
 from capvet.models.validators.loading import NO_VALIDATOR, load_validator, validator_identity
+from capvet.pictures import ImageStore
 from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
 from capvet.schemas.details import DETAILS_COLUMNS
 from capvet.schemas.settings import Matching
-from capvet.sources.images import ImageStore
 
 
 def match_identity(matching: Matching) -> Identity:

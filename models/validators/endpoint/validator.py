@@ -11,8 +11,8 @@ from capvet.models.validators.base import Identity, Pair, Verdict, warn_once
 from capvet.models.validators.endpoint.answers import Answer, probability_of_yes
 from capvet.models.validators.endpoint.api import Api, Patience, parse_url
 from capvet.models.validators.endpoint.chat import Chat, data_url
+from capvet.pictures import decode
 from capvet.schemas.errors import InputError
-from capvet.sources.images import decode
 
 QUESTION = 'Caption: "{caption}"\nIs this caption true of the image? Answer yes or no.'
 

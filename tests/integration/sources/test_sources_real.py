@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from capvet.folders.location import Location
+from capvet.pictures import ImageStore, decode
 from capvet.schemas.settings import Reading
 from capvet.sources import open_corpus, read_unit
-from capvet.sources.images import ImageStore, decode
 from tests.support import InlineWorkspace
 
 

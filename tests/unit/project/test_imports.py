@@ -9,16 +9,18 @@ from tests.support import ROOT
 
 BASE = {"folders", "progress", "schemas"}
 TEXT = {"ncam", "language", *BASE}
+INPUT = {"pictures", "sources"}
 MAY_IMPORT = {
     "cli": {"api", *BASE},
-    "api": {"beam_jobs", "labeling", "models", "report", "negatives", "sources", "sinks", *TEXT},
-    "beam_jobs": {"models", "report", "negatives", "sources", "sinks", *TEXT},
-    "models": {"negatives", "sources", *TEXT},
-    "labeling": {"sources", *TEXT},
-    "report": {"sources", *TEXT},
+    "api": {"beam_jobs", "labeling", "models", "report", "negatives", *INPUT, "sinks", *TEXT},
+    "beam_jobs": {"models", "report", "negatives", *INPUT, "sinks", *TEXT},
+    "models": {"negatives", *INPUT, *TEXT},
+    "labeling": {*INPUT, *TEXT},
+    "report": {*INPUT, *TEXT},
     "negatives": TEXT,
     "ncam": {"language", *BASE},
-    "sinks": {"sources", *BASE},
+    "sinks": {*INPUT, *BASE},
+    "pictures": {"sources", *BASE},
     "sources": BASE,
     "language": {"schemas"},
     "folders": {"schemas"},

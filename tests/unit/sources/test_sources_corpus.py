@@ -209,7 +209,7 @@ def test_a_legend_is_not_taken_for_the_captions(read, caplog):
 
 
 def test_importing_the_readers_loads_no_heavy_library():
-    code = "import sys, capvet.sources.images; print(*sys.modules)"
+    code = "import sys, capvet.pictures; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

@@ -12,9 +12,8 @@ import pytest
 from PIL import Image
 
 from capvet.folders.location import Location
+from capvet.pictures import ImageStore, decode
 from capvet.schemas.errors import InputError
-from capvet.sources import images
-from capvet.sources.images import ImageStore, decode
 
 RED, WHITE = (255, 0, 0), (255, 255, 255)
 
@@ -124,7 +123,7 @@ def test_no_name_leads_outside(store, tmp_path):
 
 
 def test_limits_and_a_missing_folder(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "MAX_FILE_BYTES", 3)
+    monkeypatch.setattr("capvet.pictures.store.MAX_FILE_BYTES", 3)
     assert store.read("a.jpg") == ("too_large", None)
     with pytest.raises(InputError, match=r"does not exist\. Give the images' folder"):
         ImageStore(Location.of(tmp_path / "gone"))

@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from capvet.folders.location import Location
+from capvet.pictures import ImageStore
 from capvet.schemas.errors import InputError
-from capvet.sources.images import ImageStore
 
 IMG = '<img src="a.png"'
 

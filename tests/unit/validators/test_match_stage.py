@@ -3,7 +3,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from capvet.beam_jobs import match
-from capvet.sources.images import ImageStore
+from capvet.pictures import ImageStore
 
 COLOURS = ("red", "green", "blue")
 

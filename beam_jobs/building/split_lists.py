@@ -1,4 +1,4 @@
-"""A corpus's own splits: lists of image names, or the names that it gives its splits."""
+"""A corpus's own splits, as lists of image names."""
 
 import functools
 import posixpath
@@ -7,20 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from capvet.beam_jobs.building.instances import base_name
 from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.schemas.pairs import SPLITS
-from capvet.sources.instances import base_name
 from capvet.sources.streams import read_text
-
-#: Karpathy's ``restval`` is for training, and ReferIt's successors have ``testA`` and ``testB``.
-_PREFIXES = {"train": ("train", "restval"), "validation": ("val", "dev"), "test": ("test",)}
-
-
-def usual_split(name: object) -> str | None:
-    """Which of the three splits a corpus means by ``name``, if any."""
-    text = str(name).strip().lower()
-    return next((split for split, starts in _PREFIXES.items() if text.startswith(starts)), None)
 
 
 @dataclass(frozen=True)

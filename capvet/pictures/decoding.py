@@ -1,0 +1,85 @@
+"""Decoding an image as a browser would show it."""
+
+from __future__ import annotations
+
+import io
+import re
+import struct
+import warnings
+from typing import TYPE_CHECKING
+
+from capvet.pictures.store import Status
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_PIXELS = 120_000_000
+
+# Pillow knows more, but some of those start other programs or are seldom tested.
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "JPEG2000")
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
+_ORIENTATION = 0x0112
+
+
+def decode(data: bytes) -> tuple[Status, Image | None]:
+    """The whole picture in RGB: upright, with any transparency on white."""
+    import PIL.Image
+
+    PIL.Image.init()
+    formats = [name for name in _FORMATS if name in PIL.Image.OPEN]
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about EXIF and size, both handled here
+            image = PIL.Image.open(io.BytesIO(data), formats=formats)
+            if image.width * image.height > MAX_PIXELS:
+                return "too_large", None
+            image.load()
+            return "ok", _upright(_rgb(image), _orientation(image))
+    except PIL.Image.DecompressionBombError:
+        return "too_large", None
+    except _DECODING_ERRORS:
+        return "unreadable", None
+
+
+def _rgb(image: Image) -> Image:
+    import numpy as np
+    import PIL.Image
+
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these to white
+        levels = np.nan_to_num(np.asarray(image, np.float32))
+        top = 65535 if "16" in image.mode or levels.max() > 255 else 255 if levels.max() > 1 else 1
+        image = PIL.Image.fromarray((levels.clip(0, top) * (255 / top)).round().astype(np.uint8))
+    if image.has_transparency_data:
+        white = PIL.Image.new("RGBA", image.size, "white")
+        image = PIL.Image.alpha_composite(white, image.convert("RGBA"))
+    rgb = image.convert("RGB")
+    rgb.info = {}  # or whoever saves it would write the old orientation and colour profile
+    return rgb
+
+
+def _orientation(image: Image) -> object:
+    """Only this tag is read, since cameras often write others wrongly."""
+    try:
+        if turn := image.getexif().get(_ORIENTATION):
+            return turn
+    except _DECODING_ERRORS:
+        pass
+    # Pillow gives up on a directory at its first bad entry, so look for this one's bytes.
+    entry = rb"\x01\x12\0\x03\0\0\0\x01\0([\x01-\x08])|\x12\x01\x03\0\x01\0\0\0([\x01-\x08])\0"
+    exif = image.info.get("exif")
+    found = re.search(entry, exif[:4096]) if isinstance(exif, bytes) else None
+    return (found[1] or found[2])[0] if found else 1
+
+
+def _upright(image: Image, orientation: object) -> Image:
+    from PIL.Image import Transpose
+
+    turns: dict[object, Transpose] = {
+        2: Transpose.FLIP_LEFT_RIGHT,
+        3: Transpose.ROTATE_180,
+        4: Transpose.FLIP_TOP_BOTTOM,
+        5: Transpose.TRANSPOSE,
+        6: Transpose.ROTATE_270,
+        7: Transpose.TRANSVERSE,
+        8: Transpose.ROTATE_90,
+    }
+    return image.transpose(turns[orientation]) if orientation in turns else image
