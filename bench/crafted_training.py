@@ -17,7 +17,8 @@ from capvet.cli.terminal import print_table
 from capvet.folders.location import Location
 from capvet.models.evaluation import trials
 from capvet.models.validators import Validator, load_validator
-from capvet.schemas.pairs import CRAFTED_KINDS, RANDOM
+from capvet.schemas.pairs import RANDOM
+from capvet.schemas.recipe import DEFAULT_KINDS
 
 #: Each run's settings, and the pairs that it learns from.
 RUNS = {
@@ -33,7 +34,7 @@ def build_pairs(data: Path, splits: Mapping[str, Sequence[str]], work: Path) -> 
     for name, images in splits.items():
         (work / f"{name}.txt").write_text("\n".join(images))
     lists = tuple(work / f"{name}.txt" for name in splits)
-    for name, kinds in (("random", (RANDOM,)), ("crafted", (RANDOM, *CRAFTED_KINDS))):
+    for name, kinds in (("random", (RANDOM,)), ("crafted", DEFAULT_KINDS)):
         boxes = data / "coco/instances_val2017.json"
         recipe = capvet.Recipe(kinds=kinds, split_lists=lists, instances=boxes)
         capvet.build(data / "coco/captions_val2017.json", work / name, recipe=recipe)

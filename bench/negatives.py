@@ -9,7 +9,6 @@ import json
 import random
 import re
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,12 +22,12 @@ import capvet
 from bench.corpora import parser_for
 from capvet.cli.terminal import print_table
 from capvet.negatives.block import Record, choose_positives
+from capvet.negatives.kinds import kind_named
 from capvet.negatives.pairing import make_pairs
-from capvet.negatives.slots import openings, replaced
-from capvet.negatives.swaps import swaps
+from capvet.negatives.survey import Survey
 from capvet.negatives.tables import load_tables
 from capvet.schemas.pairs import CRAFTED_KINDS
-from capvet.schemas.recipe import Recipe
+from capvet.schemas.recipe import DEFAULT_KINDS, Recipe
 
 CORPORA = {"flickr8k": "flickr8k/Flickr8k.token.txt", "coco": "coco/captions_val2017.json"}
 COLUMNS = ["image", "split", "kind", "caption", "source_caption", "edits", "weight", "label"]
@@ -81,26 +80,17 @@ def blind_accuracies(pairs: pd.DataFrame) -> dict[str, tuple[int, float, float]]
     return found | {"all": (len(joint), joint.mean(), by_kind)}
 
 
-def uniform(rows: pd.DataFrame) -> pd.DataFrame:
-    """The baseline: for each caption and kind, one edit drawn uniformly from the same tables."""
+def unbalanced(rows: pd.DataFrame) -> pd.DataFrame:
+    """The baseline: for each caption and kind, any one of the edits that are proposed."""
     tables, draw = load_tables(), random.Random(0)
     true = rows[rows.label]
     records = list(map(Record, true.image, true.caption, true.split))
+    survey = Survey(choose_positives(records, {}, Recipe(), tables), tables)
     made = []
-    for positive in choose_positives(records, {}, Recipe(), tables):
-        sentence, by_kind = positive.sentence, defaultdict(list)
-        by_kind["swap"] += swaps(sentence, positive.scene, tables)
-        for opening in openings(sentence, positive.scene, CRAFTED_KINDS, tables):
-            new = draw.choice(
-                [w for w in opening.group.words if w != sentence.words[opening.at]] or [""]
-            )
-            if new and (candidate := replaced(sentence, opening, new)):
-                by_kind[candidate.kind].append(candidate)
-        made += [
-            (positive.split, kind, sentence.edited(draw.choice(own).changes)[0], sentence.text)
-            for kind, own in by_kind.items()
-            if own
-        ]
+    for kind in DEFAULT_KINDS[1:]:
+        for site, own in itertools.groupby(kind_named(kind).find(survey), lambda each: each.site):
+            caption, _ = site.caption.edited(draw.choice(list(own)).changes)
+            made.append((site.positive.split, kind, caption, site.caption.text))
     return pd.DataFrame(made, columns=["split", "kind", "caption", "source_caption"])
 
 
@@ -112,13 +102,13 @@ def blind(data: Path, work: Path, seed: int) -> None:
     for name, file in CORPORA.items():
         rows = built(data / file, work / name, Recipe(seed=seed))
         crafted = rows[rows.kind.isin(CRAFTED_KINDS)]
-        ours, baseline = blind_accuracies(crafted), blind_accuracies(uniform(rows))
+        ours, baseline = blind_accuracies(crafted), blind_accuracies(unbalanced(rows))
         audit = capvet.audit(work / name)
         fluency = {line.kind: line.judges["fluency"].value for line in audit.kinds}
         fluency["all"] = fluency["overall"]
         print(f"\n{name}: {len(crafted) / rows.label.sum():.2f} crafted negatives per positive")
         print_table(
-            ("kind", "held out", "one judge", "a judge a kind", "fluency", "uniform baseline"),
+            ("kind", "held out", "one judge", "a judge a kind", "fluency", "unbalanced"),
             (
                 (kind, count, *map(percent, (joint, alone, fluency[kind], baseline[kind][1])))
                 for kind, (count, joint, alone) in ours.items()

@@ -12,6 +12,7 @@ JUDGES = {
     "fluency": "The likelier one under a bigram model of the true captions.",
     "ngrams": "A linear model of word n-grams and word pairs, trained on pairs.",
     "single": "The same model trained on single weighted captions, and shown one at a time.",
+    "language_model": "The likelier one under the language model that the audit was given.",
 }
 
 #: A judge has found a leak if its whole interval is further than this from one half.
@@ -98,7 +99,7 @@ class PairSummary:
     counts: dict[str, dict[str, int]]
     #: Images by split.
     images: dict[str, int]
-    #: Captions that were read and not used, by reason. They are in ``_rejects``.
+    #: Captions that were read or made and then not used, by reason. They are in ``_rejects``.
     set_aside: dict[str, int]
     #: Random draws that were passed over as probably true of the image.
     avoided_draws: int

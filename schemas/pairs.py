@@ -9,7 +9,8 @@ SPLITS = ("train", "validation", "test")
 POSITIVE = "positive"
 RANDOM = "random"
 
-#: The minimal edits, and what each gets wrong.
+#: The minimal edits, and what each gets wrong. Each is found by the module of its name in
+#: ``capvet/negatives/kinds``.
 CRAFTED_KINDS = {
     "object": "A similar object in place of the true one.",
     "color": "Another colour.",
@@ -19,7 +20,10 @@ CRAFTED_KINDS = {
     "material": "Another material or texture.",
     "action": "Another action or posture.",
     "swap": "Two attributes or two roles exchanged, so that the words stay the same.",
+    "addition": "A plausible thing that is not there, in place of a true phrase as long.",
 }
+#: Those that are made only when they are asked for.
+OPTIONAL_KINDS = ("addition",)
 
 SUITES = ("simple", "irrelevant", "concatenated", "object-class")
 
@@ -27,6 +31,8 @@ SUITES = ("simple", "irrelevant", "concatenated", "object-class")
 IRRELEVANT = "irrelevant"
 TRUE_FALSE, FALSE_TRUE, FALSE_FALSE = "true_false", "false_true", "false_false"
 ABSENT_CLASS = "absent_class"
+#: From ``fix``: a caption that annotators judged false, against the true one that they wrote.
+CORRECTED_KIND = "corrected"
 
 #: Every value of ``kind``, in the order in which tables list them.
 KINDS = (
@@ -38,6 +44,7 @@ KINDS = (
     FALSE_TRUE,
     FALSE_FALSE,
     ABSENT_CLASS,
+    CORRECTED_KIND,
 )
 
 EDIT = pa.struct(

@@ -6,34 +6,39 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import msgspec
+import pyarrow as pa
 
 from capvet.beam_jobs.building.annotations import StoredAnnotations
-from capvet.beam_jobs.building.blocks import BlockBuilder, BlockTask
+from capvet.beam_jobs.building.blocks import BlockBuilder, BlockTask, asks_the_picture
 from capvet.beam_jobs.building.outcome import Outcome
 from capvet.beam_jobs.building.reading import OWN_SPLIT, Sifter
 from capvet.beam_jobs.building.split_lists import SplitLists
 from capvet.beam_jobs.job import Job
-from capvet.beam_jobs.portable import portable_scoring
+from capvet.beam_jobs.portable import portable_matching, portable_scoring
 from capvet.beam_jobs.regroup import PLACES, Spool, cut, groups, read_group, span_of_first, spooler
 from capvet.beam_jobs.tasks import UnitTask
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, SUMMARY, Manifest
 from capvet.folders.output import Reporter
 from capvet.folders.shards import list_shards, stream_shards
+from capvet.models.gpt2.likelihood import load_language_model
 from capvet.models.scorer import load_scorer
 from capvet.ncam import SCORER_VERSION
 from capvet.negatives import NEGATIVES_VERSION
 from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
 from capvet.negatives.tables import load_tables
 from capvet.schemas.errors import InputError
+from capvet.schemas.own_columns import extended
 from capvet.schemas.pair_summary import Audit, PairSummary
 from capvet.schemas.pairs import SPLITS
 from capvet.schemas.paths import StrPath
 from capvet.schemas.recipe import Recipe
 from capvet.schemas.settings import Matching, Reading, Running, Scoring
+from capvet.sinks.thresholds import Thresholds
 from capvet.sources import Corpus
 from capvet.sources.inputs import find_inputs
 from capvet.sources.streams import read_text
@@ -90,7 +95,7 @@ class BuildJob:
             return job.finish(
                 read=read.records,
                 written=sum(outcome.rows.values()),
-                rejected=read.records - read.kept + outcome.crashed,
+                rejected=read.records - read.kept + outcome.rejected,
                 report=report,
             )
 
@@ -101,42 +106,71 @@ class BuildJob:
     @property
     def _validating(self) -> Matching | None:
         """The settings for ``match``. Without a validator, images are only looked for."""
-        named = self.matching is not None and self.matching.validator not in (None, "none")
-        return self.matching if named else None
+        matching = self.matching
+        asked = matching is not None and (
+            matching.details or matching.validator not in (None, "none")
+        )
+        return matching if asked else None
+
+    @property
+    def _choosing(self) -> Matching | None:
+        """The settings with which pictures choose rows, for ``verify`` or a least ``match``."""
+        recipe, matching = self.recipe, self.matching
+        if not (recipe.verify or asks_the_picture(recipe.least_scores)):
+            return None
+        if matching is None or matching.validator == "none":
+            asked = "`verify=True`" if recipe.verify else "That `minimum=`"
+            raise InputError(
+                f"{asked} needs the pictures and a validator. "
+                "Add `images=`, and leave out `validator='none'`."
+            )
+        details = recipe.verify or any(name.endswith("details") for name in recipe.least_scores)
+        return dataclasses.replace(matching, details=details, match_above=None)
 
     def _words(self) -> str:
         if self.recipe.words is None:
             return ""
-        file = _side_file("--words", self.recipe.words)
+        file = _side_file("words", self.recipe.words)
         load_tables(words := read_text(file), str(file))
         return words
 
     def _lists(self) -> SplitLists | None:
         if self.recipe.split_lists is None:
             return None
-        return SplitLists.open([_side_file("--split-lists", f) for f in self.recipe.split_lists])
+        return SplitLists.open([_side_file("split_lists", f) for f in self.recipe.split_lists])
 
     def _plan(self) -> Manifest:
         """The manifest to be. Making it checks the settings before anything is written."""
-        recipe = self.recipe
+        recipe, choosing, scorer = self.recipe, self._choosing, load_scorer(self.scoring)
+        scores = extended(pa.schema([]), scorer.schema)
         matching: dict[str, Any] | None = None
+        verified_by = None
         if self.matching is not None:
-            from capvet.models.validators.rows import match_identity
+            from capvet.models.validators.rows import match_identity, match_schema
 
+            if choosing is not None:
+                verified_by, scores = (
+                    match_identity(choosing),
+                    extended(scores, match_schema(choosing)),
+                )
             only_files = dataclasses.replace(self.matching, validator="none")
             matching = match_identity(self._validating or only_files)
         by_content = {
-            "instances": recipe.instances and _digest("--instances", recipe.instances),
-            "words": recipe.words and _digest("--words", recipe.words),
+            "minimum": Thresholds.of(recipe.least_scores, False, scores).minimum,
+            "language_model": recipe.language_model
+            and load_language_model(recipe.language_model).identity,
+            "instances": recipe.instances and _digest("instances", recipe.instances),
+            "words": recipe.words and _digest("words", recipe.words),
             "split_lists": recipe.split_lists
-            and [_digest("--split-lists", file) for file in recipe.split_lists],
+            and [_digest("split_lists", file) for file in recipe.split_lists],
         }
         settings = {
             "recipe": dataclasses.asdict(recipe) | by_content | {"kinds": recipe.negative_kinds},
             "negatives_version": NEGATIVES_VERSION,
             "reading": dataclasses.asdict(self.reading),
-            "scoring": load_scorer(self.scoring).identity,
+            "scoring": scorer.identity,
             "matching": matching,
+            "verified_by": verified_by,
         }
         images = None if self._images is None else self._images.uri
         return Manifest("pairs", settings, self.corpus.fingerprints, SCORER_VERSION, images=images)
@@ -169,12 +203,13 @@ class BuildJob:
             cause = "".join(f": {why}" for why, _ in read.set_aside.most_common(1))
             raise InputError(
                 f"None of the {read.records:,} records can be used{cause}. "
-                f"See {job.out / REJECTS}, mend the input or the flags, and add --overwrite."
+                f"See {job.out / REJECTS}, mend the input or the settings, "
+                "and add `overwrite=True`."
             )
         if read.unnamed:
             log.warning(
                 "%s captions name no image, so each is taken to have one of its own. "
-                "If the corpus has image names, give --image-column.",
+                "If the corpus has image names, give `image_column=`.",
                 f"{read.unnamed:,}",
             )
         return read
@@ -185,10 +220,17 @@ class BuildJob:
         from capvet.beam_jobs import WriteShards
         from capvet.beam_jobs.transforms.step import Step
 
-        scoring = portable_scoring(self.scoring)
-        build = BlockBuilder(self.recipe, words, scoring, annotations, bool(self.matching))
+        recipe, choosing = self.recipe, self._choosing
+        if recipe.language_model is not None and Path(recipe.language_model).is_dir():
+            recipe = dataclasses.replace(
+                recipe, language_model=Path(recipe.language_model).resolve()
+            )
+        matching = self.matching and portable_matching(choosing or self.matching)
+        build = BlockBuilder(recipe, words, portable_scoring(self.scoring), annotations, matching)
         chain = Step("GatherByImage", read_group) | Step("MakePairs", build) | WriteShards(job.out)
-        receipts = job.apply("Building", chain, self._blocks(job, read))
+        receipts = job.apply(
+            "Building", chain, self._blocks(job, read), encoders=choosing and choosing.encoders
+        )
         return sum((msgspec.convert(each["outcome"], Outcome) for each in receipts), Outcome())
 
     def _blocks(self, job: Job, read: _Read) -> Sequence[BlockTask]:
@@ -208,8 +250,16 @@ class BuildJob:
         if recipe.instances is not None and not outcome.annotated:
             message = f"{Location.of(recipe.instances)} has none of the corpus's images"
             if recipe.suite == "object-class":
-                raise InputError(f"{message}. Give the corpus's own file, and add --overwrite.")
+                raise InputError(
+                    f"{message}. Give the corpus's own file, and add `overwrite=True`."
+                )
             log.warning("%s, so it has ruled nothing out.", message)
+        if not outcome.rows and outcome.set_aside:
+            reason = max(outcome.set_aside, key=outcome.set_aside.__getitem__)
+            raise InputError(
+                f"Every caption was set aside, most because {reason}. "
+                "Lower `minimum=` or check `images=`, and add `overwrite=True`."
+            )
         if not outcome.rows:
             raise InputError(
                 f"The corpus gives no rows for the {recipe.suite} suite, which needs several "
@@ -220,7 +270,7 @@ class BuildJob:
         return PairSummary(
             counts=outcome.counts(self.recipe),
             images={split: outcome.images.get(split, 0) for split in SPLITS},
-            set_aside=dict(read.set_aside),
+            set_aside=dict(read.set_aside + Counter(outcome.set_aside)),
             avoided_draws=outcome.avoided,
             shortfalls=tuple(outcome.shortfalls(self.recipe)),
             examples=outcome.examples,
@@ -235,12 +285,12 @@ def _short_audit(out: Location) -> Audit:
     return dataclasses.replace(audit, sampled=audit.sampled or len(firsts) < len(list_shards(out)))
 
 
-def _side_file(flag: str, path: StrPath) -> Location:
+def _side_file(argument: str, path: StrPath) -> Location:
     file = Location.of(path)
     if not file.exists() or file.is_dir():
-        raise InputError(f"{flag} names {file}, which is not a file. Check the path.")
+        raise InputError(f"`{argument}=` names {file}, which is not a file. Check the path.")
     return file
 
 
-def _digest(flag: str, path: StrPath) -> str:
-    return find_inputs([_side_file(flag, path).uri])[0].fingerprint.digest
+def _digest(argument: str, path: StrPath) -> str:
+    return find_inputs([_side_file(argument, path).uri])[0].fingerprint.digest

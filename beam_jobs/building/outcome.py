@@ -26,11 +26,20 @@ class Outcome:
     editable: dict[str, int] = field(default_factory=dict)
     avoided: int = 0
     annotated: int = 0
-    crashed: int = 0
+    rejected: int = 0
+    #: Of those, the ones that were set aside on purpose, by reason.
+    set_aside: dict[str, int] = field(default_factory=dict)
     examples: tuple[PairExample, ...] = ()
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair], pairing: Pairing, annotated: int, crashed: int) -> Outcome:
+    def of(
+        cls,
+        pairs: Sequence[Pair],
+        pairing: Pairing,
+        annotated: int,
+        rejected: int,
+        reasons: Iterable[str],
+    ) -> Outcome:
         images = {pair.origin.image: pair.origin.split for pair in pairs}
         by_image = {(p.kind, p.origin.image): p for p in pairs if p.kind != POSITIVE}
         return cls(
@@ -39,7 +48,8 @@ class Outcome:
             editable=dict(pairing.editable),
             avoided=pairing.avoided,
             annotated=annotated,
-            crashed=crashed,
+            rejected=rejected,
+            set_aside=dict(Counter(reasons)),
             examples=_thinned(map(_example, by_image.values())),
         )
 
@@ -50,7 +60,8 @@ class Outcome:
             editable=Counter(self.editable) + Counter(other.editable),
             avoided=self.avoided + other.avoided,
             annotated=self.annotated + other.annotated,
-            crashed=self.crashed + other.crashed,
+            rejected=self.rejected + other.rejected,
+            set_aside=Counter(self.set_aside) + Counter(other.set_aside),
             examples=_thinned((*self.examples, *other.examples)),
         )
 

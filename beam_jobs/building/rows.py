@@ -124,7 +124,7 @@ def _row_ids(pairs: Sequence[Pair], origins: Sequence[str]) -> dict[int, str]:
     made: Counter[tuple[str, str]] = Counter()
     row_ids = {}
     for pair, origin in zip(pairs, origins, strict=True):
-        if pair.kind == POSITIVE and pair.caption == pair.origin.sentence.text:
+        if pair.kind == POSITIVE and pair.caption == pair.origin.caption.text:
             row_ids[id(pair)] = origin
         else:
             made[origin, pair.kind] += 1

@@ -7,6 +7,7 @@ from capvet.beam_jobs.building import BuildJob
 from capvet.folders.location import Location
 from capvet.folders.manifest import read_summary
 from capvet.report import write_report
+from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.pair_summary import PairSummary
 from capvet.schemas.paths import StrPath
 from capvet.schemas.recipe import Recipe
@@ -24,6 +25,7 @@ class BuildResult:
     summary: PairSummary
 
 
+@plain_arguments
 def build(
     inputs: StrPath | Sequence[StrPath],
     out: StrPath,
@@ -38,6 +40,11 @@ def build(
 
     With ``matching``, captions whose image is missing are set aside, and ``match`` is added only
     if it names a validator. The same call resumes an interrupted job.
+
+    >>> recipe = capvet.Recipe(kinds=("random", "color"), splits=(80, 10, 10))
+    >>> result = capvet.build("examples/captions.csv", "pairs", recipe=recipe)
+    >>> list(result.summary.counts)
+    ['positive', 'random', 'color']
     """
     corpus = open_corpus(inputs, reading, out, matching and matching.images)
     folder = Location.of(out)

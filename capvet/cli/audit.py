@@ -23,11 +23,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parser.add_argument("--negative-column", metavar="NAME", help="a table's false captions")
+    parser.add_argument(
+        "--language-model",
+        metavar="NAME",
+        help="a further judge: a model of the GPT-2 family, such as gpt2, or its folder",
+    )
     options.add_reading(parser, keep_columns=False)
 
 
 def run(args: Namespace) -> int:
-    found = audit(args.dataset, negative_column=args.negative_column, reading=options.reading(args))
+    found = audit(
+        args.dataset,
+        negative_column=args.negative_column,
+        reading=options.reading(args),
+        language_model=args.language_model,
+    )
     if args.json:
         print_json(dataclasses.asdict(found) | {"trusted": found.trusted})
         return 0
@@ -40,9 +50,10 @@ def run(args: Namespace) -> int:
     )
     if judged := [kind for kind in found.kinds if kind.judges]:
         print(f"\nBlind accuracy in percent (95% interval), {_PROTOCOLS[found.protocol]}:")
+        names = [name for name in JUDGES if all(name in kind.judges for kind in judged)]
         print_table(
-            ("kind", *JUDGES),
-            ((k.kind, *(interval(k.judges[judge]) for judge in JUDGES)) for k in judged),
+            ("kind", *names),
+            ((k.kind, *(interval(k.judges[name]) for name in names)) for k in judged),
         )
     print()
     print_verdict(found)

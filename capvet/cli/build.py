@@ -5,12 +5,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from capvet.api.build import BuildResult, build
 from capvet.cli import options
 from capvet.cli.audit import interval, print_verdict
+from capvet.cli.export import threshold
 from capvet.cli.terminal import print_table
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, REPORT
 from capvet.schemas.pair_summary import OVERALL, PairSummary
-from capvet.schemas.pairs import CRAFTED_KINDS, RANDOM, SPLITS, SUITES
-from capvet.schemas.recipe import Recipe
+from capvet.schemas.pairs import CRAFTED_KINDS, OPTIONAL_KINDS, SPLITS, SUITES
+from capvet.schemas.recipe import DEFAULT_KINDS, Recipe
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--kinds",
         type=options.comma_list,
         metavar="A,B",
-        help=f"the negatives to make (default: {', '.join([RANDOM, *CRAFTED_KINDS])})",
+        help=f"the negatives to make (default: {', '.join(DEFAULT_KINDS)}; "
+        f"also {', '.join(OPTIONAL_KINDS)})",
     )
     group.add_argument("--suite", choices=SUITES, help="a test suite, in place of --kinds")
     group.add_argument("--positives", type=int, metavar="N", help="captions to use of each image")
@@ -41,6 +43,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     group.add_argument("--instances", metavar="FILE", help="COCO's objects for these images")
     group.add_argument("--words", metavar="FILE", help="a TOML file that extends the word tables")
+    group.add_argument(
+        "--min",
+        type=threshold,
+        action="append",
+        default=[],
+        metavar="[NAME=]SCORE",
+        help="the least ncam_min of a positive, or with a NAME such as usefulness, the least of "
+        "that score; may be repeated",
+    )
+    group.add_argument(
+        "--verify",
+        action="store_true",
+        help="with --images: set aside the negatives that the picture bears out, and the "
+        "positives that it does not",
+    )
+    group.add_argument(
+        "--language-model",
+        metavar="NAME",
+        help="balance validation and test against this model of the GPT-2 family, such as "
+        "distilgpt2, or its folder",
+    )
     group.add_argument(
         "--seed", type=int, default=0, metavar="N", help="for every random choice (default: 0)"
     )
@@ -70,6 +93,9 @@ def run(args: Namespace) -> int:
         instances=args.instances,
         words=args.words,
         seed=args.seed,
+        minimum=dict(sorted(args.min)),  # of two for one score, the stricter counts
+        verify=args.verify,
+        language_model=args.language_model,
     )
     result = build(
         args.inputs,

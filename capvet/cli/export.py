@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     rows = parser.add_argument_group("rows", "Without these, every row is written.")
     rows.add_argument(
         "--min",
-        type=_threshold,
+        type=threshold,
         action="append",
         default=[],
         metavar="[NAME=]SCORE",
@@ -69,7 +69,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     files.add_argument("--overwrite", action="store_true", help="replace an earlier export")
 
 
-def _threshold(text: str) -> tuple[str, float]:
+def threshold(text: str) -> tuple[str, float]:
+    """A value of ``--min``: the score's name, and its least."""
     name, _, score = text.rpartition("=")
     try:
         return name.strip() or "min", float(score)

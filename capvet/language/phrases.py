@@ -10,7 +10,7 @@ from capvet.language import inflection, pronouns
 from capvet.language.sentences import ADJECTIVES, FINITE, sentences_of
 from capvet.language.structure import Action, Phrase, Pronoun, Relation, Sentence, Thing, Word
 from capvet.language.things import attributes_among, find_things
-from capvet.language.vocabulary import attribute_kind, listed
+from capvet.language.vocabulary import Glossary, attribute_kind, listed
 
 #: Captions are tagged this many characters at a time, which bounds the memory.
 _BATCH_CHARACTERS = 100_000
@@ -19,7 +19,7 @@ _JOINERS = frozenset(["and", ",", "or", "&", "as well as", "nor"])
 _PARTS_OF_SOMEONE = ("worn", "body")
 
 
-def parse(captions: Sequence[str]) -> list[list[Sentence]]:
+def parse(captions: Sequence[str], glossary: Glossary = ()) -> list[list[Sentence]]:
     """The sentences of each caption. A call has a fixed cost, so pass many at once.
 
     >>> [[sentence]] = parse(["Two brown dogs are running on a beach."])
@@ -32,7 +32,7 @@ def parse(captions: Sequence[str]) -> list[list[Sentence]]:
     """
     parsed = []
     for batch in _batches(captions):
-        for caption in sentences_of(batch):
+        for caption in sentences_of(batch, glossary):
             earlier: list[Thing] = []
             topic, sentences = None, []
             for words in caption:
@@ -124,7 +124,10 @@ class _Reader:
             governor.objects.append(thing)
         elif governor is not None:
             action = None if governor.text == "of" else self.action
-            relation = Relation(governor, last, self.figure, thing, action)
+            # In "a hat on his head" it is the hat that is there, and not he.
+            is_worn = thing.category == "body" and self.latest and self.latest.category == "worn"
+            figure = self.latest if is_worn and governor.text != "with" else self.figure
+            relation = Relation(governor, last, figure, thing, action)
             self._marked(relation)
             self.sentence.relations.append(relation)
             if governor.text == "of" and self.subject is self.figure and not self.has_verb:

@@ -1,12 +1,13 @@
 """Turns a batch's tagged tokens into sentences of words, with the tags that phrases need."""
 
+import sys
 from collections.abc import Iterator, Sequence
 
 from capvet.language import inflection, tokens
 from capvet.language.structure import EDGE, Word
 from capvet.language.tagger import analyse
 from capvet.language.traits import TAGS, Trait
-from capvet.language.vocabulary import attribute_kind, category, joined, listed
+from capvet.language.vocabulary import Glossary, Joined, attribute_kind, category, joined, listed
 
 NOUNS = frozenset(["NN", "NNS", "NNP", "NNPS"])
 ADJECTIVES = frozenset(["JJ", "JJR", "JJS"])
@@ -16,6 +17,7 @@ _OPENERS = frozenset(["DT", "PRP$", "POS", "CD"])
 _SINGULAR_OPENERS = frozenset(["a", "an", "one", "another", "each", "a single", "a lone"])
 #: After these a word in -ing is a verb, even with a noun straight after it.
 _BEFORE_GERUNDS = frozenset(["while", "whilst", "after", "before", "by", "as", "from", "for"])
+_BEFORE_SIDES = frozenset(["DT", "PRP$", "JJ", "JJR"])
 _NEW_CLAUSE = frozenset(["and", ",", ";", ":", "who", "that", "which"])
 _QUOTED, _NAME, _FIRST = int(Trait.QUOTED), int(Trait.NAME), int(Trait.FIRST)
 _THIRD, _BASE = int(Trait.THIRD), int(Trait.BASE)
@@ -24,27 +26,28 @@ _THIRD, _BASE = int(Trait.THIRD), int(Trait.BASE)
 _Marked = tuple[Word, int]
 
 
-def sentences_of(captions: Sequence[str]) -> Iterator[list[list[Word]]]:
+def sentences_of(captions: Sequence[str], glossary: Glossary) -> Iterator[list[list[Word]]]:
     """For each caption, the words of each of its sentences."""
     text = analyse(captions)
     starts, ends, tags = text.start.tolist(), text.end.tolist(), text.tag.tolist()
-    traits = text.traits.tolist()
+    traits, own_tags, phrases = text.traits.tolist(), dict(glossary), joined(glossary)
     for caption, before, after in zip(captions, text.opens, text.closes, strict=True):
         sentences: list[list[_Marked]] = [[]]
         for at in range(before + 1, after):
             own, start, end = traits[at], starts[at], ends[at]
-            spelled = tokens.fold(caption[start:end])
+            spelled = sys.intern(tokens.fold(caption[start:end]))
             quoted, name = bool(own & _QUOTED), bool(own & _NAME)
             if own & _FIRST and not quoted and any(w.tag != "PUNCT" for w, _ in sentences[-1]):
                 sentences.append([])
-            sentences[-1].append((Word(spelled, start, end, TAGS[tags[at]], 0, quoted, name), own))
-        yield [_retagged(_joined(marked)) for marked in sentences if marked]
+            tag = own_tags.get(spelled) or TAGS[tags[at]]
+            sentences[-1].append((Word(spelled, start, end, tag, 0, quoted, name), own))
+        yield [_retagged(_joined(marked, phrases)) for marked in sentences if marked]
 
 
-def _joined(marked: list[_Marked]) -> list[_Marked]:
+def _joined(marked: list[_Marked], phrases: Joined) -> list[_Marked]:
     """Make one word of each hyphenated word and each fixed phrase."""
     texts = (*(word.text for word, _ in marked), "", "")
-    found, at, phrases, tails = [], 0, joined(), listed("adjective_tails")
+    found, at, tails = [], 0, listed("adjective_tails")
     while at < len(marked):
         word, size, tag, glue = marked[at][0], 1, "", " "
         if texts[at + 1] == "-":
@@ -95,7 +98,9 @@ def _retagged(marked: list[_Marked]) -> list[Word]:
         before, after = padded[at - 1], padded[at + 1]
         if word.text in clause_openers:
             word.tag = "IN"
-        elif word.text in ("left", "right") and before.tag in ("DT", "PRP$", "JJ"):
+        elif word.text in ("left", "right") and (
+            before.tag in _BEFORE_SIDES or before.text in ("top", "bottom", "far")
+        ):
             word.tag = "JJ" if after.tag in _NOMINAL else "NN"
         elif word.text == "'" and before.tag == "NNS" and after.tag in _NOMINAL:
             word.tag = "POS"
@@ -106,7 +111,9 @@ def _retagged(marked: list[_Marked]) -> list[Word]:
         elif word.tag in ADJECTIVES and word.text in listed("vague_counts"):
             word.tag = "CD"
         elif word.text == "her":
-            word.tag = "PRP$" if after.tag in _NOMINAL or after.tag in ("CD", "VBN") else "PRP"
+            is_noun = after.tag in ("VB", "VBP") and after.text not in listed("actions")
+            owns = is_noun or after.tag in _NOMINAL or after.tag in ("CD", "VBN")
+            word.tag = "PRP$" if owns else "PRP"
         elif word.text == "that" and before.tag in NOUNS:
             word.tag = "WDT"
         if word.text in listed("also_prepositions") and before.tag not in ("DT", "PRP$"):

@@ -5,6 +5,11 @@ from functools import cache, lru_cache
 from capvet.language import inflection, wordlists
 from capvet.language.structure import AttributeKind, Category
 
+#: A caller's own words, each with its tag. One with spaces in it is read as a single word.
+Glossary = tuple[tuple[str, str], ...]
+#: The tokens and the tag of some phrases, longest first, under their first two tokens.
+Joined = dict[tuple[str, str], list[tuple[tuple[str, ...], str]]]
+
 _CATEGORIES: dict[Category, str] = {
     "person": "human_nouns",
     "animal": "animal_nouns",
@@ -21,9 +26,9 @@ def listed(*names: str) -> frozenset[str]:
     return frozenset(entry.replace(" - ", "-") for entry in entries)
 
 
-@cache
-def joined() -> dict[tuple[str, str], list[tuple[tuple[str, ...], str]]]:
-    """The tokens and the tag of all that is read as one word, longest first, by its first two."""
+@lru_cache(maxsize=8)
+def joined(glossary: Glossary) -> Joined:
+    """Every phrase that is read as one word."""
     tags = {"joined_prepositions": "IN", "joined_counts": "CD", "joined_adverbs": "RB"}
     found = {phrase: tag for name, tag in tags.items() for phrase in wordlists.phrases(name)}
     for *lead, last in wordlists.phrases("joined_nouns"):
@@ -31,7 +36,10 @@ def joined() -> dict[tuple[str, str], list[tuple[tuple[str, ...], str]]]:
         found[*lead, inflection.plural(one)] = "NNS"
         if last == one and last not in inflection.ONLY_PLURAL:
             found[*lead, last] = "NN"
-    index: dict[tuple[str, str], list[tuple[tuple[str, ...], str]]] = {}
+    for words, tag in glossary:
+        if " " in words:
+            found.setdefault(wordlists.phrase_of(words), tag)
+    index: Joined = {}
     for phrase in sorted(found, key=lambda phrase: (-len(phrase), phrase)):
         index.setdefault((phrase[0], phrase[1]), []).append((phrase, found[phrase]))
     return index

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from capvet.negatives import judges
 from capvet.negatives.hashing import Floats
 from capvet.negatives.judges import credit
+from capvet.negatives.likelihood import Likelihoods, margins
 from capvet.negatives.normalize import normalize
 from capvet.negatives.tallies import Hashes, Tallies, hashed, image_keys
 from capvet.negatives.texts import Texts
 from capvet.schemas.evaluation import Estimate
-from capvet.schemas.pair_summary import JUDGES, LEAK_MARGIN, OVERALL, Audit, KindAudit
+from capvet.schemas.pair_summary import LEAK_MARGIN, OVERALL, Audit, KindAudit
 from capvet.schemas.pairs import CRAFTED_KINDS, KINDS, RANDOM
 
 Mask = NDArray[np.bool_]
@@ -25,12 +26,18 @@ AUDITED = ("image", "caption", "split", "label", "kind", "source_caption", "weig
 
 #: The judges see at most about this much text, which bounds their time and memory.
 FULL_SAMPLE, SHORT_SAMPLE = 8_000_000, 1_400_000
+#: A language model reads so many characters of each kind's negatives: about 1,000 short ones.
+_READ_OF_A_KIND = 60_000
 _FEWEST_PAIRS = 10
 _FOLDS = 4
 _Z = 1.96
 
 
-def audit_rows(batches: Callable[[], Iterable[pa.Table]], characters: int = FULL_SAMPLE) -> Audit:
+def audit_rows(
+    batches: Callable[[], Iterable[pa.Table]],
+    characters: int = FULL_SAMPLE,
+    language_model: Likelihoods | None = None,
+) -> Audit:
     """Audit rows that have the columns in ``AUDITED``. ``batches`` is called twice.
 
     All rows are counted; the judges get the rows of as many images as ``characters`` allows.
@@ -38,7 +45,7 @@ def audit_rows(batches: Callable[[], Iterable[pa.Table]], characters: int = FULL
     tallies = Tallies.of(batches())
     share = characters / max(tallies.characters, characters)
     frames = [_sample(batch.select(AUDITED).to_pandas(), share) for batch in batches()]
-    trial = _Trial(pd.concat(frames, ignore_index=True))
+    trial = _Trial(pd.concat(frames, ignore_index=True), language_model)
     kinds = sorted(tallies.rows, key=lambda k: (KINDS.index(k) if k in KINDS else len(KINDS), k))
     lines = {kind: [kind] for kind in kinds}
     crafted = [kind for kind in kinds if kind in CRAFTED_KINDS]
@@ -91,7 +98,7 @@ def _line(name: str, members: list[str], tallies: Tallies, trial: "_Trial") -> K
 class _Trial:
     """The judges, taught and tested on rows of different images."""
 
-    def __init__(self, rows: pd.DataFrame) -> None:
+    def __init__(self, rows: pd.DataFrame, language_model: Likelihoods | None) -> None:
         self._paired = (~rows["label"] & rows["source_caption"].notna()).to_numpy()
         both = pd.concat([rows["caption"], rows["source_caption"].fillna(rows["caption"])])
         numbers, distinct = pd.factorize(both)
@@ -116,6 +123,19 @@ class _Trial:
             )
             for fold in self._folds
         ]
+        #: The language model's margin for each row that it has read.
+        self._margins = np.full(len(rows), np.nan)
+        if language_model is not None:
+            read = self._for_language_model(rows)
+            true, false = (list(rows[name].iloc[read]) for name in ("source_caption", "caption"))
+            self._margins[read] = margins(true, false, language_model)
+
+    def _for_language_model(self, rows: pd.DataFrame) -> NDArray[np.intp]:
+        """Of each kind's tested pairs, those of as many images as it has time for."""
+        tested = np.flatnonzero(self._paired & np.logical_or.reduce(self._folds))
+        tested = tested[np.argsort(self._images[tested], kind="stable")]
+        read = rows["caption"].iloc[tested].str.len().groupby(self._kinds[tested]).cumsum()
+        return tested[read.to_numpy() <= _READ_OF_A_KIND]
 
     def accuracies(self, kinds: list[str]) -> tuple[int, dict[str, Estimate]]:
         """How many pairs of these kinds were judged, and each judge's accuracy on them."""
@@ -127,7 +147,10 @@ class _Trial:
         for number, fold in enumerate(self._folds):
             for judge, earned in self._credits(number, chosen & ~fold, chosen & fold):
                 credits[judge].append(earned)
-        return len(images), {j: _estimate(np.concatenate(credits[j]), images) for j in JUDGES}
+        found = {j: _estimate(np.concatenate(earned), images) for j, earned in credits.items()}
+        if (read := chosen & ~np.isnan(self._margins)).any():
+            found["language_model"] = _estimate(credit(self._margins[read]), self._images[read])
+        return len(images), found
 
     def _credits(self, fold: int, teach: Mask, test: Mask) -> Iterator[tuple[str, Floats]]:
         texts = self._texts
@@ -138,18 +161,18 @@ class _Trial:
         for judge, values in zip(("frequency", "fluency"), self._likelihoods[fold], strict=True):
             yield judge, credit(values[true] - values[false])
         yield "ngrams", credit(judges.by_pairs(self._features, taught, tested))
-        margins = self._singles[fold]
-        yield "single", (credit(margins[true]) + credit(-margins[false])) / 2
+        singles = self._singles[fold]
+        yield "single", (credit(singles[true]) + credit(-singles[false])) / 2
 
     def weighted(self) -> Estimate | None:
         """The single-caption judge's accuracy over all tested rows, by their weights."""
         tested = np.logical_or.reduce(self._folds)
         if not self._has_weights or (self._paired & tested).sum() < _FEWEST_PAIRS:
             return None
-        margins = np.zeros(len(tested))
+        own = np.zeros(len(tested))
         for fold, singles in zip(self._folds, self._singles, strict=True):
-            margins[fold] = singles[self._own[fold]]
-        earned = credit(margins * self._signs)
+            own[fold] = singles[self._own[fold]]
+        earned = credit(own * self._signs)
         return _estimate(earned[tested], self._images[tested], self._weights[tested])
 
 

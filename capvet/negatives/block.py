@@ -8,8 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from capvet.negatives.caption import Caption, Edit, analysed
 from capvet.negatives.hashing import stable_hash
-from capvet.negatives.sentence import Edit, Scene, Sentence
+from capvet.negatives.scene import Scene
 from capvet.negatives.tables import Tables
 from capvet.schemas.pairs import SPLITS
 from capvet.schemas.recipe import Recipe
@@ -24,6 +25,8 @@ class Record(NamedTuple):
     split: str | None = None
     #: False for a caption that the word tables do not apply to.
     english: bool = True
+    #: False for one that counts as evidence of what the image shows, and is too poor to use.
+    usable: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +37,7 @@ class Positive:
     record: int
     image: str
     split: str
-    sentence: Sentence
+    caption: Caption
     scene: Scene
     english: bool
 
@@ -58,17 +61,24 @@ def choose_positives(
     by_image = defaultdict(list)
     for number, record in enumerate(records):
         by_image[record.image].append(number)
-    splits = _assign_splits(records, recipe)
+    splits = _assign_splits([record for record in records if record.usable], recipe)
+    captions = analysed([record.caption for record in records], tables)
     positives = []
-    for image, numbers in by_image.items():
-        sentences = {number: Sentence.of(records[number].caption, tables) for number in numbers}
-        scene = Scene.of(list(sentences.values()), objects.get(image, ()), tables)
+    for image, own in by_image.items():
+        scene = Scene([captions[number] for number in own], objects.get(image, ()), tables)
+        numbers = [number for number in own if records[number].usable]
         numbers.sort(key=lambda number: stable_hash(recipe.seed, records[number].caption))
         positives += [
-            Positive(n, image, splits[image], sentences[n], scene, records[n].english)
+            Positive(n, image, splits[image], captions[n], scene, records[n].english)
             for n in sorted(numbers[: recipe.positives])
         ]
     return positives
+
+
+def without(pairs: Sequence[Pair], lost: Iterable[Pair]) -> list[Pair]:
+    """``pairs``, less those that are lost and those that stand against a lost one."""
+    gone = set(map(id, lost))
+    return [pair for pair in pairs if id(pair) not in gone and id(pair.source) not in gone]
 
 
 def grouped(positives: Iterable[Positive], field: str) -> list[list[Positive]]:
@@ -82,7 +92,7 @@ def grouped(positives: Iterable[Positive], field: str) -> list[list[Positive]]:
 def _assign_splits(records: Sequence[Record], recipe: Recipe) -> dict[str, str]:
     """Deal the images out in exact shares. One with several splits of its own is held out."""
     splits: dict[str, str] = {}
-    for image, _, split, _ in records:
+    for image, _, split, *_ in records:
         if split is not None:
             splits[image] = max(split, splits.get(image, split), key=SPLITS.index)
     free = {record.image for record in records} - splits.keys()

@@ -5,8 +5,8 @@ from collections import Counter, deque
 from collections.abc import Sequence
 
 from capvet.negatives.block import Positive
-from capvet.negatives.sentence import Scene, Sentence
-from capvet.negatives.syntax import is_boundary
+from capvet.negatives.caption import Caption
+from capvet.negatives.scene import Scene
 from capvet.negatives.tables import Tables
 
 #: A caption with this many content words or fewer may be true of an image by chance.
@@ -16,9 +16,14 @@ _COMMON_SHARE, _COMMON_IMAGES = 0.03, 20
 _MOST_TRIES = 200
 
 
-def content_of(sentence: Sentence, tables: Tables) -> frozenset[str]:
+def content_of(caption: Caption, tables: Tables) -> frozenset[str]:
     """The keys of the words that could set one picture apart from another."""
-    words = (word for word in sentence.words if not is_boundary(word, tables))
+    words = (
+        word.text
+        for sentence in caption.sentences
+        for word in sentence.words
+        if word.text[0].isalnum() and word.tag != "IN" and word.text not in tables.function_words
+    )
     return frozenset(map(tables.key, words)) - tables.ubiquitous
 
 
@@ -43,7 +48,7 @@ class Donors:
         common = max(_COMMON_SHARE * len(scenes), _COMMON_IMAGES)
         self._pack = []
         for positive in positives:
-            content = content_of(positive.sentence, tables)
+            content = content_of(positive.caption, tables)
             if len(content) <= _SHORT and all(uses[key] >= common for key in content):
                 self.avoided += 1
             else:
@@ -59,13 +64,13 @@ class Donors:
             if not self._deck:
                 self._deck.extend(self._random.sample(self._pack, len(self._pack)))
             donor, content = card = self._deck.popleft()
-            if donor.image == target.image or donor.sentence.text in drawn:
+            if donor.image == target.image or donor.caption.text in drawn:
                 passed.append(card)
             elif is_covered(content, target.scene):
                 self.avoided += 1
                 passed.append(card)
             else:
-                drawn[donor.sentence.text] = None
+                drawn[donor.caption.text] = None
         if len(passed) < _MOST_TRIES:  # else they suit too few images to be offered first again
             self._deck.extendleft(passed)
         return list(drawn)

@@ -67,7 +67,7 @@ def _with_negatives(
     positives: Sequence[Positive], crafted: Mapping[int, list[Pair]], donors: Donors
 ) -> Iterator[Pair]:
     for own in grouped(positives, "image"):
-        truths = [Pair(positive, POSITIVE, positive.sentence.text) for positive in own]
+        truths = [Pair(positive, POSITIVE, positive.caption.text) for positive in own]
         yield from truths
         yield from suites.random_negatives(truths, donors)
         for truth in truths:

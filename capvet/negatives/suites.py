@@ -32,7 +32,7 @@ def irrelevant(positives: Sequence[Positive], donors: Donors, seed: int) -> Iter
 def concatenated(positives: Sequence[Positive], donors: Donors, seed: int) -> Iterator[Pair]:
     """For each image with two captions: a true and a false one joined in all four orders."""
     for own in grouped(positives, "image"):
-        origin, texts = own[0], sorted({positive.sentence.text for positive in own})
+        origin, texts = own[0], sorted({positive.caption.text for positive in own})
         if len(texts) < 2 or len(false := donors.draw(origin, 4)) < 4:
             continue
         first, second = random.Random(f"{seed} {origin.image}").sample(texts, 2)

@@ -1,205 +1,201 @@
-"""The word tables: those that ship with capvet, extended by a file of the user's."""
+"""The word tables, indexed for look-up. Words are in lower case."""
 
 from __future__ import annotations
 
 import functools
-import tomllib
+import itertools
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any
 
-from capvet.negatives.inflect import stem, with_ing, with_s
-from capvet.schemas.errors import InputError
+from capvet.language import inflection, morphology, vocabulary
+from capvet.language.structure import Category, Sentence, Thing, Word
+from capvet.negatives.table_files import Entries, read_entries
 from capvet.schemas.pairs import CRAFTED_KINDS
 
-_SHIPPED = ("groups.toml", "evidence.toml", "english.toml")
-_GROUP_KEYS = {"words", "before", "after"}
+_PARTS = re.compile("[- ]")
+_REMEMBERED = 1 << 16
 
 
 @dataclass(frozen=True)
 class Group:
-    """Words of one form that can take each other's place."""
+    """Words that can take each other's place."""
 
-    kind: str
-    #: Each word, and the key under which the evidence knows it.
-    words: Mapping[str, str]
-    #: ``singular`` or ``plural`` for objects; ``base``, ``s`` or ``ing`` for actions.
-    form: str = ""
+    words: tuple[str, ...]
     #: If any are given, the word must stand before, or after, one of these.
     before: frozenset[str] = frozenset()
     after: frozenset[str] = frozenset()
 
 
 class Tables:
-    """The tables, indexed for look-up. Words are in lower case; a phrase counts as one word."""
+    """``entries`` has every section, and ``own`` those parts of them that a user added."""
 
-    def __init__(self, entries: Mapping[str, Any]) -> None:
-        def listed(name: str) -> frozenset[str]:
-            return frozenset(entries[name])
+    def __init__(self, entries: Entries, own: Entries) -> None:
+        def listed(*names: str) -> frozenset[str]:
+            return frozenset(word for name in names for word in entries[name])
 
-        self.determiners = listed("determiners")
-        self.negations = listed("negations")
-        self.pronouns = listed("pronouns")
-        self.faced = frozenset(map(stem, entries["faced"]))
-        self.transitive = frozenset(map(stem, entries["transitive"]))
-        self.anyone = listed("anyone")
-        self.mutual = listed("mutual")
-        self.ubiquitous = frozenset(map(stem, entries["ubiquitous"]))
-        self.places: dict[str, list[str]] = entries["places"]
         self._plurals = {word: forms[-1] for word, forms in entries["plurals"].items()}
-        self._uncountable, self._always_plural = listed("uncountable"), listed("always_plural")
+        self.singular_of = {many: one for one, many in self._plurals.items() if many != one}
+        self.key = functools.lru_cache(_REMEMBERED)(self._key)
+        self.parts = functools.lru_cache(_REMEMBERED)(self._parts)
 
-        #: Every form of an edited word, and the key under which the evidence knows it.
-        self._keys: dict[str, str] = {}
-        self.groups: dict[str, list[Group]] = defaultdict(list)
-        for kind in CRAFTED_KINDS:
-            for entry in entries[kind]:
-                self._add_group(kind, entry)
-        self.groups = dict(self.groups)
+        #: By kind and word: the groups that have it.
+        self.groups = {kind: _by_word(entries.get(kind, ())) for kind in CRAFTED_KINDS}
+        self.places: dict[str, list[str]] = entries["places"]
+        self.function_words = listed("determiners", "prepositions", "connectives", "pronouns")
+        self.negations, self.anyone = listed("negations"), listed("anyone")
+        self.mutual, self.abstract = listed("mutual"), listed("abstract")
+        self.general, self.uncountable = listed("general"), listed("uncountable")
+        self._always_plural = listed("always_plural")
+        self.one_form = self.uncountable | self._always_plural
+        self.faced, self.transitive, self.ubiquitous = (
+            frozenset(map(self.key, entries[name]))
+            for name in ("faced", "transitive", "ubiquitous")
+        )
+        self.categories: dict[str, Category] = {
+            **dict.fromkeys(entries["animals"], "animal"),
+            **dict.fromkeys(entries["people"], "person"),
+        }
+        objects = frozenset(self.groups["object"]) | listed("animals")
+        #: Nouns that are known to name something that can be seen.
+        self.concrete = objects | listed("things", "people") | _everyday_things()
+        #: Those that a caption would not pass over, were they in the picture.
+        self.noticeable = (
+            objects | listed("things", "noticeable") | vocabulary.listed("animal_nouns")
+        )
+        self.unnoticed, self.natural = listed("unnoticed"), listed("natural")
+        self.noticeable -= self.general | self.unnoticed
 
-        def words_of(kind: str) -> frozenset[str]:
-            return frozenset(word for entry in entries[kind] for word in entry["words"])
+        self._alike = self._joined(entries["alike"] + entries["synonyms"])
+        self._synonyms = self._joined(entries["synonyms"] + own.get("alike", []))
+        self._signs = {self.key(w): self._keys(signs) for w, signs in entries["signs"].items()}
+        self.needs = {self.key(w): self._keys(cues) for w, cues in entries["needs"].items()}
+        self._suggests = {key: set(keys) for key, keys in self._alike.items()}
+        for key, signs in self._signs.items():
+            for sign in signs:
+                self._suggests.setdefault(sign, set()).add(key)
 
-        self.colors, self.counts = words_of("color"), words_of("count")
-        self.prepositions = listed("prepositions") | words_of("position")
-        self.function_words = self.determiners | self.prepositions | listed("connectives")
-        self.modifiers = listed("adjectives") | self.colors | words_of("material")
-        self.attributes = self.colors | self.counts | words_of("material") | words_of("swap")
-        self.people = self._with_plurals(entries["people"])
-        self.animate = self.people | self._with_plurals(entries["animals"])
-        countable = words_of("object").union(*map(listed, ("people", "animals", "things")))
-        countable -= self._uncountable | self._always_plural
-        self.plural_of = {noun: self._plural(noun) for noun in sorted(countable)}
-        self.singular_of = {plural: noun for noun, plural in self.plural_of.items()}
-        verbs = sorted(listed("verbs") | words_of("action"))
-        self.third_person_of = {verb: with_s(verb) for verb in verbs} | {"are": "is"}
-        self.base_of = {form: verb for verb, form in self.third_person_of.items()}
+        #: Under the first word of each, and under its first two, three and so on.
+        self.set_phrases: dict[str, list[str]] = {}
+        for phrase in entries["phrases"]:
+            for opening in itertools.accumulate(phrase.split(), "{} {}".format):
+                self.set_phrases.setdefault(opening, []).append(phrase)
+        several = (entry for entry in self._tagged(entries) if " " in entry[0])
+        #: What the parser must be told of these words.
+        self.glossary: vocabulary.Glossary = tuple(dict((*several, *self._tagged(own))).items())
 
-        self._suggests = self._index_evidence(entries)
-        self.needs = {self.key(w): {*map(self.key, cues)} for w, cues in entries["needs"].items()}
-        befores = (word for groups in self.groups.values() for g in groups for word in g.before)
-        self.phrases = _by_opening(
-            [*entries["phrases"], *self.groups, *self.plural_of, *self.singular_of, *befores]
+    def _key(self, word: str) -> str:
+        """What a word shares with its other forms. Joining too many only costs edits."""
+        return morphology.stem(inflection.base_form(self.lemma(word)))
+
+    def _parts(self, word: str) -> frozenset[str]:
+        """The key of a word, and of each part of one such as "snow-covered" or "tennis ball"."""
+        parts = [] if word.isalpha() else _PARTS.split(word)
+        return self._keys([word, *(part for part in parts if len(part) > 2)])
+
+    def _keys(self, words: Iterable[str]) -> frozenset[str]:
+        return frozenset(map(self.key, words))
+
+    def _joined(self, lists: Iterable[list[str]]) -> dict[str, frozenset[str]]:
+        joined: dict[str, frozenset[str]] = {}
+        for keys in map(self._keys, lists):
+            joined |= {key: joined.get(key, keys) | keys for key in keys}
+        return joined
+
+    def keys_of(self, words: Iterable[str]) -> frozenset[str]:
+        """The keys of some words and of their parts."""
+        return frozenset().union(*map(self.parts, words))
+
+    def alike(self, word: str) -> frozenset[str]:
+        """The keys of a word and of those that one thing can make true along with it."""
+        return self._alike.get(key := self.key(word)) or frozenset([key])
+
+    def synonyms(self, word: str) -> frozenset[str]:
+        """The keys of a word and of those that say the same."""
+        return self._synonyms.get(key := self.key(word)) or frozenset([key])
+
+    def signs_of(self, word: str) -> frozenset[str]:
+        """The keys of the words that suggest this one."""
+        return self._signs.get(self.key(word), frozenset())
+
+    def suggested_by(self, keys: Iterable[str]) -> frozenset[str]:
+        """Some keys, and those of what else may be in a picture whose caption has them."""
+        keys = frozenset(keys)
+        return keys.union(*(self._suggests[key] for key in keys & self._suggests.keys()))
+
+    def rivals(
+        self, kind: str, old: str, sentence: Sentence, word: Word, noun: Thing | None = None
+    ) -> list[str]:
+        """The words that share a group with ``old`` where it stands, perhaps before ``noun``."""
+        following = {
+            sentence.word(word.at + 1).text,
+            *((noun.head.text, noun.lemma) if noun else ()),
+        }
+        found = {
+            new: None
+            for group in self.groups[kind].get(old, ())
+            if (not group.after or sentence.word(word.at - 1).text in group.after)
+            and (not group.before or not group.before.isdisjoint(following))
+            for new in group.words
+        }
+        return [new for new in found if new != old]
+
+    def lemma(self, noun: str) -> str:
+        return self.singular_of.get(noun) or inflection.singular(noun)
+
+    def plural(self, noun: str) -> str:
+        return noun if noun in self.one_form else self._plurals.get(noun) or inflection.plural(noun)
+
+    def category(self, noun: str) -> Category:
+        return self.categories.get(noun) or vocabulary.category(noun)
+
+    def counted_alike(self, one: str, other: str) -> bool:
+        """Whether two nouns take the same articles and verbs."""
+        return all(
+            (one in each) == (other in each) for each in (self.uncountable, self._always_plural)
         )
 
-        openings = (" ".join(words) for found in self.phrases.values() for words in found)
-        self.boundaries = self.function_words | {
-            phrase for phrase in openings if phrase.split()[0] in self.function_words
-        }
+    def _tagged(self, entries: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+        """The words of some sections, each with its tag."""
 
-    def key(self, word: str) -> str:
-        """What ``word`` shares with its other forms."""
-        return self._keys.get(word) or stem(word)
+        def words_of(kind: str) -> list[str]:
+            return [word for group in entries.get(kind, ()) for word in group["words"]]
 
-    def suggested_by(self, key: str) -> frozenset[str]:
-        """The keys of what may be in a picture whose caption has the word with this key."""
-        return self._suggests.get(key) or frozenset([key])
+        nouns = [*words_of("object"), *entries.get("places", ())]
+        nouns += [
+            word for name in ("people", "animals", "things") for word in entries.get(name, ())
+        ]
+        for noun in nouns:
+            yield self.plural(noun), "NNS"
+            yield noun, "NNS" if noun in self._always_plural else "NN"
+        adjectives = [*words_of("color"), *words_of("material"), *words_of("swap")]
+        yield from ((word, "JJ") for word in (*adjectives, *entries.get("adjectives", ())))
+        yield from ((word, "CD") for word in words_of("count"))
+        for words in words_of("position"):
+            if words.rpartition(" ")[2] in ("of", "to", "from"):
+                yield words, "IN"
+        for verb in (*words_of("action"), *entries.get("verbs", ())):
+            yield from ((verb, "VBP"), (inflection.third_person(verb), "VBZ"))
 
-    def _plural(self, noun: str) -> str:
-        return self._plurals.get(noun) or with_s(noun)
 
-    def _with_plurals(self, nouns: list[str]) -> frozenset[str]:
-        return frozenset([*nouns, *map(self._plural, nouns)])
-
-    def _add_group(self, kind: str, entry: Mapping[str, list[str]]) -> None:
-        words = entry["words"]
-        forms: dict[str, dict[str, str]] = {"": {word: word for word in words}}
-        if kind == "object":
-            fixed = self._uncountable | self._always_plural
-            forms = {
-                "singular": {w: w for w in words if w not in fixed},
-                "plural": {w: self._plural(w) for w in words if w not in fixed},
-                "": {w: w for w in words if w in fixed},
-            }
-        elif kind == "action":
-            endings: dict[str, Callable[[str], str]] = {"base": str, "s": with_s, "ing": with_ing}
-            forms = {form: {w: ending(w) for w in words} for form, ending in endings.items()}
+def _by_word(entries: Iterable[Mapping[str, list[str]]]) -> dict[str, list[Group]]:
+    groups = defaultdict(list)
+    for entry in entries:
         before, after = frozenset(entry.get("before", ())), frozenset(entry.get("after", ()))
-        for form, inflected in forms.items():
-            keys = {shown: stem(word) for word, shown in inflected.items()}
-            self._keys |= keys
-            group = Group(kind, keys, form, before, after)
-            for shown in keys:
-                self.groups[shown].append(group)
+        group = Group(tuple(entry["words"]), before, after)
+        for word in group.words:
+            groups[word].append(group)
+    return dict(groups)
 
-    def _index_evidence(self, entries: Mapping[str, Any]) -> dict[str, frozenset[str]]:
-        suggests: dict[str, set[str]] = defaultdict(set)
-        for words in entries["alike"]:
-            for word in words:
-                suggests[self.key(word)].update(map(self.key, words))
-        for word, signs in entries["signs"].items():
-            for sign in signs:
-                suggests[self.key(sign)].add(self.key(word))
-        return {key: frozenset({key, *found}) for key, found in suggests.items()}
+
+def _everyday_things() -> frozenset[str]:
+    names = ("things", "animal_nouns", "human_nouns", "worn_nouns", "body_nouns")
+    return frozenset(map(inflection.singular, vocabulary.listed(*names)))
 
 
 @functools.lru_cache(maxsize=4)
 def load_tables(extension: str = "", name: str = "The word table") -> Tables:
     """The shipped tables, plus ``extension``: the text of a user's TOML file called ``name``."""
-    entries: dict[str, Any] = {}
-    for file in _SHIPPED:
-        entries |= tomllib.loads((files(__package__) / "data" / file).read_text("utf-8"))
-    entries = {section: _parsed(section, value, value) for section, value in entries.items()}
-    try:
-        for section, value in tomllib.loads(extension).items():
-            _extend(entries, section, value)
-    except ValueError as error:
-        raise InputError(f"{name} cannot be used: {error}. See docs/negatives.md.") from error
-    return Tables(entries)
-
-
-def _extend(entries: dict[str, Any], section: str, value: object) -> None:
-    if section not in entries:
-        raise ValueError(f"it has a section '{section}', which is none of {', '.join(entries)}")
-    shipped = entries[section]
-    added = _parsed(section, value, shipped)
-    if isinstance(shipped, dict):
-        for word, words in added.items():
-            shipped[word] = shipped.get(word, []) + words
-    else:
-        shipped += added
-
-
-def _parsed(section: str, value: Any, like: object) -> Any:
-    """A section's value with every word list split. ``like`` has the shape that it must have."""
-    if isinstance(like, dict):
-        if not isinstance(value, dict):
-            raise ValueError(f"'{section}' must be a table, as in [{section}]")
-        return {word.lower(): _words(section, words) for word, words in value.items()}
-    if section in CRAFTED_KINDS:
-        if not isinstance(value, list) or not all(_is_group(group) for group in value):
-            raise ValueError(
-                f"'{section}' must be a list of groups, each with 'words' and perhaps "
-                "'before' or 'after'"
-            )
-        return [{key: _words(section, words) for key, words in g.items()} for g in value]
-    if section == "alike":
-        if not isinstance(value, list):
-            raise ValueError("'alike' must be a list of word lists")
-        return [_words(section, words) for words in value]
-    return _words(section, value)
-
-
-def _is_group(value: object) -> bool:
-    return isinstance(value, dict) and "words" in value and value.keys() <= _GROUP_KEYS
-
-
-def _words(section: str, value: object) -> list[str]:
-    items = value.split(",") if isinstance(value, str) else value
-    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        raise ValueError(f"'{section}' has {value!r} where a list of words belongs")
-    words = [" ".join(item.lower().split()) for item in items if item.strip()]
-    if not words:
-        raise ValueError(f"'{section}' has an empty list of words")
-    return words
-
-
-def _by_opening(entries: Iterable[str]) -> dict[tuple[str, str], list[list[str]]]:
-    """The entries of several words, longest first, under the two words that they start with."""
-    phrases = defaultdict(list)
-    for entry in sorted(set(entries), key=lambda entry: (-len(entry), entry)):
-        if len(words := entry.split()) > 1:
-            phrases[words[0], words[1]].append(words)
-    return dict(phrases)
+    return Tables(*read_entries(extension, name))

@@ -11,4 +11,5 @@ KIND_MEANINGS = {
     pairs.FALSE_TRUE: "The caption of another picture, then “and”, then a true caption.",
     pairs.FALSE_FALSE: "Two captions of other pictures, joined by “and”.",
     pairs.ABSENT_CLASS: "The name of a thing that is not in the picture.",
+    pairs.CORRECTED_KIND: "A caption that annotators judged false, and wrote a true one for.",
 }

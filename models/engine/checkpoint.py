@@ -38,6 +38,7 @@ class Family:
     #: For messages, as is the Hugging Face name ``example``.
     title: str
     example: str
+    reads_images: bool = True
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Checkpoint:
                 f"such as {family.example}."
             )
         _check_architecture(checkpoint.folder / "config.json", spec, family)
-        if missing := _missing_files(checkpoint.folder):
+        if missing := _missing_files(checkpoint.folder, family):
             raise InputError(f"{spec} has no {missing[0]}. Download the whole model again.")
         return checkpoint
 
@@ -127,9 +128,9 @@ def _weight_files(folder: Path) -> list[Path]:
     return sorted(folder.glob(_WEIGHTS))
 
 
-def _missing_files(folder: Path) -> list[str]:
+def _missing_files(folder: Path, family: Family) -> list[str]:
     wanted = list(_FILES)
-    if not (folder / _PROCESSOR_FILE).is_file():
+    if family.reads_images and not (folder / _PROCESSOR_FILE).is_file():
         wanted.append(_IMAGE_FILE)
     if shard := next(folder.glob("model-*-of-*.safetensors"), None):
         total = shard.stem.rpartition("-")[2]
@@ -156,7 +157,7 @@ def _check_architecture(config: Path, spec: str, family: Family) -> None:
 
 def _download(name: str, family: Family) -> Path:
     """The hub's local copy. A whole one is used as it is, so that later runs need no network."""
-    if (folder := local_copy(name)) and not _missing_files(folder):
+    if (folder := local_copy(name)) and not _missing_files(folder, family):
         return folder
     _check_architecture(download(name, ["config.json"]) / "config.json", name, family)
     log.info("Downloading %s, once.", name)

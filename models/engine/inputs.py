@@ -35,6 +35,10 @@ class Vocabulary:
         """All of the text's tokens in lower case, with those that mark its start and end."""
         return self._tokenizer.encode(" ".join(_SURROGATE.sub(" ", text).lower().split())).ids
 
+    def ids_as_written(self, text: str) -> list[int]:
+        """The text's own tokens alone, with its case and spacing kept."""
+        return self._tokenizer.encode(_SURROGATE.sub(" ", text), add_special_tokens=False).ids
+
     def id_of(self, token: str) -> int | None:
         return self._tokenizer.token_to_id(token)
 

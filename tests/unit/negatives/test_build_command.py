@@ -2,12 +2,15 @@ import json
 import shutil
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import capvet
 from capvet.beam_jobs import regroup
 from capvet.beam_jobs.building import job
+from capvet.beam_jobs.building.verifying import BORNE_OUT, NOT_BORNE_OUT
 from capvet.beam_jobs.transforms import write
+from capvet.models.validators import rows as validators
 from capvet.ncam import Scorer
 from capvet.schemas.errors import JobError
 from capvet.schemas.pairs import PAIR_COLUMNS
@@ -182,6 +185,9 @@ def test_object_class_reads_the_instances(cli, corpus, tmp_path):
     ("flags", "message"),
     [
         (("--words", "nowhere.toml"), "--words names nowhere.toml, which is not a file"),
+        (("--verify",), "--verify needs the pictures and a validator. Add --images"),
+        (("--min", "beauty=0.5"), "no score 'beauty'"),
+        (("--min", "usefulness=1"), "Every caption was set aside"),
         (("--splits", "a.txt"), "For files, use --split-lists"),
         (("--images", "."), "None of the 180 records can be used: the image is missing"),
         (("--suite", "concatenated", "--positives", "1"), "no rows for the concatenated suite"),
@@ -192,3 +198,43 @@ def test_a_build_that_cannot_work_says_why(cli, corpus, tmp_path, monkeypatch, f
     result = cli("build", corpus, "--out", "out", *flags)
     assert result.returncode == 2 and message in result.stderr
     assert not (tmp_path / "out" / "_manifest.json").exists()
+
+
+def test_min_keeps_a_poor_caption_out_of_the_positives(cli, write_csv, tmp_path):
+    poor = "OMG this is a gorgeous, amazing pic of a dog!!! click here"
+    rows = [("a", "A dog runs on a beach."), ("a", poor), ("b", "A cat sleeps on a sofa.")]
+    file, out = write_csv(tmp_path / "in.csv", rows), tmp_path / "out"
+    result = cli("build", file, "--out", out, "--min", "0.8", "--splits", "1:0:0")
+    assert "set aside 1: the caption scores below the minimum" in result.stdout
+    assert not pd.read_parquet(out).caption.str.contains("OMG").any()
+    assert list(pd.read_parquet(out / "_rejects").line) == [3]
+    assert manifest_of(out)["rejected"] == 1
+
+
+def test_verify_sets_aside_what_the_picture_disputes(examples, write_csv, tmp_path, monkeypatch):
+    """The stand-in for the detail check finds any caption with a dog true of any picture."""
+
+    def judge(matching, images, captions):
+        dogs = [float("dog" in caption) for caption in captions]
+        columns = {"match": dogs, "match_details": dogs, "image_status": ["ok"] * len(dogs)}
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return pa.Table.from_pylist(rows, validators.match_schema(matching))
+
+    monkeypatch.setattr(validators, "judge_rows", judge)
+    monkeypatch.setattr(
+        validators, "match_identity", lambda matching: {"details": matching.details}
+    )
+    captions = ["A dog swims in a lake.", "A tall spotted dog chews an old boot.", "A pump drips."]
+    names = sorted(path.name for path in (examples / "images").iterdir())
+    file = write_csv(tmp_path / "in.csv", zip(names, captions, strict=False))
+    result = capvet.build(
+        file,
+        tmp_path / "out",
+        recipe=capvet.Recipe(kinds=("random",), splits=(1, 0, 0), verify=True),
+        matching=capvet.Matching(images=examples / "images"),
+    )
+    rows, rejects = pd.read_parquet(tmp_path / "out"), pd.read_parquet(tmp_path / "out/_rejects")
+    assert list(rows.caption.str.contains("dog")) == list(rows.label) and rows.label.sum() == 2
+    assert list(rejects.raw[rejects.reason == NOT_BORNE_OUT]) == ["A pump drips."]
+    assert result.summary.set_aside[BORNE_OUT] == (rejects.reason == BORNE_OUT).sum() > 0
+    assert manifest_of(tmp_path / "out")["settings"]["verified_by"] == {"details": True}

@@ -1,31 +1,45 @@
 """Which edits are proposed for a caption, before any is thinned out for balance."""
 
+import dataclasses
+from collections import Counter
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from capvet.negatives.inflect import article, stem, with_ing, with_s
+from capvet.negatives.block import Record, choose_positives
+from capvet.negatives.kinds import kind_named
 from capvet.negatives.normalize import normalize
-from capvet.negatives.sentence import Scene, Sentence
-from capvet.negatives.slots import openings, replaced
-from capvet.negatives.swaps import swaps
+from capvet.negatives.precedents import Precedents
+from capvet.negatives.survey import Survey
 from capvet.negatives.tables import load_tables
 from capvet.schemas.errors import InputError
 from capvet.schemas.pairs import CRAFTED_KINDS
+from capvet.schemas.recipe import Recipe
 
 
-def proposed(caption, kind=None, others=(), objects=(), tables=None):
+class Vast(Counter):
+    """The counts of a corpus that has said everything once."""
+
+    def get(self, fact, default=None):
+        return 1
+
+
+def proposed(caption, kind=None, others=(), objects=(), tables=None, corpus=None):
+    """The edits of a caption. ``others`` are of its image, and ``corpus`` is of other images."""
     tables = tables or load_tables()
-    sentences = [Sentence.of(text, tables) for text in (caption, *others)]
-    sentence, scene = sentences[0], Scene.of(sentences, objects, tables)
-    found = [
-        replaced(sentence, opening, new)
-        for opening in openings(sentence, scene, CRAFTED_KINDS, tables)
-        for new, key in opening.group.words.items()
-        if new != sentence.words[opening.at] and scene.admits(key, tables)
-    ]
-    found += swaps(sentence, scene, tables)
-    return dict(sentence.edited(c.changes) for c in found if c and kind in (None, c.kind))
+    records = [Record("own", text) for text in (caption, *others)]
+    records += [Record(f"{n}", text) for n, text in enumerate(corpus or ())]
+    positives = choose_positives(records, {"own": objects}, Recipe(splits=(1, 0, 0)), tables)
+    survey = Survey(positives, tables)
+    if corpus is None:
+        survey.sites = [dataclasses.replace(s, precedents=Precedents(Vast())) for s in survey.sites]
+    return dict(
+        found.site.caption.edited(found.changes)
+        for name in ([kind] if kind else CRAFTED_KINDS)
+        for found in kind_named(name).find(survey)
+        if found.site.positive.record == 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -110,16 +124,149 @@ def test_what_else_is_known_of_the_image_rules_an_edit_out(negative, evidence):
     assert negative not in proposed("A cat on a brown crate.", **evidence)
 
 
+@pytest.mark.parametrize(
+    ("kind", "caption", "negative"),
+    [
+        ("object", "A young boy looks up as he rides.", "A young girl looks up as she rides."),
+        ("object", "A woman lifts her drum.", "A man lifts his drum."),
+        ("object", "A cat naps. The cat is fat.", "A dog naps. The dog is fat."),
+        ("color", "A red jug leaks. The red jug is old.", "A blue jug leaks. The blue jug is old."),
+        (
+            "count",
+            "Two cows graze. The two cows are fat.",
+            "Four cows graze. The four cows are fat.",
+        ),
+        (
+            "action",
+            "A man sits by a well. The man is sitting alone.",
+            "A man stands by a well. The man is standing alone.",
+        ),
+        ("color", "A red kettle boils. It has no lid.", "A blue kettle boils. It has no lid."),
+        ("color", "A red jug without a lid.", "A blue jug without a lid."),
+        (
+            "color",
+            "A red jug leaks. A blue cat naps. A pump drips.",
+            "A blue jug leaks. A blue cat naps. A pump drips.",
+        ),
+        ("position", "A lamp is in the top left corner.", "A lamp is in the top right corner."),
+    ],
+)
+def test_the_rest_of_the_caption_goes_along(kind, caption, negative):
+    found = proposed(caption, kind)
+    assert negative in found
+    assert not [text for text in found if "girl" in text and " he " in text]
+
+
+@pytest.mark.parametrize(
+    ("kind", "caption"),
+    [
+        ("material", "A jug on a wooden table. The wood is unfinished."),
+        ("color", "A red jug leaks. The red is faded."),
+        ("context", "A juggler on the beach. Waves break behind."),
+        ("count", "Two cows graze. One is fat and the other thin."),
+        ("position", "A lamp is on the left. The lamp lights the left wall."),
+        ("object", "A man and a chef lift his hand."),
+        ("object", "A cat naps. The kitten is fat."),
+        ("color", "A sale on black friday."),
+        ("color", "A red hour."),
+        ("color", "The jug is not red."),
+        ("color", "There is possibly a red jug."),
+        ("color", "Is that a red jug?"),
+    ],
+)
+def test_no_edit_is_made_that_the_rest_would_give_away_or_leave_true(kind, caption):
+    assert not proposed(caption, kind)
+
+
+@pytest.mark.parametrize(
+    ("caption", "corpus", "made", "absurd"),
+    [
+        (
+            "A man rolling down a mountain.",
+            ["A man rolling down a road.", "A man rows down a river."],
+            "road",
+            "river",
+        ),
+        (
+            "A brown dirt yard.",
+            ["A black dirt yard.", "A green yard.", "A red yard."],
+            "black",
+            "green",
+        ),
+        ("A dog barks.", ["A bear barks.", "A cat naps."], "bear", "cat"),
+    ],
+)
+def test_a_word_comes_in_only_where_the_corpus_uses_it_so(caption, corpus, made, absurd):
+    found = " ".join(proposed(caption, corpus=corpus))
+    assert made in found and absurd not in found
+
+
+WORKSHOP = [
+    f"A {worker} {verb} a {state} {tool}."
+    for tool in ("lathe", "loom", "kiln")
+    for worker in ("worker", "student")
+    for verb in ("cleans", "repairs")
+    for state in ("new", "heavy")
+]
+
+
+def test_the_corpus_teaches_substitutes_and_the_tables_overrule_it():
+    caption = "A worker cleans a new lathe."
+    learned = {"A worker cleans a new loom.", "A worker cleans a new kiln."}
+    assert set(proposed(caption, "object", corpus=WORKSHOP)) == learned
+    guarded = load_tables('alike = ["lathe, loom"]')
+    assert set(proposed(caption, "object", corpus=WORKSHOP, tables=guarded)) == {
+        "A worker cleans a new kiln."
+    }
+
+
+def test_two_names_that_one_image_has_are_not_learned_as_substitutes():
+    retold = [f"{text} The loom is big." if "lathe" in text else text for text in WORKSHOP]
+    found = proposed("A worker cleans a new lathe.", "object", corpus=retold)
+    assert set(found) == {"A worker cleans a new kiln."}
+
+
+def test_an_addition_takes_the_place_of_a_phrase_as_long():
+    corpus = [
+        "A man holding a kite stands by a well.",
+        "A man with a very large and shiny red umbrella waits.",
+        "A man with a camera waits.",
+    ]
+    caption = "A man with a guitar waves."
+    found = proposed(caption, "addition", others=["A photographer waves."], corpus=corpus)
+    assert set(found) == {"A man holding a kite waves."}
+
+
+def test_a_kind_with_no_finder_is_an_error():
+    with pytest.raises(NotImplementedError, match=r"'mood' has no finder.*kinds\.mood"):
+        kind_named("mood")
+
+
 def test_annotations_rule_out_the_true_count():
     found = proposed("Two cows by a gate.", "count", objects=["cow"] * 3)
     assert "Four cows by a gate." in found
     assert "Three cows by a gate." not in found
 
 
-WORDS = sorted({*load_tables().groups, *load_tables().function_words, ",", '"', "İ", "ß", "🙂"})
+WORDS = sorted(
+    {
+        *(w for own in load_tables().groups.values() for w in own),
+        *load_tables().function_words,
+        ",",
+        '"',
+        "İ",
+        "ß",
+        "🙂",
+    }
+)
 
 
-@given(st.lists(st.sampled_from(WORDS) | st.sampled_from(["a", "the", "and"]), max_size=14))
+@settings(max_examples=80, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from(WORDS) | st.sampled_from(["a", "the", "and", ". A", "his"]), max_size=14
+    )
+)
 def test_edits_say_exactly_what_changed(words):
     caption = normalize(" ".join(words))
     for negative, edits in proposed(caption).items():
@@ -152,24 +299,6 @@ def test_normalize(raw, tidy):
 @given(st.text("aB .,\n'é", max_size=20))
 def test_normalizing_twice_changes_nothing(text):
     assert normalize(normalize(text)) == normalize(text)
-
-
-def test_word_forms():
-    assert list(map(with_s, ["carry", "push", "lay", "go"])) == [
-        "carries",
-        "pushes",
-        "lays",
-        "goes",
-    ]
-    assert list(map(with_ing, ["lie", "ride", "sit", "open"])) == [
-        "lying",
-        "riding",
-        "sitting",
-        "opening",
-    ]
-    assert list(map(article, ["owl", "unicycle", "hour", "umbrella"])) == ["an", "a", "an", "an"]
-    for forms in ("sit sits sitting", "bus buses", "horse horses", "dress dresses", "pony ponies"):
-        assert len(set(map(stem, forms.split()))) == 1, forms
 
 
 def test_a_users_table_adds_words_and_evidence():

@@ -1,16 +1,18 @@
 """The rows of one block, without files."""
 
+import tracemalloc
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from capvet.negatives.block import Record
+from capvet.negatives.likelihood import evened
 from capvet.negatives.normalize import normalize
 from capvet.negatives.pairing import Annotations, make_pairs
 from capvet.negatives.weights import weights
 from capvet.schemas.errors import InputError
-from capvet.schemas.pairs import CRAFTED_KINDS
-from capvet.schemas.recipe import Recipe
+from capvet.schemas.recipe import DEFAULT_KINDS, Recipe
 
 
 def records_of(rows):
@@ -29,7 +31,7 @@ def pairs(scenes, tables):
     return make_pairs(records_of(scenes(600)), Recipe(), tables).pairs
 
 
-@pytest.mark.parametrize("kind", CRAFTED_KINDS)
+@pytest.mark.parametrize("kind", DEFAULT_KINDS[1:])
 def test_edits_bring_each_word_in_as_often_as_they_take_it_out(pairs, kind):
     edits = [pair.edits[-1] for pair in pairs if pair.kind == kind and pair.origin.split == "train"]
     flow = Counter(edit.new.lower() for edit in edits)
@@ -44,6 +46,43 @@ def test_weights_cancel_the_wording_that_gets_more_negatives(pairs):
         for pair, weight in zip(pairs, weights(pairs), strict=True):
             mass[pair.kind == "positive"] += weight * (word in pair.caption)
         assert mass[True] == pytest.approx(mass[False], rel=0.02)
+
+
+def test_addition_is_made_only_when_asked_for():
+    assert "addition" not in Recipe().negative_kinds
+    assert Recipe(kinds=("addition",)).negative_kinds == ("addition",)
+
+
+def test_a_language_model_ends_at_chance_on_what_is_held_out(pairs):
+    truths = {pair.caption for pair in pairs if pair.kind == "positive"}
+
+    def model(texts):
+        """It knows a little: noise, and a leaning to what is true of some image."""
+        return np.array([sum(map(ord, text)) % 11 + 3.5 * (text in truths) for text in texts])
+
+    def right(rows):
+        held_out = [p for p in rows if p.edits and p.origin.split != "train"]
+        true, false = (
+            model([p.source.caption for p in held_out]),
+            model([p.caption for p in held_out]),
+        )
+        return np.sign(true - false).mean() / 2 + 0.5
+
+    kept = evened(pairs, model, seed=0)
+    assert right(pairs) > 0.56 and right(kept) == 0.5
+    dropped = {id(pair) for pair in pairs} - {id(pair) for pair in kept}
+    assert all(p.edits and p.origin.split != "train" for p in pairs if id(p) in dropped)
+
+
+def test_a_long_repetitive_caption_is_judged_by_the_sentence(tables):
+    """Were each swap judged with its whole caption, these would take most of a gigabyte."""
+    sentence = "A red car stands behind a blue bus at gate {}. "
+    records = [Record(f"{n}", normalize(sentence.format(n) * 200)) for n in range(9)]
+    tracemalloc.start()
+    make_pairs(records, Recipe(), tables)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 120e6
 
 
 def test_splits_have_exact_shares_and_lend_each_other_nothing(tables):
@@ -77,7 +116,7 @@ def test_captions_beyond_the_positives_still_count_as_evidence(tables):
     assert Counter(pair.kind for pair in pairs) == {"positive": 40}
 
 
-@pytest.mark.parametrize("caption", ["A {} jug without a lid.", "No {} jug here."])
+@pytest.mark.parametrize("caption", ["The jug is not {}.", "No {} jug here."])
 def test_a_negated_caption_is_not_edited(tables, caption):
     rows = [(f"{n}", caption.format(["red", "blue"][n % 2])) for n in range(40)]
     assert not make_pairs(records_of(rows), Recipe(), tables).editable.total()
@@ -124,15 +163,16 @@ def test_an_empty_block_has_no_rows(tables):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"kinds": ("colour",)}, "--kinds is 'colour'. Give some of random,object,color"),
-        ({"kinds": ()}, "--kinds is ''"),
+        ({"kinds": ("colour",)}, "`kinds=` is 'colour'. Give some of random,object,color"),
+        ({"kinds": ()}, "`kinds=` is ''"),
         ({"suite": "hard"}, "Give one of simple, irrelevant"),
         ({"suite": "simple", "kinds": ("color",)}, "not both"),
-        ({"suite": "object-class"}, "Add --instances"),
-        ({"positives": 0}, "--positives is 0"),
-        ({"splits": (80, 20)}, "--splits is 80:20"),
-        ({"splits": (0, 0, 0)}, "--splits is 0:0:0"),
-        ({"splits": (1, float("nan"), 1)}, "--splits is 1:nan:1"),
+        ({"suite": "object-class"}, "Add `instances=`"),
+        ({"suite": "simple", "language_model": "gpt2"}, "balances crafted negatives"),
+        ({"positives": 0}, "`positives=` is 0"),
+        ({"splits": (80, 20)}, "`splits=` is 80:20"),
+        ({"splits": (0, 0, 0)}, "`splits=` is 0:0:0"),
+        ({"splits": (1, float("nan"), 1)}, "`splits=` is 1:nan:1"),
         ({"splits": (1, 1, 1), "split_lists": ("a", "b", "c")}, "Give one of them"),
     ],
 )

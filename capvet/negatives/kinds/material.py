@@ -1,0 +1,68 @@
+"""Another material or texture: of a thing, or of the ground."""
+
+from collections.abc import Iterator
+
+from capvet.negatives import facts
+from capvet.negatives.attributes import attributes_in, redescribed
+from capvet.negatives.balance import Strictness
+from capvet.negatives.caption import Change
+from capvet.negatives.kinds import Kind
+from capvet.negatives.mentions import echoes, is_implied
+from capvet.negatives.survey import Candidate, Survey
+
+_UNDERFOOT = ("in", "on", "through", "across")
+
+
+def find(survey: Survey) -> Iterator[Candidate]:
+    yield from _of_things(survey)
+    yield from _of_the_ground(survey)
+
+
+def _of_things(survey: Survey) -> Iterator[Candidate]:
+    tables = survey.tables
+    for site, thing, attribute in attributes_in(survey, "material"):
+        word = attribute.last
+        groups = [group for group in tables.groups["material"][word.text] if group.before]
+        # "A wood and metal bench" may have stone in it too.
+        is_alone = (
+            sum(each.last.text in tables.groups["material"] for each in thing.attributes) == 1
+        )
+        if not is_alone or thing.animate or attribute.link == "in":
+            continue
+        if is_implied(site, word.text, tables):
+            continue
+        names = {thing.noun, thing.head.text, thing.lemma}
+        listed = [group for group in groups if not group.before.isdisjoint(names)]
+        # Of a noun that the tables lack, the corpus must show what it can be made of.
+        if listed or thing.category != "unseen":
+            rivals = [new for group in listed or groups for new in group.words if new != word.text]
+            needed = (facts.BESIDE,) if listed else (facts.BESIDE, facts.IS)
+            yield from redescribed(site, thing, word, [*dict.fromkeys(rivals)], needed, survey)
+
+
+def _of_the_ground(survey: Survey) -> Iterator[Candidate]:
+    tables = survey.tables
+    for site in survey.sites:
+        for relation in site.sentence.relations:
+            ground, word = relation.landmark, relation.last
+            groups = tables.groups["material"].get(word.text, ())
+            surfaces = [new for group in groups if not group.before for new in group.words]
+            is_plain = ground.first is word or (
+                ground.first.text == "the" and ground.first.at + 1 == word.at
+            )
+            is_plain = is_plain and site.sentence.word(word.at + 1).text != "of"
+            if not (surfaces and is_plain and relation.preposition.text in _UNDERFOOT):
+                continue
+            rivals = [new for new in surfaces if site.scene.admits(new)]
+            rivals = site.precedents.fitting(
+                site.ties, word, rivals, (facts.AT, facts.GOES, facts.FORM)
+            )
+            if rivals and site.can_edit(relation.first, word):
+                is_echoed = any(echoes(site, word, tables.alike(word.text), tables))
+                if not (is_echoed or is_implied(site, word.text, tables)):
+                    for new in rivals:
+                        changes = [Change(word, word, new)]
+                        yield Candidate(site, word.text, new, changes, {word: new})
+
+
+KIND = Kind(find, Strictness(0.35, refit=0.4))

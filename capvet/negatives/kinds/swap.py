@@ -1,0 +1,223 @@
+"""Exchanges of two attributes or two roles, which leave a caption's words as they were."""
+
+import itertools
+from collections.abc import Collection, Iterator
+
+from capvet.language.inflection import article
+from capvet.language.structure import Attribute, Relation, Thing, Word
+from capvet.language.vocabulary import number
+from capvet.negatives import facts
+from capvet.negatives.balance import Strictness
+from capvet.negatives.caption import Change
+from capvet.negatives.kinds import Kind
+from capvet.negatives.kinds.position import DEPTH
+from capvet.negatives.mentions import echoes, later_attributes
+from capvet.negatives.survey import Candidate, Site, Survey
+
+_NEEDED = (
+    *(facts.IS, facts.BESIDE, facts.PART, facts.DOES, facts.UNDERGOES, facts.TAKES),
+    *(facts.AT, facts.GOES),
+)
+_ONE_WAY = frozenset(
+    [*DEPTH, "on top of", "under", "underneath", "beneath", "above", "below"]
+    + [f"to the {side} of" for side in ("left", "right")]
+)
+_TOUCHING = frozenset(["on", "on top of", "in", "inside", "inside of", "atop"])
+_APART = (_ONE_WAY | {"next to", "beside", "near", "by", "alongside", "outside"}) - {"on top of"}
+#: Their pairs would make the work on a long sentence quadratic.
+_MOST_ATTRIBUTES = 12
+
+
+def find(survey: Survey) -> Iterator[Candidate]:
+    for site in survey.sites:
+        if len(site.sentence.things) > 1:
+            for one, other, is_dye in _attributes(site, survey):
+                needed = () if is_dye else _NEEDED
+                yield from _words_exchanged(site, one, other, needed, survey)
+            for one, other in _actors(site, survey):
+                yield from _words_exchanged(site, one, other, _NEEDED, survey)
+            for first, second in _placed_things(site, survey):
+                yield from _things_exchanged(site, first, second, survey)
+
+
+def _words_exchanged(
+    site: Site, one: Word, other: Word, needed: Collection[str], survey: Survey
+) -> Iterator[Candidate]:
+    """An article may move with its word, but no "a" becomes "an": that would change the words."""
+    lemma = survey.tables.lemma
+    fillers = {one: lemma(other.text), other: lemma(one.text)}
+    leads = [site.sentence.word(word.at - 1) for word in (one, other)]
+    articles = {"a", "an"} & {lead.text for lead in leads}
+    if not articles or article(one.text) == article(other.text):
+        changes = [Change(one, one, other.text), Change(other, other, one.text)]
+    elif len(articles) == 2:
+        changes = [
+            Change(leads[0], one, site.caption.between(leads[1], other)),
+            Change(leads[1], other, site.caption.between(leads[0], one)),
+        ]
+    else:
+        return
+    # Nothing need be known of a red kettle to know that there could be one.
+    if not needed or site.precedents.fits(site.ties, fillers, needed):
+        yield Candidate(site, one.text, other.text, changes, fillers)
+
+
+def _things_exchanged(site: Site, one: Thing, other: Thing, survey: Survey) -> Iterator[Candidate]:
+    fillers = {one.head: other.lemma, other.head: one.lemma}
+    inside = {word for t in (one, other) for word in site.sentence.words[t.first.at : t.last.at]}
+    outer = [tie for tie in site.ties if inside.isdisjoint(tie.words) and tie.fact[0] != facts.FORM]
+    if site.precedents.fits(outer, fillers, (*_NEEDED, facts.WITH)):
+        changes = [
+            Change(old.first, old.last, site.caption.between(new.first, new.last))
+            for old, new in ((one, other), (other, one))
+        ]
+        yield Candidate(site, one.lemma, other.lemma, changes, {})
+
+
+def _attributes(site: Site, survey: Survey) -> Iterator[tuple[Word, Word, bool]]:
+    """Two attributes of two things, and whether they are colours of things that can have any."""
+    tables = survey.tables
+    described = [
+        (thing, attribute, kind)
+        for thing in site.sentence.things
+        for attribute in thing.attributes
+        if (kind := _kind_of(thing, attribute, survey))
+        and site.sentence.word(attribute.last.at) is attribute.last
+    ][:_MOST_ATTRIBUTES]
+    for (thing, own, kind), (second, its, its_kind) in itertools.combinations(described, 2):
+        one, other = own.last, its.last
+        if _are_alike(thing.lemma, second.lemma, survey):
+            continue
+        if kind == its_kind:
+            can_cross = any(other.text in group.words for group in tables.groups[kind][one.text])
+        else:  # a wooden bench by a red door
+            is_alone = len(thing.attributes) == len(second.attributes) == 1
+            can_cross = "count" not in (kind, its_kind) and is_alone and own.link == its.link == ""
+            can_cross = can_cross and "person" not in (thing.category, second.category)
+        if can_cross and not _are_alike(one.text, other.text, survey):
+            sides = ((thing, one, other), (second, other, one))
+            if all(_can_lose(site, *side, survey) for side in sides):
+                is_dyed = all(_takes_any_color(each, survey) for each in (thing, second))
+                yield one, other, is_dyed and kind == its_kind == "color"
+
+
+def _takes_any_color(thing: Thing, survey: Survey) -> bool:
+    is_made = thing.category in ("worn", "object", "person")
+    return is_made and thing.lemma not in survey.tables.natural and not thing.described("material")
+
+
+def _kind_of(thing: Thing, attribute: Attribute, survey: Survey) -> str | None:
+    word, groups = attribute.last.text, survey.tables.groups
+    is_backdrop = thing.lemma in ("background", "backdrop", "frame", "top")
+    if (thing.category == "unseen" and not is_backdrop) or attribute.first is not attribute.last:
+        return None
+    if word in groups["color"]:
+        is_skin = attribute.link != "in" and (thing.category == "person" or thing.lemma == "skin")
+        return (
+            None
+            if is_skin or (len(thing.described("color")) > 1 and not thing.animate)
+            else "color"
+        )
+    if word in groups["count"]:
+        return "count" if (number(word) or 0) > 1 else None
+    return next((kind for kind in ("material", "swap") if word in groups[kind]), None)
+
+
+def _can_lose(site: Site, thing: Thing, old: Word, new: Word, survey: Survey) -> bool:
+    return (
+        site.can_edit(old, old)
+        and site.can_edit(thing.first, thing.last)
+        and not site.scene.describes(thing, new.text)
+        and later_attributes(site, thing, old, survey.tables) == []
+    )
+
+
+def _are_alike(one: str, other: str, survey: Survey) -> bool:
+    return survey.tables.key(one) in survey.tables.alike(other)
+
+
+def _is_named_once(site: Site, thing: Thing, survey: Survey) -> bool:
+    tables = survey.tables
+    return (
+        site.can_edit(thing.first, thing.last)
+        and site.sentence.word(thing.last.at + 1).text != "of"
+        and not any(echoes(site, thing.head, tables.alike(thing.lemma), tables))
+        and not any(
+            pronoun.referent is thing or (thing.animate and pronoun.word.text not in ("it", "them"))
+            for sentence in site.caption.sentences
+            for pronoun in sentence.pronouns
+        )
+    )
+
+
+def _actors(site: Site, survey: Survey) -> Iterator[tuple[Word, Word]]:
+    """Two people or animals, alike in number, of whom the sentence says different things."""
+    tables, sentence = survey.tables, site.sentence
+    for one, other in itertools.pairwise(thing for thing in sentence.things if thing.animate):
+        names = {one.lemma, other.lemma, one.head.text, other.head.text}
+        if one.category == other.category == "person" and not names.isdisjoint(tables.anyone):
+            continue
+        if "animal" in names or not all(each.determiner or each.plural for each in (one, other)):
+            continue
+        between = {word.text for word in sentence.words[one.last.at + 1 : other.first.at]}
+        is_described = one.described("color") or any(
+            one.last.at < thing.last.at < other.first.at and thing.category == "worn"
+            for thing in sentence.things
+        )
+        has_own_verb = not between.isdisjoint(("while", "whilst", "as"))
+        is_mutual = "," in between or not between.isdisjoint(tables.mutual)
+        if one.plural == other.plural and (is_described or has_own_verb or not is_mutual):
+            unchanging = (
+                tables.plural(one.lemma) == one.lemma or tables.plural(other.lemma) == other.lemma
+            )
+            if not unchanging and all(_is_named_once(site, each, survey) for each in (one, other)):
+                yield one.head, other.head
+
+
+def _placed_things(site: Site, survey: Survey) -> Iterator[tuple[Thing, Thing]]:
+    """A thing and what it is behind or above; or one that is touched and one that is not."""
+    relations = [each for each in site.sentence.relations if each.last is each.landmark.last]
+    pairs = [
+        (r.subject, r.landmark) for r in relations if r.subject and _is_one_way(r, site, survey)
+    ]
+    for first, second in itertools.pairwise(relations):
+        links = {first.preposition.text, second.preposition.text}
+        if first.last.at + 1 == second.first.at and links & _TOUCHING and links & _APART:
+            both = first.landmark, second.landmark
+            if all(
+                each.lemma not in survey.tables.places
+                and each.lemma not in survey.tables.general
+                and not each.animate
+                for each in both
+            ):
+                pairs.append(both)
+    for pair in pairs:
+        if all(
+            thing.category in ("object", "animal", "person")
+            and not (thing.lemma in survey.tables.abstract or thing.lemma in survey.tables.natural)
+            and (thing.determiner or thing.plural)
+            and not thing.owner
+            and _is_named_once(site, thing, survey)
+            for thing in pair
+        ):
+            yield pair
+
+
+def _is_one_way(relation: Relation, site: Site, survey: Survey) -> bool:
+    subject, landmark, link = relation.subject, relation.landmark, relation.preposition
+    if subject is None or link.text not in _ONE_WAY or subject not in site.sentence.things:
+        return False
+    between = site.sentence.words[subject.last.at + 1 : link.at]
+    agrees = subject.plural == landmark.plural or not any(w.tag in ("VBZ", "VBP") for w in between)
+    faces = link.text in DEPTH and survey.tables.key(landmark.lemma) in survey.tables.faced
+    only_verbs = all(word.tag.startswith("VB") or word.text == "that" for word in between)
+    return (
+        subject.last.at < link.at
+        and agrees
+        and only_verbs
+        and not faces
+        and not subject.listed_after
+    )
+
+
+KIND = Kind(find, Strictness(0.3, refit=0), rewords=True, new_words=False)
