@@ -88,6 +88,10 @@ class FixJob:
             from capvet.models.validators.rows import match_identity
 
             settings["matching"] = match_identity(self.matching)
+            if (self.manifest.settings.get("matching") or {}).get(
+                "details"
+            ) and not self.matching.details:
+                log.warning("%s has details, which are left out. Add `details=True`.", self.source)
             images = Location.of(self.matching.images).uri
         return Manifest(
             self.manifest.kind, settings, self.manifest.inputs, SCORER_VERSION, images=images

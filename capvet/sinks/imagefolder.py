@@ -16,6 +16,7 @@ from capvet.sinks.base import NO_SPLIT, Format, Order, Written
 from capvet.sinks.features import picture_field
 from capvet.sinks.groups import on_disk
 from capvet.sinks.pictures import GATHERED_BYTES, Pictures
+from capvet.sinks.selection import Selection
 from capvet.sinks.view import View
 
 #: The endings that a picture's name may keep, by its format. The first is given to the others.
@@ -33,12 +34,16 @@ _PLAIN_NAME = re.compile(rf"(?:(?!metadata\.){_STEP}/){{0,6}}{_STEP}")
 _NAMES_A_FILE = re.compile(r"(^|_)file_name(s?)$")
 
 
-def _place(split: str, image: str | None) -> tuple[str, str]:
-    """A row's split, and its picture's name there. A source's ``test/a.jpg`` stays in ``test``."""
-    first, _, rest = (image or "").partition("/")
-    if split == NO_SPLIT and first in SPLITS and rest:
-        return first, rest
-    return SPLITS[0] if split == NO_SPLIT else split, image or ""
+def _splits(selection: Selection) -> tuple[list[str], bool]:
+    """The splits, and whether it is the pictures' names that give them, as ``test/a.jpg`` does."""
+    stored, named = set[str](), set[str]()
+    for batch in selection.batches(["image"]):
+        stored.add(batch.split)
+        folders = (name.partition("/")[0] for name in batch.rows["image"].to_pylist() if name)
+        named.update(folder if folder in SPLITS else "" for folder in folders)
+    by_name = stored == {NO_SPLIT} and bool(named) and "" not in named
+    found = [split for split in SPLITS if split in (named if by_name else stored)]
+    return found or [SPLITS[0]], by_name
 
 
 def _file_name(name: str, format: str) -> str:
@@ -54,10 +59,17 @@ class _Copier:
     """Copies each picture once for each split that shows it, and gives the rows that name them."""
 
     def __init__(self, folder: Folder, view: View, pictures: Pictures) -> None:
+        self.splits, self._by_name = _splits(view.selection)
         self._folder, self._view, self._pictures = folder, view, pictures
         self._first_row = view.selection.leaders("image")
         self.schema = view.without("image").schema.insert(0, pa.field("file_name", pa.string()))
         self.counts: Counter[str] = Counter()
+
+    def _place(self, split: str, image: str | None) -> tuple[str, str]:
+        """A row's split, and its picture's name there."""
+        if self._by_name and image:
+            split, _, image = image.partition("/")
+        return self.splits[0] if split == NO_SPLIT else split, image or ""
 
     def rows(self, split: str) -> Iterator[pa.Table]:
         #: By the first row of each picture: its place in `_FORMATS`, once it is copied.
@@ -67,7 +79,7 @@ class _Copier:
             size, kept, names = 0, [], []
             images = batch.rows["image"].to_pylist()
             for at, first in enumerate(self._first_row[batch.numbers].tolist()):
-                home, name = _place(batch.split, images[at])
+                home, name = self._place(batch.split, images[at])
                 if home != split:
                     continue
                 if not copied[first] and (picture := self._pictures.of_row(images[at])):
@@ -91,17 +103,12 @@ def _write_folder(folder: Folder, order: Order) -> Written:
     view = order.view.with_stored("image", "caption").with_source_ids()
     for name in filter(_NAMES_A_FILE.search, view.schema.names):
         view = view.renaming(name, _NAMES_A_FILE.sub(r"\1filename\2", name))
-    found = {
-        _place(batch.split, image)[0]
-        for batch in view.selection.batches(["image"])
-        for image in batch.rows["image"].to_pylist()
-    }
-    splits = [split for split in SPLITS if split in found] or [SPLITS[0]]
+    copier = _Copier(folder, view, order.pictures)
+    splits = copier.splits
     # `datasets` guesses the types in each split's JSON Lines, and refuses guesses that differ.
     table, write = (
         ("metadata.jsonl", jsonl.write) if len(splits) == 1 else ("metadata.parquet", parquet.write)
     )
-    copier = _Copier(folder, view, order.pictures)
     for split in splits:
         write(folder.root / split / table, copier.schema, copier.rows(split))
     columns = list(records.as_written(copier.schema))[1:]

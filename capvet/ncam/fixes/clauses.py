@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from capvet.language.inflection import UNCHANGING
 from capvet.language.phrases import parse
 from capvet.language.structure import Sentence, Thing, Word
 from capvet.ncam.fixes.remedy import Edit
@@ -36,8 +37,9 @@ def with_verbs(captions: Sequence[str], openers: Sequence[Edit]) -> list[Edit]:
     ]
     edits = []
     for edit, rest, sentences in zip(openers, rests, parse(rests), strict=True):
+        cased = str.upper if rest.isupper() else str.lower
         if sentences and (verb := _missing_verb(sentences[0])):
-            edit = Edit(edit.start, edit.end + verb.end, rest[: verb.start] + verb.new)
+            edit = Edit(edit.start, edit.end + verb.end, rest[: verb.start] + cased(verb.new))
         edits.append(edit)
     return edits
 
@@ -63,6 +65,10 @@ def _missing_verb(sentence: Sentence) -> Edit | None:
         return None
     if any(each.category == "unseen" for each in subjects) or _lists_more(sentence, verb, starting):
         return None
+    if subjects[0].lemma in UNCHANGING and not (
+        subjects[0].count or sentence.words[0].text in ("a", "an")
+    ):
+        return None  # "the sheep" may be one or many
     last = sentence.word(before.at - 1) if before.text == "," else before
     return Edit(last.end, before.end, " are" if _is_plural(subjects) else " is")
 

@@ -19,8 +19,7 @@ REPLACE_BELOW, DROP_BELOW = 0.25, 0.15
 
 #: A sentence that starts so goes on about the one before it.
 _GOES_ON = re.compile(
-    r"(?i)(?:it|its|they|their|he|his|she|her|these|both|each|another|the other"
-    r"|(?:one|some|two|all|most) (?:of|is|are))\b(?! (?:is|appears|seems) (?:\w+ )?(?:that|to be))"
+    r"(?i)(?:these|both|each|another|the other|(?:one|some|two|all|most) (?:of|is|are))\b"
 )
 _WORD = re.compile(r"[^\W_]+")
 
@@ -38,7 +37,7 @@ def _requests(
     caption: str, sentences: Sequence[Sentence], false: Sequence[CheckedClaim]
 ) -> Iterator[Request]:
     """The first sentence gives the whole, so it is never dropped."""
-    dropped = False
+    dropped: list[Sentence] = []  # those just before this one
     for index, sentence in enumerate(sentences):
         claims = [claim for claim in false if sentence.start <= claim.start < sentence.end]
         mends = {claim: _put_right(caption, sentence, claim) for claim in claims}
@@ -48,14 +47,21 @@ def _requests(
             and not any(mends[other] and _overlap(claim, other) for other in claims)
             for claim in claims
         )
-        dropped = index > 0 and (
-            is_false or (dropped and bool(_GOES_ON.match(caption, sentence.start)))
-        )
-        if dropped:
+        if index > 0 and (is_false or _leans_on(caption, sentence, dropped)):
+            dropped.append(sentence)
             yield FALSE_SENTENCE, Edit(sentence.start, sentence.end, "")
         else:
+            dropped.clear()
             for requests in mends.values():
                 yield from requests
+
+
+def _leans_on(caption: str, sentence: Sentence, dropped: Sequence[Sentence]) -> bool:
+    """Whether its first word refers to something in ``dropped``."""
+    meant = next((each.referent for each in sentence.pronouns if each.word.at == 0), None)
+    if meant is not None:
+        return any(meant in earlier.things for earlier in dropped)
+    return bool(dropped and _GOES_ON.match(caption, sentence.start))
 
 
 def _overlap(one: CheckedClaim, other: CheckedClaim) -> bool:

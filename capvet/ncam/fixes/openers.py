@@ -12,6 +12,7 @@ _HERE_IS = r"(?:(?:this|here|it|there)(?: is| ?['’]s) )?"
 _SHOWS = (
     "(?:shows|features|depicts|displays|captures|showcases|portrays|presents|illustrates|contains)"
 )
+_ABOUT = "(?:of|showing|featuring|depicting|capturing)"
 _WE_SEE = r"(?:we|i|you|one) (?:can |could )?(?:see|observe)(?: that)?"
 #: The start of the caption, of a sentence, or of a panel's description.
 _START = r"(?:^\s*|(?<=[.:;)\n])\s+|(?<=\n))"
@@ -21,7 +22,7 @@ _OPENER = re.compile(
     rf"(?P<clause>(?:in|on) (?:the|this) (?:given )?(?:{_PICTURE}|photograph|scene)"
     rf"(?: ?, ?| (?=(?:an?|there|two|three|several|{_WE_SEE})\b))(?:{_WE_SEE},? )?)"
     rf"|(?P<verb>{_THIS}{_PICTURE} "
-    rf"(?:{_SHOWS}:?|is of|consists of|is(?= an? (?:[\w,-]+ ){{1,5}}of ))\s+)"
+    rf"(?:{_SHOWS}:?|is of|consists of|is(?= an? (?:[\w,-]+ ){{1,5}}{_ABOUT} ))\s+)"
     rf"|(?P<noun>{_HERE_IS}{_THIS}{_PICTURE} (?:of|showing|depicting|that shows):?\s+)"
     rf"|{_HERE_IS}(?:an? )?close[- ]?up(?P<close> {_PICTURE})(?= of )"
     r")"
@@ -57,7 +58,9 @@ def drop(site: Site) -> Edit | None:
         edit = Edit(*found.span(), "")
     else:
         return None
-    return edit if site.leaves(edit) >= _FEWEST_WORDS else None
+    # "A dog" is a description, and a bare name is not.
+    has_article = site.word(site.token_from(edit.end)) in ("a", "an")
+    return edit if site.leaves(edit) + has_article >= _FEWEST_WORDS else None
 
 
 def _follows_a_description(site: Site, last: re.Match[str]) -> bool:

@@ -10,8 +10,8 @@ from capvet.language.arrays import Ints
 from capvet.language.batch import Text
 from capvet.language.traits import TAGS, Trait
 
-#: How many characters before a finding an edit may start.
-_REACH = 160
+#: How many characters an edit may reach on either side. It keeps the time linear in the text.
+_BEFORE, _AFTER = 160, 600
 
 
 class Edit(NamedTuple):
@@ -65,9 +65,14 @@ class Site:
 
     def around(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """The first match of ``pattern`` that overlaps the finding."""
-        for found in pattern.finditer(self.caption, max(self.start - _REACH, 0)):
+        limit = self.end + _AFTER
+        for found in pattern.finditer(self.caption, max(self.start - _BEFORE, 0), limit):
             if found.end() > self.start:
-                return found if found.start() < self.end else None
+                # The pattern takes the limit for the caption's end.
+                cut = limit < len(self.caption) and not self.caption[found.end() : limit].strip(
+                    " .,"
+                )
+                return found if found.start() < self.end and not cut else None
         return None
 
     def edit(self, first: int, last: int, new: str = "") -> Edit:

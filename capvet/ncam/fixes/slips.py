@@ -7,7 +7,7 @@ from capvet.language.traits import Trait
 from capvet.language.usage import usage
 from capvet.ncam.fixes.remedy import Edit, Site
 
-_TWICE = re.compile(r"(?i)(?<!\S)((?:[^\W\d_]+ ){0,3}?[^\W\d_]+) +\1(?![\w'’-])")
+_TWICE = re.compile(r"(?i)(?<!\S)((?:[^\W\d_]+ ){0,3}?[^\W\d_]+)(?: +\1(?![\w'’-]))+")
 #: A verb's particle may come before the same word as a preposition: "a hat on on a beach".
 _PARTICLES = frozenset({"on", "in", "off", "up", "out", "over", "by", "her"})
 _BEFORE_AN_ARTICLE = frozenset({"IN", "TO", "CC", "RP", "RB", "VB", "VBG", "VBP", "VBZ", "VBD"})

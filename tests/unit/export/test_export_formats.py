@@ -265,3 +265,22 @@ def test_a_wrong_call_says_what_to_do(cli, corpus, tmp_path, monkeypatch, flags,
 def test_a_negative_is_never_taken_for_the_best_caption(pairs, tmp_path):
     with pytest.raises(InputError, match="holds false captions"):
         export(pairs, tmp_path / "out", best_per_image="ncam_min")
+
+
+@pytest.mark.parametrize(
+    ("names", "copies"),
+    [
+        (["train/a.jpg", "test/a.jpg"], ["train/a.jpg", "test/a.jpg"]),
+        (["train/a.jpg", "a.jpg"], ["train/train/a.jpg", "train/a.jpg"]),
+    ],
+)
+def test_an_image_folder_keeps_its_sources_splits_and_mixes_no_pictures_up(tmp_path, names, copies):
+    for size, name in enumerate(names, 1):
+        (file := tmp_path / "pictures" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (size, size)).save(file)
+    lines = ["image,caption", *(f"{name},A dark square." for name in names)]
+    scored = scored_from(tmp_path, "in.csv", "\n".join(lines))
+    export(scored, out := tmp_path / "out", format="imagefolder", images=tmp_path / "pictures")
+    assert [Image.open(out / name).width for name in copies] == [1, 2]
+    capvet.score(out, tmp_path / "again")
+    assert {row["image"] for row in rows_in(tmp_path / "again")} == set(copies)

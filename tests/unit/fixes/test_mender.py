@@ -124,6 +124,11 @@ def claim(caption, words, kind, probability=0.02, seen=None):
             [("red", "color", 0.02, "blue"), ("wears a red hat", "action")],
             "A man sits. He wears a blue hat.",
         ),
+        (
+            "A man sits on a bench. A dog lies nearby. He wears a hat.",
+            [("dog", "object")],
+            "A man sits on a bench. He wears a hat.",
+        ),
         ("A dog lies on a rug. The rug is red.", [("dog", "object")], None),
     ],
 )
