@@ -13,9 +13,12 @@ from capvet.ncam.fixes.remedy import Edit
 from capvet.schemas.details import CheckedClaim
 from capvet.schemas.fixes import FALSE_SENTENCE, WRONG_COLOR, WRONG_COUNT
 
-#: Below the first, a colour or a count gives way to what is seen. Below the second, a claim that
-#: cannot be put right takes its sentence with it.
-REPLACE_BELOW, DROP_BELOW = 0.25, 0.15
+#: A claim whose probability is below this is confidently false.
+FALSE_BELOW = 0.25
+#: A wrong attribute or position leaves most of its sentence true, and is judged less surely.
+_SPOIL_A_SENTENCE = ("object", "place", "action")
+#: Beside these, a number counts some of the things: "one zebra on the left, and another".
+_OF_SOME = frozenset({"one", "each other", "other", "others", "another", "together", "both"})
 
 #: A sentence that starts so goes on about the one before it.
 _GOES_ON = re.compile(
@@ -28,7 +31,7 @@ def contradicted(
     captions: Sequence[str], claims: Sequence[Sequence[CheckedClaim]]
 ) -> list[list[Request]]:
     """For each caption, the edits that its most doubted claims call for."""
-    false = [[claim for claim in each if claim.probability < REPLACE_BELOW] for each in claims]
+    false = [[claim for claim in each if claim.probability < FALSE_BELOW] for each in claims]
     parsed = parse([caption if any_ else "" for caption, any_ in zip(captions, false, strict=True)])
     return [list(_requests(*each)) for each in zip(captions, parsed, false, strict=True)]
 
@@ -40,20 +43,14 @@ def _requests(
     dropped: list[Sentence] = []  # those just before this one
     for index, sentence in enumerate(sentences):
         claims = [claim for claim in false if sentence.start <= claim.start < sentence.end]
-        mends = {claim: _put_right(caption, sentence, claim) for claim in claims}
-        # A relation is doubted for the wrong colour in it, and stands once that is right.
-        is_false = any(
-            claim.probability < DROP_BELOW
-            and not any(mends[other] and _overlap(claim, other) for other in claims)
-            for claim in claims
-        )
+        is_false = any(claim.kind in _SPOIL_A_SENTENCE for claim in claims)
         if index > 0 and (is_false or _leans_on(caption, sentence, dropped)):
             dropped.append(sentence)
             yield FALSE_SENTENCE, Edit(sentence.start, sentence.end, "")
         else:
             dropped.clear()
-            for requests in mends.values():
-                yield from requests
+            for claim in claims:
+                yield from _put_right(caption, sentence, claim)
 
 
 def _leans_on(caption: str, sentence: Sentence, dropped: Sequence[Sentence]) -> bool:
@@ -62,10 +59,6 @@ def _leans_on(caption: str, sentence: Sentence, dropped: Sequence[Sentence]) -> 
     if meant is not None:
         return any(meant in earlier.things for earlier in dropped)
     return bool(dropped and _GOES_ON.match(caption, sentence.start))
-
-
-def _overlap(one: CheckedClaim, other: CheckedClaim) -> bool:
-    return one.start < other.end and other.start < one.end
 
 
 def _put_right(caption: str, sentence: Sentence, claim: CheckedClaim) -> list[Request]:
@@ -82,6 +75,8 @@ def _put_right(caption: str, sentence: Sentence, claim: CheckedClaim) -> list[Re
     thing, seen = next(counted, None), vocabulary.number(claim.seen)
     if claim.kind != "count" or thing is None or not seen or vocabulary.number(old.lower()) is None:
         return []
+    if any(word.text in _OF_SOME and word.start != claim.start for word in sentence.words):
+        return []
     agreeing = [] if thing.plural == (seen > 1) else _renumbered(caption, sentence, thing)
     return [] if agreeing is None else [(WRONG_COUNT, each) for each in (edit, *agreeing)]
 
@@ -89,8 +84,6 @@ def _put_right(caption: str, sentence: Sentence, claim: CheckedClaim) -> list[Re
 def _renumbered(caption: str, sentence: Sentence, thing: Thing) -> list[Edit] | None:
     """The noun and its verbs in the other number. None where more would have to change."""
     if sentence.pronouns or sentence.end < len(caption.rstrip()) or thing.listed_after:
-        return None
-    if any(word.text in ("each other", "other", "together", "both") for word in sentence.words):
         return None
     noun = inflection.singular if thing.plural else inflection.plural
     verb = inflection.third_person if thing.plural else inflection.plural_verb

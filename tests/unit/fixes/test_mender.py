@@ -108,6 +108,7 @@ def claim(caption, words, kind, probability=0.02, seen=None):
             "Two children are on a swing.",
         ),
         ("A man holds two cups.", [("two", "count", 0.1, "one")], "A man holds one cup."),
+        ("Two dogs sit and another runs.", [("Two", "count", 0.1, "three")], None),
         ("Two dogs wag their tails.", [("Two", "count", 0.1, "one")], None),
         (
             "A man sits on a bench. A dog lies by him. It is asleep. Trees line the path.",
@@ -121,12 +122,12 @@ def claim(caption, words, kind, probability=0.02, seen=None):
         ),
         (
             "A man sits. He wears a red hat.",
-            [("red", "color", 0.02, "blue"), ("wears a red hat", "action")],
+            [("red", "color", 0.02, "blue"), ("red hat", "relation")],
             "A man sits. He wears a blue hat.",
         ),
         (
-            "A man sits on a bench. A dog lies nearby. He wears a hat.",
-            [("dog", "object")],
+            "A man sits on a bench. A cup stands nearby. He wears a hat.",
+            [("cup", "object")],
             "A man sits on a bench. He wears a hat.",
         ),
         ("A dog lies on a rug. The rug is red.", [("dog", "object")], None),
