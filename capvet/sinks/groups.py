@@ -41,20 +41,30 @@ def keys_of(values: pa.ChunkedArray, rows: npt.NDArray[np.int64]) -> npt.NDArray
 def leaders(members: Iterable[Members], count: int) -> npt.NDArray[np.int64]:
     """For each of ``count`` rows, the row of highest merit in its group; of equals, the first.
 
-    The rows are dealt into files by key, so that only one file's worth is ever sorted.
+    Each batch's own leaders are dealt into files by key, and compete there. So only one file's
+    worth is ever sorted, even if all the rows are of one group.
     """
     found, buckets = on_disk(count, np.int64), count // _BUCKET_ROWS + 1
     with tempfile.TemporaryDirectory(prefix="capvet-") as folder:
         for some in members:
             entries = np.empty(len(some.rows), _ENTRY)
             entries["row"], entries["key"], entries["merit"] = some
+            entries = _elect(entries, found)
             homes = entries["key"] % np.uint64(buckets)
             for home in np.unique(homes):
                 with Path(folder, str(home)).open("ab") as file:
                     file.write(entries[homes == home].tobytes())
         for path in Path(folder).iterdir():
-            entries = np.fromfile(path, _ENTRY)
-            entries = entries[np.lexsort((entries["row"], -entries["merit"], entries["key"]))]
-            leads = np.append(True, entries["key"][1:] != entries["key"][:-1])
-            found[entries["row"]] = entries["row"][leads][np.cumsum(leads) - 1]
+            _elect(np.fromfile(path, _ENTRY), found)
+    for start in range(0, count, _BUCKET_ROWS):
+        found[start : start + _BUCKET_ROWS] = found[found[start : start + _BUCKET_ROWS]]
     return found
+
+
+def _elect(entries: npt.NDArray[np.void], leader: npt.NDArray[np.int64]) -> npt.NDArray[np.void]:
+    """Note the leader of each entry among these, and give the leaders."""
+    entries = entries[np.lexsort((entries["row"], -entries["merit"], entries["key"]))]
+    leads = np.ones(len(entries), np.bool_)
+    leads[1:] = entries["key"][1:] != entries["key"][:-1]
+    leader[entries["row"]] = entries["row"][leads][np.cumsum(leads) - 1]
+    return entries[leads]
