@@ -35,7 +35,7 @@ def read(path: str) -> Outcome:
     import capvet.sources as sources
     from capvet import CapvetError, Reading
 
-    location = sys.modules[sources.Corpus.__module__].Location
+    location = sys.modules[sources.Corpus.__module__].Location  # it has moved between versions
     with tempfile.TemporaryDirectory() as folder:
         try:
             corpus, scratch = sources.open_corpus([path], Reading()), location.of(folder)

@@ -5,8 +5,9 @@ streams those into spools while a ``survey`` learns the columns, ``merging`` mak
 inputs' columns, and ``assembly`` turns the records of a work unit into rows of that schema.
 """
 
-from capvet.sources.corpus import Corpus, open_corpus
+from capvet.sources.corpus import Corpus
 from capvet.sources.names import find_column
+from capvet.sources.opening import open_corpus
 from capvet.sources.records import Reject
 from capvet.sources.streams import read_text
 from capvet.sources.tables import Row, Table, open_table

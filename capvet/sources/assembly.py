@@ -2,17 +2,18 @@
 
 import itertools
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from capvet.schemas.columns import IMAGE_ROLES
-from capvet.sources.captions import Form, caption_of, images_in, items_in, named
-from capvet.sources.cells import as_array, as_python, column_at, plain_text, text_of
+from capvet.sources.captions import Form, caption_of, paired
+from capvet.sources.cells import as_array, as_python, plain_text, root_of, text_of
 from capvet.sources.names import plain
-from capvet.sources.records import INNER_FILE, INNER_LINE, Records, Reject, Values
+from capvet.sources.records import INNER_FILE, INNER_LINE, Records, Reject
 from capvet.sources.survey import FIRST_IMAGE
 
 _IMAGE_ROLES: dict[str, str | None] = {
@@ -42,60 +43,51 @@ class Assembler:
 
     def __call__(self, records: Records) -> Records:
         """With the schema's columns, in order."""
-        lines, rejects = records.lines, list(records.rejects)
-        own = {role: column_at(records.columns, name) for role, name in self.roles.items()}
-        cells = [None] * len(lines) if own["caption"] is None else own["caption"]
-        roles = own.get("role")
-        roles = None if roles is None else [plain(text_of(r) or "") for r in as_python(roles)]
-        captions, owners = plain_text(cells) if self.form == "plain" else None, None
-        if captions is None or not _IMAGE_ROLES.keys() >= set(roles or ()):
-            texts, owners = self._spread(as_python(cells), roles, lines, rejects)
-            captions, lines = pa.array(texts, pa.string()), [lines[owner] for owner in owners]
+        lines, rejects, owners = records.lines, list(records.rejects), None
+        cells, images = (records.column(self.roles.get(role)) for role in ("caption", "image"))
+        captions = plain_text(cells) if self.form == "plain" and "role" not in self.roles else None
+        roles = None
+        if captions is None or plain_text(images) is None or self._lists_images:
+            rows = list(self._spread(records, rejects))
+            owners, captions, images, roles = ([row[i] for row in rows] for i in range(4))
+            lines = [lines[owner] for owner in owners]
 
-        def column(values: Values | None, kind: pa.DataType = pa.string()) -> pa.Array:  # noqa: B008
-            if values is None:
+        def column(name: str | None, kind: pa.DataType) -> pa.Array:
+            if name is None or root_of(name, records.columns) is None:
                 return pa.nulls(len(lines), kind)
-            array = as_array(values, kind)
+            array = as_array(records.column(name), kind)
             return array if owners is None else array.take(_integers(owners))
 
-        row_ids, images = self._row_ids(lines), column(_image_names(own.get("image")))
-        if self.roles.get("image") == FIRST_IMAGE and "images" in records.columns:
-            pairs = zip(as_python(cells), as_python(records.columns["images"]), strict=True)
-            found = [name for pair in pairs for name in images_in(*pair, self.form)]
-            images = as_array(found, pa.string()) if len(found) == len(lines) else images
-        made = {
-            "row_id": row_ids,
-            "id": pc.coalesce(_trimmed(column(own.get("id"))), row_ids),
-            "image": pc.binary_join_element_wise(self.image_folder, _trimmed(images), ""),
-            "caption": captions,
-            "context": column(own.get("context")),
-        }
         *fields, origin_file, origin_line, image_role = self.schema
-        for field in fields:
-            if field.name not in made:
-                values = records.columns.get(self.passed.get(field.name, "\0"))
-                made[field.name] = column(values, field.type)
-        made[origin_file.name] = self._origins(column(records.columns.get(INNER_FILE)))
-        inner_lines = column(records.columns.get(INNER_LINE), pa.int64())
-        made[origin_line.name] = pc.coalesce(inner_lines, _integers(lines))
-        made[image_role.name] = column(roles and [_IMAGE_ROLES.get(role) for role in roles])
-        return Records(lines, {name: made[name] for name in self.schema.names}, sorted(rejects))
+        names = {"id": self.roles.get("id"), "context": self.roles.get("context"), **self.passed}
+        made = {field.name: column(names.get(field.name), field.type) for field in fields}
+        made["row_id"] = self._row_ids(lines)
+        made["id"] = pc.coalesce(_trimmed(made["id"]), made["row_id"])
+        images = _trimmed(as_array(images, pa.string()))
+        made["image"] = pc.binary_join_element_wise(self.image_folder, images, "")
+        made["caption"] = as_array(captions, pa.string())
+        folder = posixpath.join(self.origin, "").removeprefix("./")
+        inner = pc.binary_join_element_wise(folder, column(INNER_FILE, pa.string()), "")
+        made[origin_file.name] = pc.coalesce(inner, self.origin)
+        made[origin_line.name] = pc.coalesce(column(INNER_LINE, pa.int64()), _integers(lines))
+        made[image_role.name] = pa.array(roles or [None] * len(lines), pa.string())
+        return Records(lines, made, sorted(rejects))
 
-    def _spread(
-        self, cells: Values, roles: list[str] | None, lines: Sequence[int], rejects: list[Reject]
-    ) -> tuple[list[str | None], list[int]]:
-        """Each caption in ``cells`` and the index of its cell. Adds to ``rejects``."""
-        texts, owners = [], []
-        for index, cell in enumerate(cells):
-            for item in items_in(cell, self.form):
+    @property
+    def _lists_images(self) -> bool:
+        return self.roles.get("image") == FIRST_IMAGE
+
+    def _spread(self, records: Records, rejects: list[Reject]) -> Iterator[tuple[Any, ...]]:
+        """For each caption: its record's index, itself, its image and role. Adds to ``rejects``."""
+        image = "images" if self._lists_images else self.roles.get("image")
+        names = (self.roles["caption"], image, self.roles.get("role"))
+        columns = (as_python(records.column(name)) for name in names)
+        for index, (cell, images, role) in enumerate(zip(*columns, strict=True)):
+            for item, own in paired(cell, images, self.form):
                 try:
-                    if roles and roles[index] not in _IMAGE_ROLES:
-                        raise ValueError(f"the role is none of {', '.join(IMAGE_ROLES)}")
-                    texts.append(caption_of(item))
-                    owners.append(index)
+                    yield index, caption_of(item), own, _image_role(role)
                 except ValueError as error:
-                    rejects.append(Reject.of(lines[index], str(error), text_of(item) or ""))
-        return texts, owners
+                    rejects.append(Reject.of(records.lines[index], str(error), text_of(item) or ""))
 
     def _row_ids(self, lines: Sequence[int]) -> pa.Array:
         """The line tells rows apart, with a number for a record's further captions."""
@@ -108,17 +100,11 @@ class Assembler:
         ]
         return pa.array(ids, pa.string())
 
-    def _origins(self, inner: pa.Array) -> pa.Array:
-        folder = posixpath.join(self.origin, "").removeprefix("./")
-        return pc.coalesce(pc.binary_join_element_wise(folder, inner, ""), self.origin)
 
-
-def _image_names(cells: Values | None) -> Values | None:
-    """Of a list of images, the first."""
-    if cells is None or (names := plain_text(cells)) is not None:
-        return None if cells is None else names
-    firsts = (next(iter(c), None) if isinstance(c, list) else c for c in as_python(cells))
-    return [named(cell, "image") for cell in firsts]
+def _image_role(cell: object) -> str | None:
+    if (name := plain(text_of(cell) or "")) not in _IMAGE_ROLES:
+        raise ValueError(f"the role is none of {', '.join(IMAGE_ROLES)}")
+    return _IMAGE_ROLES[name]
 
 
 def _integers(numbers: Sequence[int]) -> pa.Array:

@@ -37,19 +37,22 @@ def items_in(cell: object, form: Form) -> list[Any]:
     return cell or [None]
 
 
-def images_in(cell: object, images: object, form: Form) -> list[Any]:
-    """The image of each of a cell's captions, from its record's list of them."""
-    names, count = images if isinstance(images, list) else [images], len(items_in(cell, form))
-    if isinstance(cell, str) and _IMAGE_TOKEN in cell:  # each token stands for the next image
-        tokens = [chunk.count(_IMAGE_TOKEN) for chunk in _chunks(cell)]
-        places = (sum(tokens[:i]) if own else len(names) for i, own in enumerate(tokens))
-        return [names[place] if place < len(names) else None for place in places]
-    return names if len(names) == count else [next(iter(names), None)] * count
+def paired(cell: object, images: object, form: Form) -> list[tuple[Any, Any]]:
+    """Each of a cell's captions with its image, of which a record may have a list."""
+    items = items_in(cell, form)
+    names = [_named(each, "image") for each in (images if isinstance(images, list) else [images])]
+    if isinstance(cell, str) and form == "juicer" and _IMAGE_TOKEN in cell:
+        tokens = [chunk.count(_IMAGE_TOKEN) for chunk in _chunks(cell)]  # each is the next image
+        places = [sum(tokens[:i]) if own else len(names) for i, own in enumerate(tokens)]
+        names = [names[place] if place < len(names) else None for place in places]
+    elif len(names) != len(items):
+        names = (names[:1] or [None]) * len(items)
+    return list(zip(items, names, strict=True))
 
 
 def caption_of(item: object) -> str | None:
     """Raises ValueError with the reason why an item is no caption."""
-    item = named(item, "caption")
+    item = _named(item, "caption")
     if isinstance(item, dict | list):
         raise ValueError("the caption is not text")
     text = text_of(item)
@@ -60,7 +63,7 @@ def caption_of(item: object) -> str | None:
     return text
 
 
-def named(cell: object, role: str) -> object:
+def _named(cell: object, role: str) -> object:
     """A value may be an object that holds it, as in ``{"path": "a.jpg"}``."""
     if isinstance(cell, dict) and (key := find_column(role, cell)):
         return cell[key]

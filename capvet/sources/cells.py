@@ -6,12 +6,13 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
 
-from capvet.sources.records import Values
+#: One column: an Arrow array, or values as Python's parsers give them.
+Values = Any
 
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _LIST = re.compile(rf"\s*\[\s*(?:(?:{_STRING})\s*,?\s*)*+\]\s*", re.DOTALL)
@@ -45,7 +46,7 @@ def plain_text(values: Values) -> pa.Array | None:
     with contextlib.suppress(pa.ArrowException, UnicodeEncodeError, OverflowError):
         if not isinstance(values, pa.Array):
             return pa.array(values, pa.string())
-        if stored_type(values.type) == pa.string():
+        if stored_type(values.type) in (pa.string(), pa.null()):
             array = values.cast(pa.string())
             array.validate(full=True)
             return array
@@ -93,20 +94,13 @@ def listed(text: str) -> list[str] | None:
     return None
 
 
-def column_at(columns: Mapping[str, Values], name: str) -> Values | None:
-    """The column of that name, or what a dotted path such as ``meta.alts.0`` leads to in one."""
-    if (root := root_of(name, columns)) is None or root == name:
-        return columns.get(name)
-    steps = name[len(root) + 1 :].split(".")
-    return [_dig(cell, steps) for cell in as_python(columns[root])]
-
-
 def root_of(path: str, names: Iterable[str]) -> str | None:
     """The column that a name or a dotted path lies in."""
-    return max((n for n in names if path == n or path.startswith(f"{n}.")), key=len, default=None)
+    return max((name for name in names if f"{path}.".startswith(f"{name}.")), key=len, default=None)
 
 
-def _dig(value: Any, steps: list[str]) -> Any:
+def dig(value: Any, steps: list[str]) -> Any:
+    """What the keys and indices ``steps`` lead to. A key leads through each item of a list."""
     if not steps:
         return value
     if isinstance(value, str) and value.startswith(("{", "[")):  # as an export to CSV holds it
@@ -114,6 +108,6 @@ def _dig(value: Any, steps: list[str]) -> Any:
             value = json.loads(value)
     if isinstance(value, list):
         if steps[0].isdecimal():
-            return _dig(value[int(steps[0])], steps[1:]) if int(steps[0]) < len(value) else None
-        return [_dig(item, steps) for item in value]
-    return _dig(value.get(steps[0]), steps[1:]) if isinstance(value, dict) else None
+            return dig(value[int(steps[0])], steps[1:]) if int(steps[0]) < len(value) else None
+        return [dig(item, steps) for item in value]
+    return dig(value.get(steps[0]), steps[1:]) if isinstance(value, dict) else None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from capvet.schemas.errors import InputError
+from capvet.sources.cells import Values, as_python, dig, root_of
 
 MAX_RECORD_BYTES = 16 * 2**20
 TOO_LARGE = f"larger than {MAX_RECORD_BYTES // 2**20} MiB"
@@ -23,8 +24,6 @@ BATCH_BYTES = 4 * 2**20
 #: line in that file or sheet.
 INNER_FILE, INNER_LINE = "\0file", "\0line"
 
-#: One column: an Arrow array, or values as Python's parsers give them.
-Values = Any
 Record = dict[str, Any]
 
 
@@ -69,6 +68,15 @@ class Records(NamedTuple):
     rejects: Sequence[Reject] = ()
     #: Whether the last reject stands for all the rest of the file.
     cut_short: bool = False
+
+    def column(self, name: str | None) -> Values:
+        """By its name, or by a dotted path into one, as in ``meta.alts.0``; else all null."""
+        if name is None or (root := root_of(name, self.columns)) is None:
+            return [None] * len(self.lines)
+        if root == name:
+            return self.columns[name]
+        steps = name[len(root) + 1 :].split(".")
+        return [dig(cell, steps) for cell in as_python(self.columns[root])]
 
 
 def batched(

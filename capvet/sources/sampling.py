@@ -59,15 +59,9 @@ def sample_units(inputs: Sequence[Piece], wanted: int, workspace: Workspace) -> 
     draws = [draw for draw in draws if draw.picks()]
     work = functools.partial(_copy_picks, scratch=workspace.scratch)
     pieces = [
-        replace(
-            draw.piece,
-            part=draw.spool(workspace.scratch, number),
-            count=count,
-            size=draw.piece.size * count // draw.piece.count,
-            is_assembled=True,
-        )
+        replace(draw.piece, part=draw.spool(workspace.scratch, n), count=count, is_assembled=True)
         for draw, receipt in zip(draws, workspace.run("Sampling", work, draws), strict=True)
-        for number, count in enumerate(receipt["counts"])
+        for n, count in enumerate(receipt["counts"])
     ]
     return packed("sample", pieces)
 

@@ -43,8 +43,8 @@ def sort_out(
     for path in paths:
         stem, name = posixpath.splitext(path)[0], posixpath.basename(path)
         pictured = (stem in images or is_image(stem)) and name.lower().endswith(CAPTION_SUFFIXES)
-        aside = _SIDE_FILE.fullmatch(name) or (pages and _SITE_FILE.fullmatch(name))
-        aside = aside or (name.startswith("_") and not underscores)
+        listed = _SIDE_FILE.fullmatch(name) or (pages and _SITE_FILE.fullmatch(name))
+        aside = listed or (name.startswith("_") and not underscores)
         if pictured or not (aside or is_image(path) or path in pages):
             others.append(path)
     sidecars = _sidecars(images, others, set(paths))

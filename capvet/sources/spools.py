@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from capvet.folders.location import Location
 from capvet.folders.shards import read_shard, write_shard
-from capvet.sources.records import Records, Reject, Values
+from capvet.sources.cells import Values
+from capvet.sources.records import Records, Reject
 
 
 @dataclass(frozen=True)

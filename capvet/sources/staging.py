@@ -2,11 +2,10 @@
 
 import base64
 import contextlib
-import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+import msgspec
 import pyarrow as pa
 
 from capvet.folders.location import Location
@@ -14,7 +13,7 @@ from capvet.folders.workspace import Receipt
 from capvet.schemas.settings import Reading
 from capvet.sources import records as limits
 from capvet.sources.bundles import open_sidecars
-from capvet.sources.file import HEAD_ROWS, File
+from capvet.sources.file import File
 from capvet.sources.inputs import Input
 from capvet.sources.readers import reader_of
 from capvet.sources.records import NoCaptionsError, Records, Source
@@ -34,13 +33,12 @@ class Member:
     images: Location | None
     #: What its row ids start with.
     tag: str = ""
-    stretch: range | None = None
+    stretch: tuple[int, int] | None = None
 
     def _file(self) -> File:
-        own = self.input
-        reading = (
-            Reading(format=own.page, encoding=self.reading.encoding) if own.page else self.reading
-        )
+        own, reading = self.input, self.reading
+        if own.page:
+            reading = Reading(format=own.page, encoding=reading.encoding)
         return File(own.location, own.path, reading, self.images)
 
     @contextlib.contextmanager
@@ -61,23 +59,14 @@ class Member:
             return None
         else:
             source = reader.open(file)
-        return _first_look(source, file).layout()
+        return Survey(source, file).skim().layout()
 
     def read(self, columns: Sequence[str]) -> Iterator[Records]:
         with self.opened() as (source, _):
             if self.stretch is None or source.read is None:
                 yield from source.scan(limits.UNIT_ROWS)
             else:
-                yield from source.read(self.stretch, columns)
-
-
-def _first_look(source: Source, file: File) -> Survey:
-    survey = Survey(source, file)
-    for records in source.scan(HEAD_ROWS):
-        survey.add(records)
-        if survey.caption is not None or source.fields is not None:
-            break
-    return survey
+                yield from source.read(range(*self.stretch), columns)
 
 
 @dataclass(frozen=True)
@@ -92,63 +81,66 @@ class StageTask:
 
 @dataclass(frozen=True)
 class Staged:
-    """What the stage found in one input."""
+    """What the stage found in one input. Without a layout, why it holds no captions."""
 
-    layout: Layout
-    notes: list[str]
-    #: The records of each spool, or else the stretches that need none.
-    counts: list[int]
-    stretches: list[range]
-    record_size: float
-
-    def to_json(self) -> dict[str, Any]:
-        fields = base64.b64encode(self.layout.fields.serialize()).decode()
-        layout = vars(self.layout) | {"fields": fields, "bulky": sorted(self.layout.bulky)}
-        return vars(self) | {
-            "layout": layout,
-            "stretches": [[s.start, s.stop] for s in self.stretches],
-        }
-
-    @classmethod
-    def from_json(cls, found: dict[str, Any]) -> "Staged":
-        own = found["layout"]
-        fields = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(own["fields"])))
-        layout = Layout(fields, own["roles"], own["form"], frozenset(own["bulky"]))
-        stretches = [range(*each) for each in found["stretches"]]
-        return dataclasses.replace(cls(**found), layout=layout, stretches=stretches)
+    layout: Layout | None
+    #: The records of each spool, or of each stretch that needs none.
+    counts: tuple[int, ...] = ()
+    in_place: bool = False
+    passed_over: str = ""
 
 
 def spool_of(scratch: Location, member: Member, number: int) -> Spool:
     return Spool(scratch / "read" / f"{member.tag}-{number}.parquet")
 
 
-def stage(task: StageTask, scratch: Location | None, count: bool = True) -> Receipt:
-    """Without ``scratch`` nothing is copied, and ``counts`` are of the rows and rejects to be.
+def copy(member: Member, source: Source, survey: Survey, scratch: Location) -> Staged:
+    """Write the records to spools, unless workers can read them where they lie."""
+    if source.stretches:
+        return Staged(survey.skim().layout(), tuple(map(len, source.stretches)), in_place=True)
+    counts: list[int] = []
+    for records in source.scan(limits.UNIT_ROWS):
+        survey.add(records)
+        if held := len(records.lines) + len(records.rejects):
+            spool_of(scratch, member, len(counts)).write(records)
+            counts.append(held)
+    return Staged(survey.layout(), tuple(counts))
 
-    Unless it must ``count``, it reads just the start of a file whose header names its columns.
-    """
-    found: list[dict[str, Any]] = []
+
+def count(member: Member, source: Source, survey: Survey) -> Staged:
+    """Copy nothing, and count the rows and rejects that the records will make."""
+    total = 0
+    for records in source.scan(limits.UNIT_ROWS):
+        survey.add(records)
+        total += survey.rows_in(records)
+    return Staged(survey.layout(), (total,))
+
+
+def find_columns(member: Member, source: Source, survey: Survey) -> Staged:
+    """Read all of a file only if it has no header."""
+    has_header = source.fields is not None
+    return Staged(survey.skim().layout(), (1,)) if has_header else count(member, source, survey)
+
+
+def stage(work: Callable[[Member, Source, Survey], Staged], task: StageTask) -> Receipt:
+    """Do one of the three above for each of a task's inputs."""
+    found = {}
     for member in task.members:
         try:
-            found.append(_stage_one(member, scratch, count).to_json())
+            with member.opened() as (source, file):
+                found[member.tag] = work(member, source, Survey(source, file))
         except NoCaptionsError as error:
             if member.input.found_in is None:
                 raise
-            found.append({"passed_over": str(error)})
-    return {"rows": sum(sum(each.get("counts", ())) for each in found), "inputs": found}
+            found[member.tag] = Staged(None, passed_over=str(error))
+    inputs = msgspec.to_builtins(found, enc_hook=lambda fields: fields.serialize().to_pybytes())
+    return {"rows": sum(sum(each.counts) for each in found.values()), "inputs": inputs}
 
 
-def _stage_one(member: Member, scratch: Location | None, count: bool) -> Staged:
-    with member.opened() as (source, file):
-        in_place = list(source.stretches) if scratch else []
-        skims = bool(in_place) or (not count and source.fields is not None)
-        survey = _first_look(source, file) if skims else Survey(source, file)
-        counts = list(map(len, in_place)) if count else [1]
-        for records in () if skims else source.scan(limits.UNIT_ROWS):
-            survey.add(records)
-            if scratch is None:
-                counts.append(survey.rows_in(records))
-            elif held := len(records.lines) + len(records.rejects):
-                spool_of(scratch, member, len(counts)).write(records)
-                counts.append(held)
-        return Staged(survey.layout(), file.notes, counts, in_place, survey.record_size)
+def staged_in(receipt: Receipt) -> dict[str, Staged]:
+    """What ``stage`` found, by each input's tag."""
+
+    def schema(kind: type, text: str) -> pa.Schema:
+        return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(text)))
+
+    return msgspec.convert(receipt["inputs"], dict[str, Staged], dec_hook=schema)

@@ -2,14 +2,13 @@
 
 import contextlib
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from capvet.schemas.errors import InputError
 from capvet.sources.captions import Form, form_of, items_in
-from capvet.sources.cells import as_python, column_at, common_type, root_of, text_of
+from capvet.sources.cells import Values, as_python, common_type, root_of, text_of
 from capvet.sources.file import HEAD_ROWS, File
 from capvet.sources.names import (
     SYNONYMS,
@@ -21,7 +20,7 @@ from capvet.sources.names import (
     listing,
     look_up,
 )
-from capvet.sources.records import MAX_KEYS, NoCaptionsError, Records, Source, Values
+from capvet.sources.records import MAX_KEYS, NoCaptionsError, Records, Source
 
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 #: The first of a record's list of images, as Data-Juicer and others keep them.
@@ -30,13 +29,16 @@ FIRST_IMAGE = "images.0"
 
 @dataclass(frozen=True)
 class Layout:
-    """An input's columns."""
+    """What is known of an input."""
 
     fields: pa.Schema
     #: For each role that has one, a column or a dotted path.
-    roles: Mapping[str, str]
+    roles: dict[str, str]
     form: Form
     bulky: frozenset[str]
+    #: About how many bytes of captions a record has.
+    record_size: float
+    notes: list[str]
 
 
 class Survey:
@@ -50,10 +52,17 @@ class Survey:
         #: The dotted paths that have led to a value.
         self._reached: set[str] = set()
         self._form: Form = "plain"
+        self._size = 1.0
         #: The captions' column, once the records so far have one.
         self.caption: str | None = None
-        #: About how many bytes of captions a record has.
-        self.record_size = 1.0
+
+    def skim(self) -> "Survey":
+        """Read no more than shows the captions."""
+        for records in self._source.scan(HEAD_ROWS):
+            self.add(records)
+            if self.caption is not None or self._source.fields is not None:
+                break
+        return self
 
     def add(self, records: Records) -> None:
         if records.cut_short:
@@ -62,24 +71,20 @@ class Survey:
         for name, values in records.columns.items() if self._source.fields is None else ():
             self._add_types(name, values)
         for path in self._paths - self._reached - records.columns.keys():
-            cells = [cell for cell in column_at(records.columns, path) or () if cell is not None]
+            cells = [cell for cell in records.column(path) if cell is not None]
             if cells and (path != FIRST_IMAGE or is_image(str(cells[0]))):
                 self._reached.add(path)
         if self.caption is None and records.lines:
             with contextlib.suppress(InputError):
                 self.caption = self._roles()["caption"]
-                cells = self._captions(records)[:HEAD_ROWS]
-                self._form = form_of(cells := as_python(cells))
-                self.record_size += sum(len(text_of(cell) or "") for cell in cells) / len(cells)
+                cells = as_python(records.column(self.caption)[:HEAD_ROWS])
+                self._form = form_of(cells)
+                self._size += sum(len(text_of(cell) or "") for cell in cells) / len(cells)
 
     def rows_in(self, records: Records) -> int:
         """How many rows and rejects the records make."""
-        cells = as_python(self._captions(records))
+        cells = as_python(records.column(self.caption))
         return len(records.rejects) + sum(len(items_in(cell, self._form)) for cell in cells)
-
-    def _captions(self, records: Records) -> Values:
-        cells = column_at(records.columns, self.caption) if self.caption is not None else None
-        return [None] * len(records.lines) if cells is None else cells
 
     def _add_types(self, name: str, values: Values) -> None:
         if re.search("^\0|[\ud800-\udfff]", name):
@@ -138,7 +143,9 @@ class Survey:
             others = candidates("caption", free)
             if others := others or (last_resort(free) if last_resort([roles["caption"]]) else []):
                 self._file.note(choice_note(roles["caption"], others))
-        return Layout(self.fields, roles, self._form, self._source.bulky)
+        return Layout(
+            self.fields, roles, self._form, self._source.bulky, self._size, self._file.notes
+        )
 
     def _roles(self) -> dict[str, str]:
         """As the user, the format or the names say."""
@@ -159,13 +166,11 @@ class Survey:
             return roles
         if not roles and len(names) == 1 and common_type(self.fields.types) == pa.string():
             return {"caption": names[0]}
+        remedy = "Name it with `caption_column=`"
+        if "column_2" in names:
+            remedy += ", or give `header=False`"
+        if is_table and "image" not in roles:
+            remedy += ". For a caption a line, give `format='text'`"
         raise NoCaptionsError(
-            f"{self._file} has no caption column (found: {listing(names)}). "
-            "Name it with `caption_column=`"
-            + (", or give `header=False`" if "column_2" in names else "")
-            + (
-                ". For a caption a line, give `format='text'`."
-                if is_table and "image" not in roles
-                else "."
-            )
+            f"{self._file} has no caption column (found: {listing(names)}). {remedy}."
         )

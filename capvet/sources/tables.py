@@ -8,7 +8,7 @@ from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
-from capvet.sources.cells import as_python, column_at
+from capvet.sources.cells import as_python
 from capvet.sources.file import HEAD_ROWS, File
 from capvet.sources.names import find_column, last_resort, look_up
 from capvet.sources.readers import checked, reader_of
@@ -53,13 +53,12 @@ class Table:
         """Every record in order, with every column; None where a record lacks one."""
         names = [name for name in self.columns if name not in self._source.bulky]
         for records in self._source.scan(4096):
-            found = (column_at(records.columns, name) for name in names)
-            columns = [[None] * len(records.lines) if c is None else as_python(c) for c in found]
-            rows = [
+            columns = [as_python(records.column(name)) for name in names]
+            rows: list[Row | Reject] = [
                 Row(line, dict(zip(names, cells, strict=True)))
                 for line, *cells in zip(records.lines, *columns, strict=True)
             ]
-            yield from sorted([*rows, *records.rejects], key=lambda row: row[0])
+            yield from sorted(rows + list(records.rejects), key=lambda row: row.line)
         self._tell()
 
     def _tell(self) -> None:

@@ -41,12 +41,16 @@ class Piece:
     #: The name in the input's fingerprint.
     source: str
     part: Part
-    #: About how many records it holds, and how many bytes of captions.
     count: int
-    size: int
+    #: About how many bytes of captions a record has.
+    record_size: float
     assembler: Assembler
     #: Whether the part holds rows that the assembler has made already.
     is_assembled: bool = False
+
+    @property
+    def size(self) -> int:
+        return round(self.count * self.record_size)
 
     def rows(self) -> Iterator[Records]:
         own = self.assembler

@@ -46,4 +46,4 @@ def _index(document: Document) -> pa.Table:
 
 
 def _text(records: Records, key: str) -> pa.Array:
-    return as_array(records.columns.get(key, [None] * len(records.lines)), pa.string())
+    return as_array(records.column(key), pa.string())

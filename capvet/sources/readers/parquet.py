@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from capvet.folders.location import Location
 from capvet.schemas.errors import InputError
+from capvet.schemas.own_columns import own_name
 from capvet.sources import records as limits
 from capvet.sources.cells import root_of
 from capvet.sources.file import File, Reader
@@ -73,10 +74,13 @@ class _Parquet:
             if not (self._paths and isinstance(first, dict) and first["bytes"] is None):
                 self._names = unused(f"{column}_name", taken)
         made = [name for name in (self._names, self._paths) if name]
+        # A folder of scores that is scored again keeps its images' roles.
+        roles = {"image": made[0] if made else None, "role": own_name(fields, "image_role")}
+        self._fields = pa.schema([*fields, *limits.text_fields(made)])
         self.source = Source(
             self._scan,
-            pa.schema([*fields, *limits.text_fields(made)]),
-            {"image": made[0]} if made else {},
+            self._fields,
+            {role: name for role, name in roles.items() if name},
             bulky=frozenset(self._bulky),
             stretches=self._stretches(parquet.metadata),
             read=self._read,
@@ -101,7 +105,7 @@ class _Parquet:
     def _read(
         self, rows: range, names: Sequence[str], step: int = _BATCH_ROWS
     ) -> Iterator[Records]:
-        roots = {root_of(name, self.source.fields.names) for name in names}
+        roots = {root_of(name, self._fields.names) for name in names}
         stored = [name for name in self._stored if name in roots]
         if self._paths in names and self._images not in stored:
             stored.append(f"{self._images}.path")
