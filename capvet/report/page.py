@@ -3,7 +3,7 @@
 import base64
 import functools
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from importlib import resources
 from typing import Any
 
@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest, read_summary
+from capvet.pictures import ImageStore
 from capvet.report import advice, curves, figures, marks, pairs, scores, training
 from capvet.report.kinds import KIND_MEANINGS
 from capvet.report.rows import stream_rows
@@ -49,11 +50,11 @@ _SUMMARIES: dict[str, type] = {
 def render_folder(folder: Location, manifest: Manifest) -> bytes:
     """The page of a folder."""
     summary = _read_summary(folder, manifest)
-    return render(manifest.kind, [manifest.images], summary=summary, manifest=manifest)
+    return render(manifest.kind, open_images([manifest.images]), summary=summary, manifest=manifest)
 
 
-def render(name: str, images: Iterable[str | None], **values: object) -> bytes:
-    """Fill the template ``name``, with pictures from the folders ``images``. Gives UTF-8."""
+def render(name: str, stores: Sequence[ImageStore], **values: object) -> bytes:
+    """Fill the template ``name``, with pictures from ``stores``. Gives UTF-8."""
     template = _environment().get_template(f"{name}.html")
 
     def fill(thumbnails: Thumbnails, room: float) -> bytes:
@@ -62,7 +63,6 @@ def render(name: str, images: Iterable[str | None], **values: object) -> bytes:
     for room in _ROOMS:
         if len(page := fill(Thumbnails(), room)) <= _TEXT_BYTES:
             break
-    stores = open_images(images)
     return fill(Thumbnails(stores, _PAGE_BYTES - len(page)), room) if stores else page
 
 
@@ -133,7 +133,7 @@ def _environment() -> jinja2.Environment:
         next_steps=advice.next_steps,
         export_violations=advice.export_violations,
         numbered_pieces=marks.numbered_pieces,
-        doubted_pieces=scores.doubted_pieces,
+        doubts_of=scores.doubts_of,
         split_bins=scores.split_bins,
         score_view=scores.ScoreView.of,
     )

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from capvet.folders.manifest import Manifest
 from capvet.ncam import RULES
 from capvet.report import rankings
-from capvet.report.marks import Piece, numbered_pieces
+from capvet.report.marks import Piece, pieces
 from capvet.report.settings import is_sample, switched_off
 from capvet.report.worst import Worst
+from capvet.schemas.details import CheckedClaim
 from capvet.schemas.fixes import CORRECTED, FALSE_SENTENCE, WRONG_COLOR, WRONG_COUNT
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.summary import (
@@ -92,9 +93,15 @@ class ScoreView:
         )
 
 
-def doubted_pieces(example: Example) -> list[Piece]:
-    """A caption, cut so that its doubted claims can be marked."""
-    return numbered_pieces(example.caption, [(each.start, each.end) for each in example.doubts])
+def doubts_of(example: Example) -> tuple[list[CheckedClaim], list[Piece]]:
+    """A caption's doubts, one for all that say the same, and its text marked with their indices."""
+    first: dict[tuple[str, str, str | None], CheckedClaim] = {}
+    spans = []
+    for claim in example.doubts:
+        key = claim.kind, example.caption[claim.start : claim.end].lower(), claim.seen
+        first.setdefault(key, claim)
+        spans.append((claim.start, claim.end, list(first).index(key)))
+    return list(first.values()), pieces(example.caption, spans)
 
 
 class Bin(NamedTuple):

@@ -9,6 +9,7 @@ from capvet.report.comparing.groups import Groups
 from capvet.report.comparing.spool import Spool
 from capvet.report.comparing.sums import Cells, Sums
 from capvet.report.marks import clip
+from capvet.report.thumbnails import open_images
 from capvet.schemas.comparison import CompareResult
 from capvet.schemas.errors import InputError
 
@@ -37,14 +38,15 @@ class GroupComparison:
         from capvet.report.page import render  # a table alone loads no templates
 
         result, folders = self.result, self._groups.folders
+        stores = open_images([images] if images else [each.manifest.images for each in folders])
         exhibits = self._chooser.fetch(
             self._groups,
             [group.name for group in result.groups],
+            lambda image: any(store.status(image) == "ok" for store in stores),
             paired=any(duel.paired for duel in result.duels),
         )
-        roots = [images] if images else [folder.manifest.images for folder in folders]
         values = {"result": result, "folders": folders, "by": self._groups.by, "exhibits": exhibits}
-        return render("comparison", roots, has_images=any(roots), **values)
+        return render("comparison", stores, has_images=bool(stores), **values)
 
     def _check_enough(self, rivals: list[int]) -> None:
         if len(rivals) < 2:

@@ -1,12 +1,15 @@
 """The pictures whose captions the page shows side by side."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from capvet.report.comparing.groups import Groups
+from capvet.report.comparing.intervals import Floats
 from capvet.report.comparing.sums import TIE, Cells
 from capvet.report.shown import Row, example_of
 from capvet.report.worst import Annotated, annotate
@@ -16,6 +19,8 @@ from capvet.schemas.comparison import COMPARED
 _ARBITRARY, _WIDEST = 12, 12
 #: For each group, where no picture is shared.
 _ALONE = 3
+#: So many candidates are kept for each that is shown, since some pictures may not be at hand.
+_SPARE = 40
 #: The most captions of one group and picture that are looked at, and that are shown.
 _READ, _SHOWN = 20, 2
 #: In characters. Descriptions are compared for what they say, so even long ones are shown whole.
@@ -64,6 +69,8 @@ class Chooser:
     def __init__(self, rivals: Sequence[int], score: str) -> None:
         self._rivals, self._score = rivals, list(COMPARED).index(score)
         self._kept: dict[tuple[str, int], list[_Choice]] = defaultdict(list)
+        widest = max(_WIDEST // len(rivals), 1)
+        self._shown = {"arbitrary": _ARBITRARY, "widest": widest, "alone": _ALONE}
 
     def add(self, cells: Cells) -> None:
         pictures, row = np.unique(cells.pictures, return_inverse=True)
@@ -74,7 +81,8 @@ class Chooser:
             counts[row[own], column] = cells.counts[own, self._score]
             means[row[own], column] = cells.totals[own, self._score] / counts[row[own], column]
 
-        def keep(key: tuple[str, int], rows: np.ndarray, ranks: np.ndarray, most: int) -> None:
+        def keep(key: tuple[str, int], rows: NDArray[np.intp], ranks: Floats) -> None:
+            most = _SPARE * self._shown[key[0]]
             for at in rows[np.argsort(ranks[rows], kind="stable")[:most]]:
                 sides = zip(self._rivals, means[at].tolist(), counts[at].tolist(), strict=True)
                 present = tuple(side for side in sides if side[2])
@@ -85,31 +93,46 @@ class Chooser:
         ordered = np.sort(np.where(shared[:, None], means, 0))
         lead = ordered[:, -1] - ordered[:, -2]
         differs = ordered[:, -1] - np.where(np.isinf(ordered), np.inf, ordered).min(axis=1) > TIE
-        keep(("arbitrary", 0), np.flatnonzero(differs), level, _ARBITRARY)
+        keep(("arbitrary", 0), np.flatnonzero(differs), level)
         for column, group in enumerate(self._rivals):
             leads = np.flatnonzero((means.argmax(axis=1) == column) & (lead > TIE))
-            keep(("widest", group), leads, -lead, max(_WIDEST // len(self._rivals), 1))
-            keep(("alone", group), np.flatnonzero(~shared & (counts[:, column] > 0)), level, _ALONE)
+            keep(("widest", group), leads, -lead)
+            keep(("alone", group), np.flatnonzero(~shared & (counts[:, column] > 0)), level)
 
-    def fetch(self, groups: Groups, order: Sequence[str], *, paired: bool) -> Exhibits:
-        """Read the chosen pictures' captions. Each picture's groups come in ``order``."""
-        lists: dict[str, list[_Choice]] = {"arbitrary": [], "widest": [], "alone": []}
-        for (name, _), choices in self._kept.items():
-            lists[name] += choices if paired != (name == "alone") else []
-        lists["widest"].sort()
-        wanted = np.array([c.picture for choices in lists.values() for c in choices], np.uint64)
-        rows: dict[tuple[int, int], list[Row]] = defaultdict(list)
-        for batch in groups.batches():
-            scored = batch.rows["ncam_mean"].is_valid().to_numpy()
-            for at in np.flatnonzero(np.isin(batch.pictures, wanted) & scored).tolist():
-                if len(found := rows[int(batch.pictures[at]), int(batch.groups[at])]) < _READ:
-                    found += batch.rows.slice(at, 1).to_pylist()
+    def fetch(
+        self, groups: Groups, order: Sequence[str], at_hand: Callable[[str], bool], *, paired: bool
+    ) -> Exhibits:
+        """Read the captions, preferring pictures that are ``at_hand``, groups in ``order``."""
+        kept = {key: found for key, found in self._kept.items() if paired != (key[0] == "alone")}
+        rows = _read(groups, [choice.picture for found in kept.values() for choice in found])
+
+        def has_picture(choice: _Choice) -> bool:
+            image = rows[choice.picture, choice.sides[0][0]][0]["image"]
+            return image is not None and at_hand(image)
+
+        lists: dict[str, list[_Choice]] = {name: [] for name in self._shown}
+        for (name, _), found in kept.items():
+            pictured = list(itertools.islice(filter(has_picture, found), self._shown[name]))
+            lists[name] += list(dict.fromkeys([*pictured, *found]))[: self._shown[name]]
+        lists["widest"].sort(key=lambda choice: (not has_picture(choice), choice))
         return Exhibits(
             **{
                 name: [_exhibit(choice, rows, groups.names, order) for choice in choices]
                 for name, choices in lists.items()
             }
         )
+
+
+def _read(groups: Groups, pictures: list[int]) -> dict[tuple[int, int], list[Row]]:
+    """The first scored rows of each of these pictures, by picture and group."""
+    rows: dict[tuple[int, int], list[Row]] = defaultdict(list)
+    for batch in groups.batches():
+        scored = batch.rows["ncam_mean"].is_valid().to_numpy()
+        wanted = np.isin(batch.pictures, np.array(pictures, np.uint64))
+        for at in np.flatnonzero(wanted & scored).tolist():
+            if len(found := rows[int(batch.pictures[at]), int(batch.groups[at])]) < _READ:
+                found += batch.rows.slice(at, 1).to_pylist()
+    return rows
 
 
 def _exhibit(

@@ -158,6 +158,14 @@ def test_folders_of_one_name_are_told_apart_and_json_is_all_that_is_printed(fold
     assert "a/scored is better than b/scored" in (tmp_path / "page.html").read_text("utf-8")
 
 
+def test_the_page_prefers_the_pictures_that_are_there(folder, examples, tmp_path):
+    names = [*(f"gone-{n}.png" for n in range(200)), "scene-01.png"]
+    folders = [folder(name, scores(201, seed=n), names) for n, name in enumerate("ab")]
+    capvet.compare(folders, out=tmp_path / "page.html", images=examples / "images")
+    first = (tmp_path / "page.html").read_text("utf-8").split('class="card exhibit"')[1]
+    assert 'alt="The picture scene-01.png"' in first
+
+
 def test_a_name_stays_text_in_the_table(folder, cli):
     made = folder("a", scores(24), source={"model": ["\x1b[2Jone\n", "two"] * 12})
     assert "\x1b" not in cli("compare", made, "--by", "model").stdout
