@@ -1,14 +1,21 @@
 """Refits the scorer's learned part, and writes it into the package: ``python -m bench.fit``.
 
 Run it after a change to the tokens, the tags or the learned part's inputs. A new rule needs none.
+It needs the ``models`` extra, and downloads GPT-2 for its word vectors.
 """
 
+import json
 import random
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+from huggingface_hub import hf_hub_download
+from safetensors import safe_open
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
 
 from bench.corpora import OWN_DATA, Labelled, labelled, parser_for, read_csv
 from bench.descriptions import texts
@@ -18,6 +25,7 @@ from capvet.ncam.learned.fit import count_pairs, count_usage, fit_weights
 from capvet.ncam.learned.model import Weights
 from capvet.schemas.guidelines import GUIDELINES
 
+VECTORS, COMPONENTS = "openai-community/gpt2", 200
 #: How many sentences of each corpus stand for sound prose.
 PROSE = {"figures": 400, "textbook": 200, "long": 150, "llava": 50, "blip": 200}
 
@@ -56,6 +64,24 @@ def prose(data: Path) -> Labelled:
     return Labelled(chosen, np.zeros((len(GUIDELINES), len(chosen))))
 
 
+@cache
+def word_vectors() -> dict[str, np.ndarray]:
+    """GPT-2's vectors of the words that are one token, cut down to their main components."""
+    tokenizer, model = (
+        hf_hub_download(VECTORS, name) for name in ("tokenizer.json", "model.safetensors")
+    )
+    tokens = json.loads(Path(tokenizer).read_bytes())["model"]["vocab"]
+    # "Ġ" marks the start of a word. Where a word is there in two cases, the lower one comes last.
+    whole = sorted(t for t in tokens if t[0] == "Ġ" and t[1:].isalpha() and t[1:].isascii())
+    rows = {token[1:].lower(): tokens[token] for token in whole}
+    with safe_open(model, "np") as file:
+        space = file.get_tensor("wte.weight")[list(rows.values())]
+    space = normalize(space - space.mean(axis=0))
+    return dict(
+        zip(rows, PCA(COMPONENTS, svd_solver="covariance_eigh").fit_transform(space), strict=True)
+    )
+
+
 def write_usage(data: Path) -> None:
     """Counts words outside the labelled captions, whose words must look as new as any others."""
     known = {caption.strip() for caption in labelled(data, ("tuning", "held-out")).captions}
@@ -78,7 +104,9 @@ def fit(data: Path, parts: Sequence[str]) -> Weights:
     sets = (labelled(data, parts), extra_labels(data), prose(data))
     captions = [caption for each in sets for caption in each.captions]
     is_extra = np.repeat([False, True, False], [len(each.captions) for each in sets])
-    return fit_weights(captions, np.hstack([each.violations for each in sets]), is_extra)
+    return fit_weights(
+        captions, np.hstack([each.violations for each in sets]), is_extra, word_vectors()
+    )
 
 
 def main() -> None:

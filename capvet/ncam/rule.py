@@ -65,7 +65,7 @@ class Guideline:
     #: The rule under which the learned part reports what the others miss.
     learned: Rule | None = None
     #: The chance of a violation from which it reports.
-    report_from: float = 0.34
+    report_from: float = 0.33
     #: Where that report points, in each of the given sentences.
     locate: Callable[[Text, Spans], Spans] = field(default=lambda _, whole: whole, repr=False)
     #: Whether faults add up. If not, the worst one decides.

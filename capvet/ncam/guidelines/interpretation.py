@@ -204,5 +204,5 @@ GUIDELINE = Guideline(
         good="An hourglass on a desk.",
         spares=Trait.FIGURE | Trait.LINK,
     ),
-    report_from=0.55,
+    report_from=0.58,
 )

@@ -237,5 +237,5 @@ GUIDELINE = Guideline(
         good="A brass wall lamp with a glass shade.",
         spares=Trait.FIGURE,
     ),
-    report_from=0.3,
+    report_from=0.38,
 )

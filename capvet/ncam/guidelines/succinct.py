@@ -193,4 +193,5 @@ GUIDELINE = Guideline(
         good="A loose linen dress on a hanger.",
         spares=Trait.FIGURE,
     ),
+    report_from=0.48,
 )

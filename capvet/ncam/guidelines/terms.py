@@ -41,9 +41,10 @@ _CODE = match(
 
 
 def _codes(text: Text) -> Spans:
-    """In a sentence, a short code such as "P3" or "A380" is a name, and easy to say."""
+    """In a sentence, a short code such as "P3" or "M31" is a name, and easy to say."""
     found = _CODE(text)
-    is_name = text.end[found.last] - text.start[found.first] <= 4
+    found = found[~text.has(Trait.FIGURE, found.first) | text.has(Trait.TITLE, found.first)]
+    is_name = text.end[found.last] - text.start[found.first] <= 3
     is_name &= ~text.has(Trait.TITLE | Trait.UNCASED, found.first)
     return found.scored(np.where(is_name, NIT, 0.6))
 
@@ -134,7 +135,6 @@ RULES = (
         bad="Steel toaster TX4410B with two slots.",
         good="A steel toaster with two slots.",
         find=_codes,
-        spares=Trait.FIGURE,
         by_degree=True,
         counts_as="codes",
     ),
@@ -154,5 +154,5 @@ GUIDELINE = Guideline(
         spares=Trait.FIGURE | Trait.ARTWORK,
     ),
     locate=_rarest,
-    report_from=0.55,
+    report_from=0.58,
 )

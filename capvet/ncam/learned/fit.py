@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -12,12 +12,14 @@ from capvet.language.arrays import Bools, Floats, Ints
 from capvet.language.batch import Text
 from capvet.language.tagger import analyse
 from capvet.language.usage import PAIR_SLOTS, USAGE_SLOTS, pair_slots, slot_of
+from capvet.language.words import hash_of
 from capvet.ncam.learned.inputs import CUE_SLOTS, GRAIN, STYLES, inputs_of
-from capvet.ncam.learned.model import TAUGHT, Weights
+from capvet.ncam.learned.model import TAUGHT, Weights, places_in
 
 #: Scaling an input down makes the regression trust it less. Each figure enters twice: once for
 #: all styles, and once, more weakly, for the caption's own.
 _SHARED, _BY_STYLE = 0.9, 0.55
+_MEANING = 2.3
 _INVERSE_PENALTY = 0.5
 
 
@@ -41,11 +43,16 @@ def count_pairs(captions: Sequence[str]) -> Ints:
     return np.packbits(counts > 1)
 
 
-def fit_weights(captions: Sequence[str], violations: Floats, is_extra: Bools) -> Weights:
+def fit_weights(
+    captions: Sequence[str], violations: Floats, is_extra: Bools, vectors: Mapping[str, Floats]
+) -> Weights:
     """``violations`` is by guideline and caption: 1, 0, or NaN where the label says neither.
 
     The ``is_extra`` captions were labelled apart, so they may be judged more or less strictly.
     They get intercepts of their own, which are then dropped.
+
+    ``vectors`` place words by their meaning, so that a word in no labelled caption gets the weight
+    of those like it. The model is linear, so only that weight is kept, and not the vector.
     """
     text = analyse(captions)
     inputs = inputs_of(text)
@@ -56,20 +63,30 @@ def fit_weights(captions: Sequence[str], violations: Floats, is_extra: Bools) ->
     figures = inputs.figures / GRAIN
     by_style = [figures * (inputs.style == style)[:, None] * _BY_STYLE for style in range(STYLES)]
     strictness = np.eye(STYLES)[inputs.style] * is_extra[:, None] * 2
-    table = sparse.hstack([cues[:, recurring], figures * _SHARED, *by_style, strictness]).tocsr()
+    listed = sorted(vectors, key=hash_of)
+    words, space = np.array(list(map(hash_of, listed))), np.array([vectors[w] for w in listed])
+    place, is_known = places_in(words, inputs.hashes)
+    uses = (inputs.scale[inputs.rows] * is_known, (inputs.rows, place))
+    meanings = sparse.csr_array(uses, shape=(text.rows, len(words))) @ space * _MEANING
+    parts = [cues[:, recurring], meanings, figures * _SHARED, *by_style, strictness]
+    table = sparse.hstack(parts).tocsr()
 
     weights = Weights(
         np.zeros((CUE_SLOTS, len(TAUGHT)), np.int16),
         np.zeros((STYLES, figures.shape[1], len(TAUGHT)), np.int64),
+        words,
+        np.zeros((len(words), len(TAUGHT)), np.int16),
     )
     for column, (index, _, _) in enumerate(TAUGHT):
         labelled = np.flatnonzero(~np.isnan(violations[index]))
         model = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg")
         model.fit(table[labelled], violations[index, labelled])
-        for_cues, for_figures, _ = np.split(model.coef_[0], [len(recurring), -STYLES])
+        cuts = [len(recurring), len(recurring) + space.shape[1], -STYLES]
+        for_cues, for_meanings, for_figures, _ = np.split(model.coef_[0], cuts)
         shared, *own = for_figures.reshape(STYLES + 1, -1)
         folded = shared * _SHARED + np.array(own) * _BY_STYLE
         folded[:, 0] += model.intercept_[0]  # the first figure is always 1
         weights.cues[recurring, column] = np.rint(for_cues * GRAIN)
+        weights.meanings[:, column] = np.rint(space @ for_meanings * _MEANING * GRAIN)
         weights.figures[..., column] = np.rint(folded * GRAIN)
     return weights

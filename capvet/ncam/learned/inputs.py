@@ -53,6 +53,8 @@ class Inputs(NamedTuple):
 
     #: For each kind of cue, each seen token's slot in the table of weights.
     cues: list[Ints]
+    #: The hash of each seen token.
+    hashes: Ints
     #: The caption of each seen token. Every caption has one at least: its opening edge.
     rows: Ints
     #: What each caption's summed cues are multiplied by, so that length alone decides nothing.
@@ -149,4 +151,5 @@ def inputs_of(text: Text) -> Inputs:
     seen = _Opening(text)
     first = text.opens + 1
     style = text.has(Trait.TITLE, first) + 2 * text.has(Trait.UNCASED, first)
-    return Inputs(_cues(seen, style), seen.rows, 1 / np.sqrt(seen.words + 2), _figures(seen), style)
+    scale = 1 / np.sqrt(seen.words + 2)
+    return Inputs(_cues(seen, style), seen.field("hash"), seen.rows, scale, _figures(seen), style)

@@ -32,6 +32,12 @@ _ARTICLE = Step("(a|an)&!TITLE")
 _NOT_VISIBLE = Step("OPENING&(CONTENT&!(VISUAL|KNOWN&NNS)|NUMBER|PRP)")
 
 
+def places_in(words: Ints, hashes: Ints) -> tuple[Ints, Bools]:
+    """Where each hash is among the sorted ``words``, and whether it is there at all."""
+    place = np.searchsorted(words, hashes).clip(max=len(words) - 1)
+    return place, words[place] == hashes
+
+
 @dataclass(frozen=True)
 class Weights:
     """The last axis of each array is the guideline."""
@@ -40,22 +46,27 @@ class Weights:
     cues: Ints
     #: By style and figure.
     figures: Ints
+    #: The sorted hashes of many common words, and each one's weight by its meaning.
+    words: Ints
+    meanings: Ints
 
     @staticmethod
     @cache
     def shipped() -> Weights:
         """The weights in the package."""
         with np.load(WEIGHTS_FILE) as stored:
-            return Weights(stored["cues"], stored["figures"])
+            return Weights(**stored)
 
     def save(self, path: Path = WEIGHTS_FILE) -> None:
         """As plain arrays, which load without pickle."""
-        np.savez_compressed(path, cues=self.cues, figures=self.figures)
+        np.savez_compressed(path, **vars(self))
 
     def chances(self, text: Text, inputs: Inputs) -> Floats:
         """The chance of a violation, by guideline and caption."""
         starts = np.searchsorted(inputs.rows, np.arange(text.rows))
         by_token = sum(self.cues.take(slots, axis=0) for slots in inputs.cues)
+        place, is_known = places_in(self.words, inputs.hashes)
+        by_token += self.meanings.take(place, axis=0) * is_known[:, None]
         logits = np.add.reduceat(by_token, starts, dtype=np.int64) * inputs.scale[:, None]
         for style, weights in enumerate(self.figures):
             rows = inputs.style == style

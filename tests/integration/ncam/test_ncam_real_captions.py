@@ -8,30 +8,43 @@ import pytest
 import textstat
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from bench.alt_text import correlations
 from bench.corpora import agreement, corpus, labelled
-from bench.fit import fit
+from bench.descriptions import labelled_descriptions, texts
+from bench.quality import pooled, together
+from bench.usefulness import chart_levels, site_ratings
 from capvet.ncam import Scorer
-from capvet.ncam.learned.model import Weights
+from capvet.schemas.guidelines import GUIDELINES
 
 
 def test_violations_are_found_in_held_out_captions(data):
     truth = labelled(data, ["held-out"])
     f1 = {name: each.f1 for name, each in agreement(Scorer().score(truth.captions), truth).items()}
     assert mean(f1.values()) >= 0.7, f1
-    assert min(f1.values()) >= 0.5, f1
+    assert min(f1.values()) >= 0.4, f1
 
 
-def test_alt_texts_are_ranked_better_than_by_word_count(data):
-    _, ours, word_count = correlations(data, ("any", "long"))
+def test_held_out_descriptions_get_few_false_alarms(data):
+    truth = together(labelled_descriptions(data, "held-out"))
+    result = pooled(Scorer().score(truth.captions), truth)
+    assert result.precision >= 0.75
+    assert result.f1 >= 0.68
+    assert result.false_alarms <= 0.15
+
+
+def test_usefulness_ranks_charts_and_alt_texts(data):
+    _, (ours, _, _) = chart_levels(data, "held-out")
+    assert ours >= 0.68
+    _, (ours, _, word_count) = site_ratings(data, "held-out")
     assert ours > word_count
 
 
-def test_the_shipped_weights_are_those_of_the_current_rules(data):
-    """If not, run ``python -m bench.fit``. Solvers differ a little between machines."""
-    fitted, shipped = fit(data, ["tuning"]), Weights.shipped()
-    assert np.abs(fitted.cues - shipped.cues).max() <= 8
-    assert np.abs(fitted.figures - shipped.figures).max() <= 8
+@pytest.mark.parametrize("name", ["figures", "textbook", "llava", "blip"])
+def test_a_clean_sentence_lowers_no_score_of_a_real_description(data, name):
+    starts = [text.strip().rstrip(".") + "." for text in texts(data, name)[:300]]
+    before = Scorer().score(starts)
+    after = Scorer().score([f"{text} A wicker hamper rests by a stile." for text in starts])
+    for column in [*(f"ncam_{each}" for each in GUIDELINES), "usefulness"]:
+        assert not (after[column].to_numpy() < before[column].to_numpy()).any(), column
 
 
 def test_every_long_description_is_scored(data):

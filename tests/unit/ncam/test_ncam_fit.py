@@ -14,13 +14,17 @@ def test_fitted_weights_learn_a_cue_and_survive_storage(tmp_path):
     nouns = ("cat", "hen", "bus", "cup", "hat", "jug", "pen", "van", "owl", "mug")
     captions = [f"A {noun} near a {last}" for noun in nouns * 9 for last in ("gate", "wall")]
     violations = np.tile([1.0, 0.0], (10, len(captions) // 2))
-    fit_weights(captions, violations, np.zeros(len(captions), bool)).save(tmp_path / "weights.npz")
+    vectors = {"gate": [1.0, 0.0], "door": [1.0, 0.0], "wall": [0.0, 1.0], "hedge": [0.0, 1.0]}
+    fitted = fit_weights(captions, violations, np.zeros(len(captions), bool), vectors)
+    fitted.save(tmp_path / "weights.npz")
     with np.load(tmp_path / "weights.npz", allow_pickle=False) as stored:
         weights = Weights(**stored)
-    text = analyse(["A fox near a gate", "A fox near a wall"])
+    text = analyse([f"A fox near a {last}" for last in ("gate", "wall", "door", "hedge")])
     chances = weights.chances(text, inputs_of(text))
     assert (chances[:, 0] > 0.7).all()
     assert (chances[:, 1] < 0.3).all()
+    assert (chances[:, 2] > 0.5).all(), "a word in no caption takes after its like"
+    assert (chances[:, 3] < 0.5).all()
 
 
 def test_usage_counts_captions_on_a_log_scale():
