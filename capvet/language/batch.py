@@ -1,16 +1,19 @@
 """A batch of captions as flat arrays, with one element for each token."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from capvet.language import wordlists
 from capvet.language.arrays import Bools, Floats, Ints, Numbers, mix, ranges
-from capvet.language.bits import Bits, pack, positions
+from capvet.language.bits import Bits, pack, pack_positions, positions
 from capvet.language.table import tokenize
 from capvet.language.traits import Trait
 from capvet.language.words import Word
+
+_Result = TypeVar("_Result")
 
 
 class Text:
@@ -33,9 +36,16 @@ class Text:
         self._word_bits: dict[wordlists.WordSet, Bits] = {}
         self._tag_bits: dict[int, Bits] = {}
         self._trait_bits: dict[Trait, Bits] = {}
+        self._results: dict[Callable[[Text], Any], Any] = {}
 
     def __len__(self) -> int:
         return len(self.row)
+
+    def once(self, work: Callable[["Text"], _Result]) -> _Result:
+        """``work(self)``, kept until a tag or a trait changes. The caller must not alter it."""
+        if work not in self._results:
+            self._results[work] = work(self)
+        return self._results[work]
 
     def field(self, name: str, at: Ints | None = None) -> Ints:
         """A field of `Word`, for the given tokens or for all."""
@@ -61,11 +71,13 @@ class Text:
     def mark(self, trait: Trait, which: Ints | Bools) -> None:
         """Give tokens a trait that depends on where they stand."""
         self.traits[which.nonzero()[0] if which.dtype == bool else which] |= int(trait)
+        self._results.clear()
         self._trait_bits.pop(trait, None)
 
     def unmark(self, trait: Trait, at: Ints) -> None:
         """Take a trait from tokens."""
         self.traits[at] &= ~int(trait)
+        self._results.clear()
         self._trait_bits.pop(trait, None)
 
     def retag(self, tag: int, tokens: Bits) -> None:
@@ -75,6 +87,13 @@ class Text:
             for stale in (tag, *np.bincount(self.tag[at]).nonzero()[0].tolist()):
                 self._tag_bits.pop(stale, None)
             self.tag[at] = tag
+            self._results.clear()
+
+    def set_tags(self, tags: Sequence[int]) -> None:
+        """Replace every token's tag."""
+        self.tag[:] = tags
+        self._tag_bits.clear()
+        self._results.clear()
 
     def count(self, at: Ints) -> Ints:
         """How many of the tokens fall in each caption."""
@@ -169,8 +188,8 @@ class Text:
         if words not in self._word_bits:
             order, starts, counts = self._by_key
             keys = words.keys[counts.take(words.keys) > 0]
-            self._word_bits[words] = len(keys) and pack(
-                self.flags(order.take(ranges(starts[keys], counts[keys])))
+            self._word_bits[words] = len(keys) and pack_positions(
+                order.take(ranges(starts[keys], counts[keys])), len(self)
             )
         return self._word_bits[words]
 

@@ -12,6 +12,7 @@ A match is a few shifts and intersections of bits for the whole batch, and never
 """
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,10 +72,13 @@ class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source
         self._slots = list(_slots(source))
+        self._needed = [slot.step for slot in self._slots if not slot.optional]
         self._is_single = sum(slot.reported for slot in self._slots) == 1
 
     def bits(self, text: Text) -> Bits:
         """The tokens that some match reports."""
+        if not all(step.bits(text) for step in self._needed):
+            return 0
         # Forward: the tokens that each slot can take, given the slots before it.
         takes: list[Bits] = []
         reached, step, passing = text.all_bits, None, 0
@@ -148,6 +152,7 @@ class Phrases:
         return Spans.union(found)
 
 
+@cache
 def _finder(source: str | Finder) -> Finder:
     if not isinstance(source, str):
         return source
@@ -163,9 +168,9 @@ def match(*sources: str | Finder, unless: Iterable[str | Finder] = ()) -> Finder
     finders, exceptions = [_finder(each) for each in sources], [_finder(each) for each in unless]
 
     def find(text: Text) -> Spans:
-        found = Spans.union(finder(text) for finder in finders)
+        found = Spans.union(map(text.once, finders))
         if len(found) and exceptions:
-            return found[~found.touches(Spans.union(finder(text) for finder in exceptions))]
+            return found[~found.touches(Spans.union(map(text.once, exceptions)))]
         return found
 
-    return find
+    return lambda text: text.once(find)

@@ -196,7 +196,7 @@ def slip_of(word: str, search: bool) -> str | None:
     if _is_derived(word):
         return meant if meant and is_everyday and _doubles(word, meant) else None
     if _is_compound(word):
-        return meant if is_everyday and meant in _one_edit_from(word) else None
+        return meant if meant and is_everyday and meant in _one_edit_from(word) else None
     if meant and (max(usage(meant)) > 0 or (search and len(word) > 6)):
         return meant
     return _wider_correction(word) if search and len(word) > 4 else None

@@ -21,7 +21,7 @@ from typing import NamedTuple
 from capvet.language import wordlists
 from capvet.language.arrays import Bools, Ints
 from capvet.language.batch import Text
-from capvet.language.bits import Bits, positions, unpack
+from capvet.language.bits import Bits, are_set, positions, unpack
 from capvet.language.traits import TAG_CODES, Trait
 
 _SHORTHAND = {
@@ -159,10 +159,13 @@ class Step:
 
     def __init__(self, source: str) -> None:
         try:
-            #: The tokens that pass.
-            self.bits = _parse(source).bits
+            self._bits = _parse(source).bits
         except PatternError as error:
             raise PatternError(f"In the step `{source}`, {error}.") from None
+
+    def bits(self, text: Text) -> Bits:
+        """The tokens that pass."""
+        return text.once(self._bits)
 
     def flags(self, text: Text) -> Bools:
         """For each token, whether it passes."""
@@ -170,7 +173,7 @@ class Step:
 
     def test(self, text: Text, at: Ints) -> Bools:
         """Which of the given tokens pass. Positions beyond the batch count as edges."""
-        return self.flags(text).take(at, mode="clip")
+        return are_set(self.bits(text), at, len(text))
 
     def find(self, text: Text) -> Ints:
         """The tokens that pass, in order."""

@@ -109,9 +109,11 @@ def _perceptron() -> Any:
 
 
 def _nltk(text: Text) -> None:
+    tags: list[int] = []
     for before, after in zip(text.opens.tolist(), text.closes.tolist(), strict=True):
         tagged = _perceptron().tag([text.source(at, at) for at in range(before + 1, after)])
-        text.tag[before + 1 : after] = [TAG_CODES.get(tag, 0) for _, tag in tagged]
+        tags += [0, *(TAG_CODES.get(tag, 0) for _, tag in tagged), 0]
+    text.set_tags(tags)
     context.mark_verbs(text)
     _correct(text, _CORRECTIONS[1])  # it, too, takes most participles for past tenses
 

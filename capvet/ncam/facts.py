@@ -64,7 +64,7 @@ def count(text: Text, wasted: Bools) -> Floats:
     is_figure = text.has(Trait.FIGURE, text.opens)
     if not is_figure.any():
         return facts
-    told = charts.told(text)
+    told = text.once(charts.told)
     values, trends = (text.count(at[~wasted[at]]) for at in (told.values, told.trends))
     has_data = is_figure & ((_PLOTS.count(text) > 0) | (values >= _DATA_VALUES))
     data = (

@@ -9,10 +9,12 @@ from capvet.ncam.guidelines import ALL, RULES
 
 def apply_rules(text: Text) -> Findings:
     """What the rules find, before any config or context is considered."""
-    parts = []
+    parts: list[Findings] = []
     for rule in RULES:
         if rule.find is not None:
-            spans = rule.find(text)
+            spans = text.once(rule.find)
+            if not len(spans) and parts:
+                continue
             spared = rule.spares | (0 if rule.in_quotes else Trait.QUOTED)
             spans = spans[~text.has(spared, spans.last)]
             parts.append(Findings.of(rule, spans))

@@ -23,13 +23,15 @@ _CHART = match(
 _MAP = match(f"{_LEAD} [ map|maps ]", unless=["heat|mind|concept|site|road [ map|maps ]"])
 _FIGURE = match(
     "@figure_words",
-    "this|the figure|table|illustration|plot @showing|is|has|consists|compares|lists|illustrates",
+    "this|the figure|illustration|plot @showing|consists|compares",
+    "this figure|illustration|plot is|has",
+    "this|the table shows|compares|lists|summarizes|summarises",
     "in this figure|illustration|plot",
     "^ figure|fig|table .? NUMBER|CODE",
     "^ a|an? JJ|NN? figure|table|plot|illustration "
     "showing|illustrating|comparing|listing|depicting",
-    "panel|part|figure|image|picture|subfigure LABEL",
-    r"\( LABEL \)",
+    "panel|part|figure|image|picture|subfigure LABEL&!i",
+    r"\( LABEL&(a|b|c|d) \)",
     r"^ LABEL :|\)",
     "NUMBER % !^* !^* NUMBER %",
     "EDGE number of NNS !^* by",
@@ -40,7 +42,7 @@ _FIGURE = match(
     "left|right|top|bottom|upper|lower|first|second hand? panel|figure|plot|graph",
     "is|are|NN|NNS labeled|labelled",
     "arrow|arrows points|point|pointing|leads|lead|leading|is|are? drawn? from",
-    "drawn|plotted|shown|marked|indicated as|with a|an",
+    "drawn|plotted|indicated as|with a|an",
 )
 _ARTWORK = match("@artwork_words", f"{_LEAD} [ @artworks ]")
 _NAMED = match(

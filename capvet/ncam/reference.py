@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from capvet.language.traits import Trait
 from capvet.ncam.guidelines import RULES
 from capvet.ncam.rule import Rule
 from capvet.schemas.guidelines import GUIDELINES
@@ -17,10 +18,32 @@ findings add up, and how to switch a rule off. The tests run every example on th
 """
 
 
+_KINDS = {
+    Trait.FIGURE: "figures",
+    Trait.CHART: "charts",
+    Trait.MAP: "maps",
+    Trait.ARTWORK: "artworks",
+    Trait.NAMED: "named people, places and things",
+    Trait.LINK: "links",
+}
+
+
+def _kinds(traits: int) -> str:
+    return "; ".join(name for trait, name in _KINDS.items() if traits & trait)
+
+
 def _entry(rule: Rule) -> Iterator[str]:
     yield f"### `{rule.id}` ({rule.score:g})\n"
     yield f"{rule.reason}\n"
     yield f"- Hint: {rule.hint}"
+    if rule.by_degree:
+        yield "- In a long description it counts by its density."
+    if rule.spares:
+        yield f"- It does not apply to: {_kinds(rule.spares)}."
+    if rule.eases:
+        yield f"- It is at worst a nit in: {_kinds(rule.eases)}."
+    if rule.remedy:
+        yield f"- `capvet fix{'' if rule.remedy.safe else ' --unsafe'}` mends it, where it is sure."
     yield f"- Flagged: `{rule.bad}`"
     yield f"- Passes: `{rule.good}`\n"
 

@@ -95,7 +95,7 @@ def _untold(part: str) -> Finder:
         names = Spans.at(_CHART_NAME.find(text)).one_per_caption(text)
         if not len(names):
             return names
-        return names[~getattr(charts.told(text), part)[text.row[names.first]]]
+        return names[~getattr(text.once(charts.told), part)[text.row[names.first]]]
 
     return find
 

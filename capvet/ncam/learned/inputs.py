@@ -26,9 +26,9 @@ _SHAPE = (
     | Trait.LOWER | Trait.CAPITAL | Trait.UPPER | Trait.CAMEL | Trait.YEAR | Trait.SYMBOL
     | Trait.KNOWN | Trait.PROPER | Trait.RARE
 )  # fmt: skip
-_SEEN = Step("OPENING&!(STOP&.)")
+_SEEN = Step("OPENING&!(STOP&.|QUOTED&WORD)")
 _COUNTED = [
-    Step(f"OPENING&({source})")
+    Step(f"OPENING&!QUOTED&({source})")
     for source in (
         "ALPHA&!KNOWN",
         "(NUMBER|CODE|MEASURE)&!YEAR",
@@ -65,7 +65,7 @@ class Inputs(NamedTuple):
 
 
 class _Opening:
-    """The tokens of each caption's first sentence, after its edge and without its full stop."""
+    """The tokens of each caption's first sentence, after its edge and less its full stop and quotes."""
 
     def __init__(self, text: Text) -> None:
         seen = _SEEN.flags(text)

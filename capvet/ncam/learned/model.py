@@ -29,7 +29,7 @@ _MILDEST = 0.7
 _REDEEMING = (2, 7)
 
 _ARTICLE = Step("(a|an)&!TITLE")
-_NOT_VISIBLE = Step("OPENING&(CONTENT&!(VISUAL|KNOWN&NNS)|NUMBER|PRP)")
+_NOT_VISIBLE = Step("OPENING&!QUOTED&(CONTENT&!(VISUAL|KNOWN&NNS)|NUMBER|PRP)")
 
 
 def places_in(words: Ints, hashes: Ints) -> tuple[Ints, Bools]:

@@ -2,10 +2,12 @@
 
 import re
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from capvet.language import bits
 from capvet.language.patterns import MOST, Pattern, PatternError, Phrases, match
 from capvet.language.tagger import analyse
 
@@ -99,3 +101,12 @@ def test_not_binds_before_and_and_that_before_or(source, expected):
 def test_a_pattern_that_is_wrong_or_can_never_match_is_refused(source, message):
     with pytest.raises(PatternError, match=message):
         Pattern(source)
+
+
+@given(st.integers(1, 700).flatmap(lambda n: st.tuples(st.just(n), st.sets(st.integers(0, n - 1)))))
+def test_positions_survive_being_bits(case):
+    length, at = case[0], np.array(sorted(case[1]), np.intp)
+    packed = bits.pack_positions(at, length)
+    assert packed == sum(1 << each for each in case[1])
+    assert bits.positions(packed).tolist() == at.tolist()
+    assert bits.are_set(packed, np.arange(length), length).nonzero()[0].tolist() == at.tolist()

@@ -103,7 +103,7 @@ def test_more_faults_score_lower_but_nits_never_make_a_violation(row_of):
     two = row_of("A lovely cottage stands beside a gorgeous pond.")
     nits = row_of("A fancy sofa, a sleek lamp, a quirky rug and an unusual clock fill a room.")
     assert two["ncam_interpretation"] < 0.5 < one["ncam_interpretation"]
-    assert nits["ncam_interpretation"] == pytest.approx(0.8)
+    assert nits["f_interpretation_penalty"] == pytest.approx(0.2)
 
 
 def test_alt_texts_rank_by_how_much_they_describe(scorer):
