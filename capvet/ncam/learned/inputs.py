@@ -65,7 +65,7 @@ class Inputs(NamedTuple):
 
 
 class _Opening:
-    """The tokens of each caption's first sentence, after its edge and less its full stop and quotes."""
+    """Each caption's opening edge and first sentence, less its full stop and quoted words."""
 
     def __init__(self, text: Text) -> None:
         seen = _SEEN.flags(text)
