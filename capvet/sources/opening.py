@@ -10,10 +10,12 @@ from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
 from capvet.sources.corpus import Corpus, short_hash
 from capvet.sources.inputs import Input, find_inputs
+from capvet.sources.merging import shared_schema
 from capvet.sources.names import EVERYDAY_NAMES, plain
 from capvet.sources.readers import checked
 from capvet.sources.records import NoCaptionsError
 from capvet.sources.staging import Member
+from capvet.sources.survey import Layout
 
 log = logging.getLogger("capvet")
 
@@ -32,10 +34,10 @@ def open_corpus(
     """
     reading, images = checked(reading), None if images is None else Location.of(images)
     found = find_inputs(inputs, None if out is None else Location.of(out))
-    chosen: list[Input] = []
+    chosen: dict[Input, Layout | None] = {}
     reasons: list[str] = []
     for _, same in itertools.groupby(found, lambda each: each.found_in):
-        chosen += _with_captions([Member(each, reading, images) for each in same], reasons)
+        chosen |= _with_captions([Member(each, reading, images) for each in same], reasons)
     if not chosen:
         raise NoCaptionsError(reasons[0])
     for reason in reasons:
@@ -49,16 +51,19 @@ def open_corpus(
         while (tag := short_hash(tag)) in members:
             pass
         members[tag] = Member(each, reading, images, tag)
+    layouts = [layout for layout in chosen.values() if layout and layout.is_complete]
+    if len(layouts) == len(chosen):
+        shared_schema(layouts, reading.keep_columns)  # a misspelt name fails before any work
     return Corpus(list(members.values()), reading.keep_columns)
 
 
-def _with_captions(members: Sequence[Member], reasons: list[str]) -> list[Input]:
+def _with_captions(members: Sequence[Member], reasons: list[str]) -> dict[Input, Layout | None]:
     """Of what one folder holds: files of captions, or else its pages or its tables of titles."""
-    pages = [member.input for member in members if member.input.page]
+    pages: dict[Input, Layout | None] = {m.input: None for m in members if m.input.page}
     if pages and members[0].reading.format in ("html", "markdown"):
         return pages
-    sure: list[Input] = []
-    unsure: list[Input] = []
+    sure: dict[Input, Layout | None] = {}
+    unsure: dict[Input, Layout | None] = {}
     for member in (each for each in members if not each.input.page):
         try:
             layout = member.preview()
@@ -69,13 +74,13 @@ def _with_captions(members: Sequence[Member], reasons: list[str]) -> list[Input]
             continue
         doubtful = layout and plain(layout.roles["caption"]) in EVERYDAY_NAMES
         is_named = member.reading.caption_column or member.input.found_in is None
-        (unsure if doubtful and not is_named else sure).append(member.input)
+        (unsure if doubtful and not is_named else sure)[member.input] = layout
     own = [page for page in pages if not page.location.name.lower().startswith("readme")]
-    chosen = sure or (unsure if len(unsure) >= len(own) else []) or pages
+    chosen = sure or (unsure if len(unsure) >= len(own) else {}) or pages
     if chosen is not unsure:
         reasons += [f"{each.location} may hold captions. To read it, name it." for each in unsure]
     if own and chosen is not pages:
         reasons.append(
-            f"{len(own):,} pages in {own[0].found_in}. To read them, give `format='html'`."
+            f"the pages in {own[0].found_in} ({len(own):,}). To read them, give `format='html'`."
         )
     return chosen

@@ -26,6 +26,8 @@ _SITE_FILE = re.compile(
     r"|mp[34]|webm|php|rb|opf|ncx|inv|bib|njk|liquid)",
     re.IGNORECASE,
 )
+#: A template, a part or a report, unlike Hugo's ``_index.md``.
+_NO_PAGE = re.compile(r"_(?!index\.)")
 _PAGES = dict.fromkeys(html.SUFFIXES, "html") | dict.fromkeys(markdown.SUFFIXES, "markdown")
 
 
@@ -38,14 +40,17 @@ def sort_out(
     """
     ranked = sorted(filter(is_image, paths), key=image_rank, reverse=True)
     images = {posixpath.splitext(path)[0]: path for path in ranked}
-    pages = {p: kind for p in paths if (kind := _PAGES.get(posixpath.splitext(p)[1].lower()))}
+    kinds = {path: _PAGES.get(posixpath.splitext(path)[1].lower()) for path in paths}
+    pages = {
+        p: kind for p, kind in kinds.items() if kind and not _NO_PAGE.match(posixpath.basename(p))
+    }
     others = []
     for path in paths:
         stem, name = posixpath.splitext(path)[0], posixpath.basename(path)
         pictured = (stem in images or is_image(stem)) and name.lower().endswith(CAPTION_SUFFIXES)
         listed = _SIDE_FILE.fullmatch(name) or (pages and _SITE_FILE.fullmatch(name))
         aside = listed or (name.startswith("_") and not underscores)
-        if pictured or not (aside or is_image(path) or path in pages):
+        if pictured or not (aside or is_image(path) or kinds[path]):
             others.append(path)
     sidecars = _sidecars(images, others, set(paths))
     used = {name for each in sidecars for name in (each.caption, each.metadata)}

@@ -39,6 +39,8 @@ class Layout:
     #: About how many bytes of captions a record has.
     record_size: float
     notes: list[str]
+    #: Whether no record that is still unread can add a column.
+    is_complete: bool
 
 
 class Survey:
@@ -52,15 +54,18 @@ class Survey:
         #: The dotted paths that have led to a value.
         self._reached: set[str] = set()
         self._form: Form = "plain"
-        self._size = 1.0
+        self._size, self._stopped = 1.0, False
         #: The captions' column, once the records so far have one.
         self.caption: str | None = None
 
     def skim(self) -> "Survey":
         """Read no more than shows the captions."""
         for records in self._source.scan(HEAD_ROWS):
+            if self.caption is not None:
+                self._stopped = True
+                break
             self.add(records)
-            if self.caption is not None or self._source.fields is not None:
+            if self._source.fields is not None:
                 break
         return self
 
@@ -143,8 +148,15 @@ class Survey:
             others = candidates("caption", free)
             if others := others or (last_resort(free) if last_resort([roles["caption"]]) else []):
                 self._file.note(choice_note(roles["caption"], others))
+        complete = self._source.fields is not None or not self._stopped
         return Layout(
-            self.fields, roles, self._form, self._source.bulky, self._size, self._file.notes
+            self.fields,
+            roles,
+            self._form,
+            self._source.bulky,
+            self._size,
+            self._file.notes,
+            complete,
         )
 
     def _roles(self) -> dict[str, str]:

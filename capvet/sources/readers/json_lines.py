@@ -37,12 +37,15 @@ def _open(file: File) -> Source:
     def entries() -> Iterator[Entry | Reject]:
         for line, text in enumerate(file.lines(), 1):
             value = text.strip(" \t\r\n\x1a\ufeff").removesuffix(",")
-            if value.strip() and not value.startswith(json_values.REMARKS):
-                try:
-                    for record in shape(json_values.parse(value)):
-                        yield line, record, len(text)
-                except ValueError as error:
-                    yield Reject.of(line, str(error), bare(text))
+            if value.startswith("//"):
+                file.note("lines that start with // are passed over as comments.")
+            if not value.strip() or value.startswith(json_values.REMARKS):
+                continue
+            try:
+                for record in shape(json_values.parse(value)):
+                    yield line, record, len(text)
+            except ValueError as error:
+                yield Reject.of(line, str(error), bare(text))
 
     return Source.of(entries)
 

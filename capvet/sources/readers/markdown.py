@@ -2,6 +2,7 @@
 
 import functools
 import html
+import itertools
 import re
 from typing import Any
 
@@ -11,7 +12,8 @@ from capvet.sources.readers.html import open_page
 SUFFIXES = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)\r?\n.*?\n\1(?=\r?\n)", re.DOTALL)
-_IMAGE = re.compile(r"!\[.*?\][(\[]|<img\s")
+#: A link or an image, a heading, a list, a rule, or a gap between paragraphs.
+_MARKS = re.compile(r"\][(\[]|<img\s|^(?:#{1,6}|[-*]) |^(?:---|===)|\n\r?\n\S", re.MULTILINE)
 _VALUE = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 #: What Pandoc, Quarto and kramdown let follow an image: ``{alt='A weir' width=50%}``.
 _ATTRIBUTES = re.compile(rf"\{{(?![{{%])(?:{_VALUE}|[^}}])*+\}}", re.DOTALL)
@@ -20,10 +22,10 @@ _ALT = re.compile(rf"\b(?:fig-)?alt=({_VALUE}|[^\s}}]+)", re.DOTALL)
 
 def _recognises(file: File) -> bool:
     """Any text is Markdown, so this is the one format for which the file's name counts."""
-    heading = any(re.match(r"#{1,6} \S", line) for line in file.head)
     if file.path.lower().endswith(SUFFIXES):
-        marked = heading or file.head[0] == "---" or any(map(_IMAGE.search, file.head))
-        return marked and not file.reading.delimiter and not file.reading.caption_column
+        is_table = file.reading.delimiter or file.reading.caption_column
+        return not is_table and bool(_MARKS.search("".join(itertools.islice(file.peek(), 300))))
+    heading = any(re.match(r"#{1,6} \S", line) for line in file.head)
     images = [line for line in file.head if re.fullmatch(r"\[?!\[.*\]\(.*[)}]\s*", line)]
     return bool(images) and (heading or len(images) > len(file.head) / 5)
 

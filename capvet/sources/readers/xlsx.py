@@ -136,13 +136,15 @@ def _sheets(file: File, computed: bool) -> Iterator[tuple[str, _Cells]]:
         contextlib.closing(load_workbook(stream, read_only=True, data_only=computed)) as book,
     ):
         for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # many writers state them wrongly
-                rows = ([_text(cell, file.percents) for cell in row] for row in sheet.iter_rows())
-                cells = {n: row for n, row in enumerate(rows, 1) if "".join(row).strip()}
-                with sheet._get_source() as xml:  # a streamed sheet does not list its merged cells
-                    _fill_merged(cells, _MERGED.findall(xml.read()))
-                yield sheet.title, cells
+            if sheet.sheet_state != "visible":
+                file.note(f"the hidden sheet {sheet.title} is passed over.")
+                continue
+            sheet.reset_dimensions()  # many writers state them wrongly
+            rows = ([_text(cell, file.percents) for cell in row] for row in sheet.iter_rows())
+            cells = {n: row for n, row in enumerate(rows, 1) if "".join(row).strip()}
+            with sheet._get_source() as xml:  # a streamed sheet does not list its merged cells
+                _fill_merged(cells, _MERGED.findall(xml.read()))
+            yield sheet.title, cells
 
 
 def _fill_merged(cells: _Cells, ranges: list[bytes]) -> None:

@@ -41,6 +41,7 @@ CORPORA = {
     "flickr8k/captions.txt": csv_column("Caption"),
     "label-studio/export.csv": csv_column("caption"),
     "labels/real.csv": csv_column("caption"),
+    "machine/blip.json": lambda p: [item["caption"] for item in document(p)],
     "messy/three_spaces_no_header.txt": after_the_name,
     "messy/token_space_for_tab.txt": after_the_name,
     "referit/referit_query_trainval.json": lambda p: [q for v in document(p).values() for q in v],
@@ -71,3 +72,39 @@ def test_coco_names_the_images_that_are_there(data, tmp_path):
     found = sorted(name for name in names if store.status(name) == "ok")
     assert found == sorted(path.name for path in (data / "coco/val2017").iterdir())
     assert {decode(store.read(name)[1])[0] for name in found[:100]} == {"ok"}
+
+
+def test_cocos_results_find_the_images_that_are_there(data, tmp_path):
+    there = {int(path.stem) for path in (data / "coco/val2017").iterdir()}
+    store = ImageStore(Location.of(data / "coco/val2017"))
+    names = rows_in(data / "machine/llava-1.5.jsonl", tmp_path)["image"].to_pylist()
+    found = {int(name) for name in names if store.status(name) == "ok"}
+    assert found == there & set(map(int, names)) != set()
+
+
+def test_a_real_lesson_gives_each_figure_at_its_line(data, tmp_path):
+    rows = rows_in(lesson := data / "pages/lesson", tmp_path).to_pylist()
+    figures = [
+        (page.name, number)
+        for page in sorted(lesson.glob("*.md"))
+        for number, line in enumerate(lines(page), 1)
+        if line.startswith("![](")
+    ]
+    assert [(row["origin_file"], row["origin_line"]) for row in rows] == figures
+    assert all(len(row["caption"]) > 30 and (lesson / row["image"]).exists() for row in rows)
+
+
+def test_real_pages_lack_a_text_where_their_names_say_so(data, tmp_path):
+    rows = rows_in(data / "pages/faults", tmp_path).to_pylist()
+    lacking = [
+        r["origin_file"] for r in rows if not r["caption"] and r["image_role"] != "decorative"
+    ]
+    assert (len(rows), lacking) == (
+        13,
+        [
+            "buttons-empty-alt-attribute-on-image-button.html",
+            "buttons-image-button-has-no-alt-attribute.html",
+            "images-image-with-no-alt-attribute.html",
+            "links-image-link-with-no-alternative-text.html",
+        ],
+    )

@@ -1,5 +1,7 @@
+import json
 import pickle
 from dataclasses import dataclass
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -54,6 +56,15 @@ def read(tmp_path_factory):
         return Read(table, rejects, [line for batch in batches for line in batch.lines], units)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def released():
+    """By a fixture's name, the row ids that capvet 0.1.0 gave it.
+
+    Compressed ones are left out, since their bytes depend on the time and on the library.
+    """
+    return json.loads((Path(__file__).parent / "released_row_ids.json").read_text())
 
 
 @pytest.fixture

@@ -63,9 +63,11 @@ SAME_RECORDS = {
 }
 
 
-@pytest.mark.parametrize("content", SAME_RECORDS.values(), ids=SAME_RECORDS)
-def test_each_layout_gives_its_rows(read, content):
-    found = read(content)
+@pytest.mark.parametrize("name", SAME_RECORDS)
+def test_each_layout_gives_its_rows(read, released, name):
+    found = read(SAME_RECORDS[name])
+    if name in released:
+        assert " ".join(found["row_id"]) == released[name]
     assert (found.pairs, found.rejects) == (PAIRS, [])
 
 

@@ -112,7 +112,7 @@ def test_text_that_only_has_a_pages_name_is_read_by_its_content(read, make):
 
 
 def test_a_page_without_images_says_so(read, make, caplog):
-    assert read(make({"a.md": "# The mill\n\nIt stands.\n"}) / "a.md")["caption"] == []
+    assert read(make({"a.md": "The mill stands.\n\nIt turns.\n"}) / "a.md")["caption"] == []
     assert "no images" in caplog.text
 
 
@@ -122,6 +122,7 @@ SITE = {
     ),
     "docs/_index.md": "![Three](../img/a.png)",
     "docs/empty.html": "",
+    "_part.html": f"{IMG}>",
     "_posts/may.md": "![Four](../img/a.png#top)",
     "img/a.png": "picture",
     "node_modules/x/readme.md": "![No](a.png)",
@@ -145,7 +146,8 @@ def test_a_page_alone_names_its_images_from_their_folder(read, make, images, nam
 
 def test_pages_are_left_out_beside_captions(read, make, caplog):
     assert read(make(SITE | {"c.csv": "caption\nA weir"}))["caption"] == ["A weir"]
-    assert "4 pages" in caplog.text
+    assert "(4). To read them" in caplog.text
+    assert len(read(make({}), format="html").table) == 4
 
 
 def test_an_epub(read, tmp_path):

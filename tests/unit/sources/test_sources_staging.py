@@ -134,3 +134,15 @@ def test_an_added_input_gives_the_rows_of_a_fresh_run(make, tmp_path):
     for out in ("grown", "fresh"):
         capvet.score([folder / "a.parquet", folder / "b.csv"], tmp_path / out)
     assert rows_of(tmp_path / "grown") == rows_of(tmp_path / "fresh")
+
+
+@pytest.mark.parametrize("content", ["caption\nA weir", '{"caption": "A weir"}'])
+def test_a_misspelt_column_fails_before_any_work(make, content):
+    with pytest.raises(InputError, match="names year, which no input has"):
+        open_corpus(make({"a": content}), Reading(keep_columns=("year",)))
+
+
+def test_a_folder_of_scores_keeps_its_roles_when_it_is_scored_again(read, make, tmp_path):
+    first = read(make({"a.md": "![](rule.png)"})).table
+    pq.write_table(first, tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet")["image_role"] == ["decorative"]

@@ -65,9 +65,11 @@ SAME_TABLE = {
 }
 
 
-@pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
-def test_each_way_to_save_a_table_gives_its_rows(read, content):
-    found = read(content)
+@pytest.mark.parametrize("name", SAME_TABLE)
+def test_each_way_to_save_a_table_gives_its_rows(read, released, name):
+    found = read(SAME_TABLE[name])
+    if name in released:
+        assert " ".join(found["row_id"]) == released[name]
     assert (found.pairs, found.rejects) == (PAIRS, [])
 
 
