@@ -33,8 +33,7 @@ class Contrast(NamedTuple):
 def flickr8k_pairs(data: Path) -> pd.DataFrame:
     """The rows that `capvet build` makes of all of Flickr8k."""
     with tempfile.TemporaryDirectory() as work:
-        recipe = capvet.Recipe(kinds=tuple(CRAFTED_KINDS))
-        capvet.build(data / "flickr8k/Flickr8k.token.txt", f"{work}/pairs", recipe=recipe)
+        capvet.build(data / "flickr8k/Flickr8k.token.txt", f"{work}/pairs")
         return pd.read_parquet(f"{work}/pairs")
 
 
@@ -46,7 +45,7 @@ def crafted(data: Path, pairs: pd.DataFrame, split: str, each: int) -> list[Cont
     folder = data / "flickr8k/images"
     listed = (data / f"flickr8k/Flickr_8k.{split}Images.txt").read_text().split()
     present = {file.name for file in folder.iterdir()}.intersection(listed)
-    negatives = pairs[pairs["image"].isin(present) & ~pairs["label"]].sort_values(
+    negatives = pairs[pairs["image"].isin(present) & pairs["kind"].isin(CRAFTED_KINDS)].sort_values(
         ["image", "row_id"]
     )
     chosen: list[Contrast] = []

@@ -18,17 +18,15 @@ _WORD = re.compile(r"\S+")
 
 # A word with two opposites takes that of the pair which it starts, or else of its first pair.
 _LISTED = """
-    in front of:behind", " on top of:under", " above:below", " over:under",
-    " underneath:on top of", " beneath:on top of", " inside:outside", " inside of:outside of",
-    " into:out of", " up:down", " toward:away from", " towards:away from",
-    " at the top of:at the bottom of", " on:next to", " beside:on",
-    " to the left of:to the right of", " on the left of:on the right of", " left:right",
-    " background:foreground", " indoors:outdoors", " uphill:downhill", " day:night",
-    " daytime:night", " nighttime:day", " evening:day", " dusk:day", " sunset:day",
-    " dark:day", " man:woman", " boy:girl", " guy:lady", " male:female", " large:small",
-    " big:small", " little:big", " tall:short", " long:short", " young:old", " open:closed",
-    " empty:full", " clean:dirty", " wet:dry", " sunny:cloudy", " sitting:standing",
-    " walking:running", " throwing:catching", " pushing:pulling
+    in front of:behind, on top of:under, above:below, over:under, underneath:on top of,
+    beneath:on top of, inside:outside, inside of:outside of, into:out of, up:down,
+    toward:away from, towards:away from, at the top of:at the bottom of, on:next to, beside:on,
+    to the left of:to the right of, on the left of:on the right of, left:right,
+    background:foreground, indoors:outdoors, uphill:downhill, day:night, daytime:night,
+    nighttime:day, evening:day, dusk:day, sunset:day, dark:day, man:woman, boy:girl, guy:lady,
+    male:female, large:small, big:small, little:big, tall:short, long:short, young:old,
+    open:closed, empty:full, clean:dirty, wet:dry, sunny:cloudy, sitting:standing,
+    walking:running, throwing:catching, pushing:pulling
 """
 _PAIRS = [pair.strip().split(":") for pair in _LISTED.split(",")]
 OPPOSITES = {second: first for first, second in reversed(_PAIRS)} | dict(_PAIRS)

@@ -20,6 +20,8 @@ def of_things(scope: Scope) -> Iterator[Claim]:
     for thing in scope.sentence.things:
         attributes = [each for each in thing.attributes if not (each.hedged or each.last.quoted)]
         visible = is_visible(thing)
+        if thing.negated and thing.first.quoted:
+            continue
         if visible and thing.negated:
             adjective = " ".join(each.text for each in attributes if not each.link)
             question = scope.say.exists(thing, adjective)
@@ -111,6 +113,13 @@ def _words(attributes: Iterable[Attribute]) -> tuple[str, ...]:
     return tuple(word for each in attributes for word in each.text.replace("-", " ").split())
 
 
+def _has_others(scope: Scope, thing: Thing) -> bool:
+    """Whether the sentence speaks of more of them, so that "one" only picks one out."""
+    if any(word.text in ("another", "other", "others") for word in scope.sentence.words):
+        return True
+    return any(each.plural and each.lemma == thing.lemma for each in scope.sentence.things)
+
+
 def _count(scope: Scope, thing: Thing, count: Attribute) -> Claim | None:
     """A year is no count, nor is the "one" of "one boy helps another boy"."""
     exact = number(count.text)
@@ -119,9 +128,9 @@ def _count(scope: Scope, thing: Thing, count: Attribute) -> Claim | None:
     before, after = (scope.sentence.word(at).text for at in (count.first.at - 1, count.last.at + 1))
     is_part = after in ("other", "more", "additional") or scope.say.wearer(thing)
     alone = len(scope.say.alike(thing)) == 1 and not is_part
-    if (exact is None and (not thing.plural or count.text[0].isdigit())) or (
-        exact == 1 and not alone
-    ):
+    if exact is None and (not thing.plural or count.text[0].isdigit()):
+        return None
+    if exact == 1 and (not alone or _has_others(scope, thing)):
         return None
     many = inflection.plural(inflection.singular(thing.noun))
     question = (

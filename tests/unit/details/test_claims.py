@@ -57,6 +57,7 @@ def test_a_claim_has_its_words_and_its_question(caption, kind, words, question):
         ("The image shows a bench.", ["bench"]),
         ('A sign that says "Big Red Dogs".', ["sign"]),
         ("The man may be a doctor waiting for a bus.", ["man"]),
+        ("There is one zebra and another.", ["zebra"]),
         ("A podium in 2009.", ["podium"]),
     ],
 )
