@@ -69,12 +69,14 @@ def sheet(changes: dict[str, list[Change]], seed: int) -> list[Change]:
     return sorted(list(dealt)[:SHEET_ROWS], key=lambda change: CORPORA.index(change.corpus))
 
 
-def new_faults(checker: Scorer, changes: Sequence[Change]) -> list[Change]:
-    """Those with more findings of one of the grammar rules than they had."""
+def new_faults(checker: Scorer, changes: Sequence[Change], prefix: str) -> list[Change]:
+    """Those with more findings than they had, of a rule whose id starts with ``prefix``."""
 
     def faults(captions: list[str]) -> Iterator[Counter[str]]:
         for findings in checker.score(captions)["findings"].to_pylist():
-            yield Counter(each["rule"] for each in findings or () if each["guideline"] == "grammar")
+            yield Counter(
+                each["rule"] for each in findings or () if each["rule"].startswith(prefix)
+            )
 
     before = faults([change.old for change in changes])
     after = faults([change.new.caption for change in changes])
@@ -134,11 +136,12 @@ def main() -> None:
 
 def report(args: Namespace, changes: dict[str, list[Change]]) -> None:
     every = [change for pile in changes.values() for change in pile]
-    print(f"\nnew grammar finding, built in: {share(len(new_faults(Scorer(), every)), len(every))}")
+    worse = new_faults(Scorer(), every, "grammar.")
+    print(f"\nnew grammar finding, built in: {share(len(worse), len(every))}")
     if args.languagetool:
-        tried = [change for pile in changes.values() for change in pile[:SHEET_ROWS]]
-        worse = new_faults(Scorer(languagetool=args.languagetool), tried)
-        print(f"new grammar finding, with LanguageTool: {share(len(worse), len(tried))}")
+        tried = [change for pile in changes.values() for change in pile[:100]]
+        worse = new_faults(Scorer(languagetool=args.languagetool), tried, "grammar.languagetool")
+        print(f"new grammar finding, by LanguageTool: {share(len(worse), len(tried))}")
         for change in worse * args.sheet:
             print(f"  {change.new.fixes[0]} {change.new.caption[:150]!r}")
     ratings = {row["key"]: row["good"] == "1" for row in read_csv(OWN_DATA / "fix_ratings.csv")}

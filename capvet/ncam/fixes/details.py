@@ -95,23 +95,21 @@ def _renumbered(caption: str, sentence: Sentence, thing: Thing) -> list[Edit] | 
         return None
     if is_subject and any(other.listed_after is thing for other in sentence.things):
         finite = []  # "two dogs and a cat run" whatever the number of dogs
-    changes = [(thing.head, noun), *((word, verb) for word in finite if is_subject)]
+    forms = [(thing.head, noun(thing.head.text))]
+    forms += [(word, verb(word.text)) for word in finite if is_subject]
     return [
-        Edit(
-            word.start,
-            word.end,
-            inflection.cased_like(caption[word.start : word.end], form(word.text)),
-        )
-        for word, form in changes
+        Edit(word.start, word.end, inflection.cased_like(caption[word.start : word.end], form))
+        for word, form in forms
     ]
 
 
 def moved(claims: Sequence[CheckedClaim], old: str, new: str) -> list[CheckedClaim]:
     """The claims of ``old`` at their places in ``new``, less those whose words are gone."""
     before, after = list(_WORD.finditer(old)), list(_WORD.finditer(new))
-    words = ([word[0].lower() for word in each] for each in (before, after))
+    old_words, new_words = ([word[0].lower() for word in each] for each in (before, after))
+    matcher = difflib.SequenceMatcher(None, old_words, new_words, autojunk=False)
     starts, ends = {}, {}
-    for block in difflib.SequenceMatcher(None, *words, autojunk=False).get_matching_blocks():
+    for block in matcher.get_matching_blocks():
         for step in range(block.size):
             was, is_ = before[block.a + step], after[block.b + step]
             starts[was.start()], ends[was.end()] = is_.start(), is_.end()

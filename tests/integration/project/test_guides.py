@@ -41,7 +41,9 @@ def install(requirement, folder):
     """An environment with its own capvet, which borrows the dependencies of this one."""
     venv.create(folder, with_pip=True)
     pip = [folder / "bin/python", "-m", "pip", "install", "-q", "--no-deps", requirement]
-    subprocess.run(pip, check=True)
+    # With the checkout on its path, pip would find capvet installed already.
+    subprocess.run(pip, check=True, env={**os.environ, "PYTHONPATH": ""})
+    assert (folder / "bin/capvet").exists()
     packages = next(folder.glob("lib/*/site-packages"))
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     return {**os.environ, "PATH": f"{folder / 'bin'}:{os.environ['PATH']}", "PYTHONPATH": ""}
