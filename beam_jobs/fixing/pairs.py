@@ -7,9 +7,8 @@ import pyarrow as pa
 from capvet.beam_jobs.fixing import columns
 from capvet.beam_jobs.fixing.corrections import Corrections, corrected
 from capvet.ncam.fixes.mender import Mended
-from capvet.schemas.pairs import POSITIVE
+from capvet.schemas.pairs import CORRECTED_KIND, POSITIVE
 
-CORRECTED_KIND = "corrected"
 _PAIRING = ("row_id", "label", "kind", "source_id", "source_caption", "weight", "edits")
 
 
