@@ -87,7 +87,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--languagetool", metavar="URL|DIR")
     parser.add_argument("--sheet", action="store_true")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     scorer = Scorer()
     mender, changes, rows = Mender(scorer), {}, []

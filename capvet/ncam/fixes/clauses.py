@@ -102,7 +102,7 @@ def _is_plural(subjects: list[Thing]) -> bool:
     thing = subjects[0]
     if len(subjects) > 1:
         return True
-    count = thing.count
-    if count and count.text.endswith(" of") and thing.first.text.split()[0] in ("a", "an"):
-        return _COUNTS_AS_MANY.search(count.text) is not None
+    group = next((each for each in thing.described("count") if each.text.endswith(" of")), None)
+    if group and thing.first.text.split()[0] in ("a", "an"):
+        return _COUNTS_AS_MANY.search(group.text) is not None
     return thing.plural

@@ -33,7 +33,7 @@ _TRAILING = re.compile(rf"(?i)(?:\s*[-–—,|])?\s+{_PICTURE}(?=\s*\.?\s*\Z)")
 _ABOUT_THE_PICTURE = re.compile(
     r"(?i)\b(?:(?:hang(?:s|ing)?|hung|mounted|displayed|taped|pinned|posted|printed|projected)"
     r" (?:up )?(?:on|to|above|over|from|behind|in)\b|on the side of a\b"
-    r"|on (?:an?|the) (?:\w+ ){0,2}(?:wall|screen|monitor|tv|television|fridge|poster|billboard)\b"
+    r"|on (?:top of )?(?:an?|the) (?:\w+ ){0,2}(?:wall|screen|monitor|tv|television|fridge|poster|billboard)\b"
     r"|in a (?:\w+ )?frame|(?:an|another|a second) (?:image|picture|photo)\b"
     r"|(?<!being )(?:taken|captured|obtained|superimposed|overlaid)\b)"
 )
@@ -76,7 +76,7 @@ def _stands_alone(site: Site, opener: Edit, form: str) -> bool:
     rest = range(site.token_from(opener.end), site.sentence.stop)
     if not rest or site.tag(rest[0]) in ("IN", "TO", "CC", "RP"):
         return False
-    if site.tag(rest[0]) == "VBG" and not site.tag(rest[0] + 1).startswith("NN"):
+    if site.tag(rest[0]) == "VBG" and site.word(rest[0]) in wordlists.words("actions"):
         return False
     if re.search(r"\b(?:and|but) of\b", site.text.source(rest[0], rest[-1])):
         return False

@@ -12,6 +12,9 @@ _TWICE = re.compile(r"(?i)(?<!\S)((?:[^\W\d_]+ ){0,3}?[^\W\d_]+)(?: +\1(?![\w'â€
 _PARTICLES = frozenset({"on", "in", "off", "up", "out", "over", "by", "her"})
 _BEFORE_AN_ARTICLE = frozenset({"IN", "TO", "CC", "RP", "RB", "VB", "VBG", "VBP", "VBZ", "VBD"})
 
+#: "A other" is for "another", and "an usual" for "an unusual".
+_OTHER_SLIPS = frozenset({"other", "another", "usual"})
+
 _MARKS = {
     r"([,;!?])\1+": r"\1",
     r"(?<!\.)\.\.(?!\.)": ".",
@@ -35,11 +38,11 @@ def article(site: Site) -> Edit | None:
     is_english = (
         site.has(Trait.KNOWN | Trait.UPPER | Trait.PROPER, at + 1) or following[:1].isdigit()
     )
-    if not is_english or following in ("other", "another") or site.tag(at + 1) in ("NNS", "DT"):
+    if not is_english or following in _OTHER_SLIPS or site.tag(at + 1) in ("NNS", "DT"):
         return None
     if old.lower() == "an" and site.tag(at - 1) == site.tag(at + 1):  # "sitting an reading"
         return None
-    new = old[0] if len(old) == 2 else f"{old}n"
+    new = old[0] if len(old) == 2 else old + ("N" if site.caption.isupper() else "n")
     return site.edit(at, at + 1, new + site.text.source(at, at + 1)[len(old) :])
 
 
