@@ -21,15 +21,22 @@ from sklearn.linear_model import LogisticRegression
 import capvet
 from bench.corpora import parser_for
 from capvet.cli.terminal import print_table
-from capvet.negatives.block import Record, choose_positives
-from capvet.negatives.kinds import kind_named
+from capvet.models.gpt2.likelihood import load_language_model
+from capvet.negatives.block import Record
+from capvet.negatives.likelihood import margins
 from capvet.negatives.pairing import make_pairs
-from capvet.negatives.survey import Survey
 from capvet.negatives.tables import load_tables
 from capvet.schemas.pairs import CRAFTED_KINDS
-from capvet.schemas.recipe import DEFAULT_KINDS, Recipe
+from capvet.schemas.recipe import Recipe
 
 CORPORA = {"flickr8k": "flickr8k/Flickr8k.token.txt", "coco": "coco/captions_val2017.json"}
+#: Of each of these, the first 400 descriptions and the field that they are in.
+LONG = {
+    "web/long_descriptions.jsonl": "IIW",
+    "machine/llava-1.5.jsonl": "caption",
+    "machine/minigpt4.jsonl": "caption",
+}
+SEED, READ_OF_A_KIND, FEWEST_PAIRS = 1, 400, 10
 COLUMNS = ["image", "split", "kind", "caption", "source_caption", "edits", "weight", "label"]
 
 
@@ -37,6 +44,30 @@ def built(source: Path, out: Path, recipe: Recipe) -> pd.DataFrame:
     """The rows of a build. A folder that holds them already is used as it is."""
     capvet.build(source, out, recipe=recipe)
     return pd.read_parquet(out, columns=COLUMNS)
+
+
+def source_of(name: str, data: Path, work: Path) -> Path:
+    """A corpus's file. Each caption of Conceptual Captions and each description has its own image."""
+    if name in CORPORA:
+        return data / CORPORA[name]
+    if not (file := work / f"{name}.csv").exists():
+        if name == "conceptual":
+            lines = (data / "web/conceptual_captions_val.tsv").read_text("utf-8").splitlines()
+            rows = [(n, line.partition("\t")[0]) for n, line in enumerate(lines)]
+        else:
+            rows = [
+                (f"{Path(path).stem.partition('-')[0]}-{n}", text)
+                for path, field in LONG.items()
+                for n, text in enumerate(pd.read_json(data / path, lines=True)[field][:400])
+            ]
+        work.mkdir(parents=True, exist_ok=True)
+        pd.DataFrame(rows, columns=["image", "caption"]).to_csv(file, index=False)
+    return file
+
+
+def crafted_rows(name: str, data: Path, work: Path, seed: int) -> pd.DataFrame:
+    rows = built(source_of(name, data, work), work / name, Recipe(seed=seed))
+    return rows[rows.kind.isin(CRAFTED_KINDS)]
 
 
 def features(text: str) -> set[str]:
@@ -72,6 +103,8 @@ def blind_accuracies(pairs: pd.DataFrame) -> dict[str, tuple[int, float, float]]
     found = {}
     for kind in dict.fromkeys([*(k for k in CRAFTED_KINDS if k in kinds), *kinds]):
         own = kinds == kind
+        if min((own & train).sum(), (own & ~train).sum()) < FEWEST_PAIRS:
+            continue
         alone = credits(rows[own & train], rows[own & ~train])
         found[kind] = len(alone), joint[own[~train]].mean(), alone.mean()
     by_kind = np.average(
@@ -80,41 +113,44 @@ def blind_accuracies(pairs: pd.DataFrame) -> dict[str, tuple[int, float, float]]
     return found | {"all": (len(joint), joint.mean(), by_kind)}
 
 
-def unbalanced(rows: pd.DataFrame) -> pd.DataFrame:
-    """The baseline: for each caption and kind, any one of the edits that are proposed."""
-    tables, draw = load_tables(), random.Random(0)
-    true = rows[rows.label]
-    records = list(map(Record, true.image, true.caption, true.split))
-    survey = Survey(choose_positives(records, {}, Recipe(), tables), tables)
-    made = []
-    for kind in DEFAULT_KINDS[1:]:
-        for site, own in itertools.groupby(kind_named(kind).find(survey), lambda each: each.site):
-            caption, _ = site.caption.edited(draw.choice(list(own)).changes)
-            made.append((site.positive.split, kind, caption, site.caption.text))
-    return pd.DataFrame(made, columns=["split", "kind", "caption", "source_caption"])
-
-
 def percent(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
 def blind(data: Path, work: Path, seed: int) -> None:
-    for name, file in CORPORA.items():
-        rows = built(data / file, work / name, Recipe(seed=seed))
+    for name in ("flickr8k", "coco", "conceptual", "long"):
+        rows = built(source_of(name, data, work), work / name, Recipe(seed=seed))
         crafted = rows[rows.kind.isin(CRAFTED_KINDS)]
-        ours, baseline = blind_accuracies(crafted), blind_accuracies(unbalanced(rows))
-        audit = capvet.audit(work / name)
-        fluency = {line.kind: line.judges["fluency"].value for line in audit.kinds}
-        fluency["all"] = fluency["overall"]
+        found = blind_accuracies(crafted)
+        sizes = crafted.kind.value_counts().to_dict() | {"all": len(crafted)}
         print(f"\n{name}: {len(crafted) / rows.label.sum():.2f} crafted negatives per positive")
         print_table(
-            ("kind", "held out", "one judge", "a judge a kind", "fluency", "unbalanced"),
-            (
-                (kind, count, *map(percent, (joint, alone, fluency[kind], baseline[kind][1])))
-                for kind, (count, joint, alone) in ours.items()
-            ),
+            ("kind", "negatives", "held out", "one judge", "a judge a kind"),
+            ((k, sizes[k], n, percent(a), percent(b)) for k, (n, a, b) in found.items()),
         )
-        print(f"single captions, by weight: {percent(audit.weighted.value)}")
+        if name == "long":
+            sources = rows.image.str.partition("-")[0]
+            each = sources[crafted.index].value_counts() / sources[rows.label].value_counts()
+            print(", ".join(f"{source}: {count:.2f}" for source, count in each.items()))
+
+
+def language(data: Path, work: Path, seed: int) -> None:
+    """GPT-2 picks the likelier caption, on held-out pairs that only distilgpt2 has balanced."""
+    judge, source = load_language_model("gpt2"), data / CORPORA["flickr8k"]
+    found = {}
+    for name, model in (("flickr8k", None), ("flickr8k-balanced", "distilgpt2")):
+        rows = built(source, work / name, Recipe(seed=seed, language_model=model))
+        crafted = rows[rows.kind.isin(CRAFTED_KINDS)]
+        held_out = crafted[crafted.split != "train"].sample(frac=1, random_state=seed)
+        pairs = held_out.groupby("kind").head(READ_OF_A_KIND)
+        right = pd.Series(margins(list(pairs.source_caption), list(pairs.caption), judge) > 0)
+        found[name] = right.groupby(pairs.kind.to_numpy()).agg(["size", "mean"])
+        print(f"\n{name}: {len(crafted) / rows.label.sum():.2f} crafted negatives per positive")
+        print_table(
+            ("kind", "pairs", "GPT-2"),
+            ((kind, size, percent(mean)) for kind, size, mean in found[name].itertuples()),
+        )
+        print(f"the kinds counted equally: {percent(found[name]['mean'].mean())}", flush=True)
 
 
 def sugarcrepe(data: Path, work: Path, seed: int) -> None:
@@ -184,12 +220,12 @@ def referit(data: Path, work: Path, seed: int) -> None:
     )
 
 
-PARTS = {"blind": blind, "sugarcrepe": sugarcrepe, "boxes": boxes, "referit": referit}
+PARTS = {"blind": blind, "language": language, "sugarcrepe": sugarcrepe, "boxes": boxes, "referit": referit}
 
 if __name__ == "__main__":
     parser = parser_for(__doc__)
     parser.add_argument("--only", choices=PARTS, help="run one part")
-    parser.add_argument("--seed", type=int, default=8, help="the settings were chosen on others")
+    parser.add_argument("--seed", type=int, default=SEED, help="the settings were chosen on another")
     parser.add_argument("--work", type=Path, help="keep the datasets here, for the next run")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

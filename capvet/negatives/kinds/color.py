@@ -12,6 +12,8 @@ from capvet.negatives.survey import Candidate, Survey
 
 #: A noun that the corpus gives this many colours can have any, and one needs no precedent.
 _ANY = 5
+#: People call one coat by any of these.
+_PALE_FUR = ("white", "yellow", "tan", "orange", "red", "gray", "grey", "silver")
 
 
 def find(survey: Survey) -> Iterator[Candidate]:
@@ -23,14 +25,20 @@ def find(survey: Survey) -> Iterator[Candidate]:
         shown, is_thorough = range_of[thing.lemma], len(site.caption.sentences) > 2
         if thing.lemma in tables.abstract or not _is_paint(thing, attribute, is_thorough):
             continue
+        if site.sentence.word(thing.last.at + 1).text == "of" and thing.lemma not in tables.concrete:
+            continue  # in "brown patches of grass" the colour is the grass's
         is_made = thing.category == "object" and thing.lemma not in tables.natural
-        is_made = is_made and site.sentence.word(thing.last.at + 1).text != "of"
         needed = [facts.IS]
         if thing.category == "worn" or (is_made and (is_thorough or shown >= _ANY)):
             needed = []
         if attribute.first is not attribute.last or thing.described("material"):
             needed.append(facts.BESIDE)  # "bright black", "a green dirt yard"
         rivals = tables.rivals("color", attribute.last.text, site.sentence, attribute.last)
+        # The sentence may give the colour to a part of the thing, or to what it is part of.
+        if thing.category != "worn":
+            rivals = [new for new in rivals if tables.key(new) not in site.caption.keys[site.index]]
+        if thing.category == "animal" and attribute.last.text in _PALE_FUR:
+            rivals = [new for new in rivals if new not in _PALE_FUR]
         yield from redescribed(site, thing, attribute.last, rivals, needed, survey)
 
 

@@ -51,6 +51,8 @@ def _is_whole(site: Site, thing: Thing, survey: Survey) -> bool:
     after = site.sentence.word(thing.last.at + 1)
     return (
         site.can_edit(thing.first, thing.last)
+        and site.sentence.word(thing.first.at - 1).text not in ("as", "like", "than")
+        and site.sentence.word(after.at + 1).text != "other"
         and after.text not in ("of", "whose", "-", "/", "'s")
         and (
             not is_bare
@@ -96,8 +98,10 @@ def _replaced(site: Site, thing: Thing, rivals: list[str], survey: Survey) -> It
 
 
 def _is_in_use(sentence: Sentence, thing: Thing) -> bool:
-    """Whether the sentence is about the thing, or someone has, wears or touches it."""
-    if thing.animate or thing.category == "worn" or thing.first.at == 0:
+    """Whether the thing does something, or someone has, wears or touches it."""
+    if thing.animate or thing.category == "worn":
+        return True
+    if thing.first.at == 0 and any(each.subject is thing for each in sentence.actions):
         return True
     links = (each for each in sentence.relations if each.preposition.text in _TOUCHING)
     return any(each.landmark is thing for each in links) or any(

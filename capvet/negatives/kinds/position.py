@@ -65,12 +65,20 @@ def _prepositions(site: Site, relation: Relation, survey: Survey) -> Iterator[Ca
         or not is_pointed_at
     ):
         return
+    # After another place, as in "on a wall by the sea", it is not clear what is placed.
+    is_chained = any(
+        other.last.at + 1 == link.at and other.landmark.category != "worn"
+        for other in site.sentence.relations
+    )
+    if is_chained and link.text not in (*DEPTH, "into", "out of", "toward", "towards", "away from"):
+        return
     unclear = DEPTH if tables.key(landmark.lemma) in tables.faced else ()
     likely = site.scene.likely_of(landmark)
     rivals = [
         new
         for new in tables.rivals("position", link.text, site.sentence, link, landmark)
         if new not in unclear
+        and not (is_chained and link.text in DEPTH and new not in DEPTH)
         and tables.key(new) not in tables.alike(link.text)
         and site.scene.admits(new, likely)
         and not site.scene.relates((new, *_SAME_PLACE.get(new, ())), landmark)

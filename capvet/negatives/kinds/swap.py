@@ -220,4 +220,4 @@ def _is_one_way(relation: Relation, site: Site, survey: Survey) -> bool:
     )
 
 
-KIND = Kind(find, Strictness(0.3, refit=0), rewords=True, new_words=False)
+KIND = Kind(find, Strictness(0.25, refit=0), rewords=True, new_words=False)
