@@ -36,7 +36,7 @@ LONG = {
     "machine/llava-1.5.jsonl": "caption",
     "machine/minigpt4.jsonl": "caption",
 }
-SEED, READ_OF_A_KIND, FEWEST_PAIRS = 1, 400, 10
+SEED, READ_OF_A_KIND, FEWEST_PAIRS = 2, 300, 10
 COLUMNS = ["image", "split", "kind", "caption", "source_caption", "edits", "weight", "label"]
 
 
@@ -47,7 +47,7 @@ def built(source: Path, out: Path, recipe: Recipe) -> pd.DataFrame:
 
 
 def source_of(name: str, data: Path, work: Path) -> Path:
-    """A corpus's file. Each caption of Conceptual Captions and each description has its own image."""
+    """A corpus's file. Where it names no images, each caption has one of its own."""
     if name in CORPORA:
         return data / CORPORA[name]
     if not (file := work / f"{name}.csv").exists():
@@ -220,12 +220,20 @@ def referit(data: Path, work: Path, seed: int) -> None:
     )
 
 
-PARTS = {"blind": blind, "language": language, "sugarcrepe": sugarcrepe, "boxes": boxes, "referit": referit}
+PARTS = {
+    "blind": blind,
+    "language": language,
+    "sugarcrepe": sugarcrepe,
+    "boxes": boxes,
+    "referit": referit,
+}
 
 if __name__ == "__main__":
     parser = parser_for(__doc__)
     parser.add_argument("--only", choices=PARTS, help="run one part")
-    parser.add_argument("--seed", type=int, default=SEED, help="the settings were chosen on another")
+    parser.add_argument(
+        "--seed", type=int, default=SEED, help="the settings were chosen on another"
+    )
     parser.add_argument("--work", type=Path, help="keep the datasets here, for the next run")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

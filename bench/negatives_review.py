@@ -50,7 +50,9 @@ def drawn(rows: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 def set_aside(rows: pd.DataFrame, images: Path) -> list[int]:
     """The numbers of the negatives that the picture bears out, or whose positive it does not."""
-    asked = [(row.image, text) for row in rows.itertuples() for text in (row.source_caption, row.caption)]
+    asked = [
+        (row.image, text) for row in rows.itertuples() for text in (row.source_caption, row.caption)
+    ]
     verdicts = judged(asked, Matching(images=images, details=True))["match_details"].to_numpy()
     is_borne_out = verdicts >= DOUBTED_BELOW
     return list(rows.index[~is_borne_out[::2] | is_borne_out[1::2]])

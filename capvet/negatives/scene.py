@@ -36,6 +36,12 @@ class Scene:
         is_likely = key in (self.likely if likely is None else likely)
         return not is_likely and not (key in needs and needs[key].isdisjoint(self.said))
 
+    def agrees_on(self, word: str) -> bool:
+        """Whether two captions use a word or its like, if the image has more than two."""
+        alike = self._tables.alike(word)
+        using = sum(any(not alike.isdisjoint(keys) for keys in c.keys) for c in self.captions)
+        return using > 1 or len(self.captions) <= 2
+
     def likely_of(self, thing: Thing) -> frozenset[str]:
         """The part of ``likely`` that may be about one thing.
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from capvet.language import inflection
 from capvet.language.structure import Action, Thing
+from capvet.language.vocabulary import number
 from capvet.negatives import facts
 from capvet.negatives.balance import Strictness
 from capvet.negatives.caption import Change
@@ -29,6 +30,12 @@ def find(survey: Survey) -> Iterator[Candidate]:
             # A vase that sits on a table also stands on it.
             if not (old in known and doer and doer.animate and verb.tag in _FORMS):
                 continue
+            if (
+                doer.plural
+                and doer.lemma == "person"
+                and not (doer.count and number(doer.count.text))
+            ):
+                continue  # of some people, a few sit and a few stand
             rivals = _rivals(site, action, doer, survey) if site.can_edit(verb, action.last) else []
             if not rivals or (later := _later_verbs(site, action, doer, survey)) is None:
                 continue

@@ -3,17 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from capvet.language.structure import Attribute, Thing
+from capvet.language.structure import Attribute, Thing, Word
 from capvet.negatives import facts
 from capvet.negatives.attributes import attributes_in, redescribed
 from capvet.negatives.balance import Strictness
 from capvet.negatives.kinds import Kind
-from capvet.negatives.survey import Candidate, Survey
+from capvet.negatives.survey import Candidate, Site, Survey
+from capvet.negatives.tables import Tables
 
 #: A noun that the corpus gives this many colours can have any, and one needs no precedent.
 _ANY = 5
 #: People call one coat by any of these.
 _PALE_FUR = ("white", "yellow", "tan", "orange", "red", "gray", "grey", "silver")
+#: A dark or a pale blue passes for these.
+_NEAR_BLUE = ("black", "gray", "grey", "silver")
+#: These tie a colour to that of something else.
+_COMPARING = ("also", "too", "matching", "same")
 
 
 def find(survey: Survey) -> Iterator[Candidate]:
@@ -22,30 +27,48 @@ def find(survey: Survey) -> Iterator[Candidate]:
     range_of = Counter(f[2] for f in survey.counts if f[0] == facts.IS and f[1] in colors)
     for site, thing, attribute in attributes_in(survey, "color"):
         # A description of several sentences means its colours literally, and gives them all.
-        shown, is_thorough = range_of[thing.lemma], len(site.caption.sentences) > 2
-        if thing.lemma in tables.abstract or not _is_paint(thing, attribute, is_thorough):
+        is_thorough = len(site.caption.sentences) > 2
+        if not (_is_paint(thing, attribute, is_thorough) and _is_its_own(site, thing, tables)):
             continue
-        if site.sentence.word(thing.last.at + 1).text == "of" and thing.lemma not in tables.concrete:
-            continue  # in "brown patches of grass" the colour is the grass's
         is_made = thing.category == "object" and thing.lemma not in tables.natural
-        needed = [facts.IS]
-        if thing.category == "worn" or (is_made and (is_thorough or shown >= _ANY)):
-            needed = []
+        can_be_any = is_made and (is_thorough or range_of[thing.lemma] >= _ANY)
+        needed = [] if can_be_any or thing.category == "worn" else [facts.IS]
         if attribute.first is not attribute.last or thing.described("material"):
             needed.append(facts.BESIDE)  # "bright black", "a green dirt yard"
-        rivals = tables.rivals("color", attribute.last.text, site.sentence, attribute.last)
-        # The sentence may give the colour to a part of the thing, or to what it is part of.
-        if thing.category != "worn":
-            rivals = [new for new in rivals if tables.key(new) not in site.caption.keys[site.index]]
-        if thing.category == "animal" and attribute.last.text in _PALE_FUR:
-            rivals = [new for new in rivals if new not in _PALE_FUR]
+        rivals = _clearly_other(site, thing, attribute.last, tables)
         yield from redescribed(site, thing, attribute.last, rivals, needed, survey)
+
+
+def _clearly_other(site: Site, thing: Thing, word: Word, tables: Tables) -> list[str]:
+    near = _NEAR_BLUE if word.text == "blue" else ("blue",) if word.text in _NEAR_BLUE else ()
+    fur = _PALE_FUR if thing.category == "animal" and word.text in _PALE_FUR else ()
+    # The sentence may give a colour to a part of the thing, or to what it is part of.
+    nearby = () if thing.category == "worn" else site.caption.keys[site.index]
+    return [
+        new
+        for new in tables.rivals("color", word.text, site.sentence, word)
+        if new not in near and new not in fur and tables.key(new) not in nearby
+    ]
+
+
+def _is_its_own(site: Site, thing: Thing, tables: Tables) -> bool:
+    """Whether the thing has a colour that the rest of the caption does not tell."""
+    sentence = site.sentence
+    is_of_another = sentence.word(thing.last.at + 1).text == "of"  # brown patches of grass
+    return not (
+        thing.lemma in tables.abstract
+        or (is_of_another and thing.lemma not in tables.concrete)
+        or (thing.lemma in tables.natural and len(site.caption.sentences) > 1)
+        or any(word.text in _COMPARING for word in sentence.words)
+    )
 
 
 def _is_paint(thing: Thing, attribute: Attribute, is_thorough: bool) -> bool:
     """Whether another colour would be false, and would be of a surface and not of a person."""
     if attribute.link != "in" and (thing.category == "person" or thing.lemma == "skin"):
         return False
+    if attribute.link and attribute.first is not attribute.last:
+        return False  # "in hot pink"
     if thing.category == "unseen" and thing.lemma not in ("background", "backdrop", "frame", "top"):
         return False
     # A thing of two colours often has one more that a short caption leaves unsaid. Fur has few.

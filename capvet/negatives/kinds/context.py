@@ -11,7 +11,7 @@ from capvet.negatives.kinds import Kind
 from capvet.negatives.mentions import echoes, is_implied
 from capvet.negatives.survey import Candidate, Site, Survey
 
-_NEEDED = (facts.AT, facts.GOES, facts.IS, facts.PART, facts.FORM, facts.WITH)
+_NEEDED = (facts.AT, facts.GOES, facts.IS, facts.PART, facts.FORM, facts.WITH, facts.WHERE)
 _PLAIN_PREPOSITIONS = ("in", "on", "at")
 
 
@@ -30,7 +30,7 @@ def find(survey: Survey) -> Iterator[Candidate]:
 
 
 def _weather(survey: Survey) -> Iterator[Candidate]:
-    """ "A sunny day", "a cloudy sky"."""
+    """As in "a sunny day" and "a cloudy sky"."""
     tables = survey.tables
     for site, thing, attribute in attributes_in(survey, "context"):
         word = attribute.last
@@ -41,7 +41,7 @@ def _weather(survey: Survey) -> Iterator[Candidate]:
 
 
 def _set_phrases(site: Site, first: Word, last: Word, survey: Survey) -> Iterator[Candidate]:
-    """ "At night", "indoors"."""
+    """Such as "at night" and "indoors"."""
     old = site.caption.between(first, last)
     is_told = is_implied(site, old, survey.tables) or _is_told_again(site, last, survey)
     if site.can_edit(first, last) and not is_told:

@@ -14,18 +14,8 @@ from capvet.negatives.substitutes import learn_substitutes
 from capvet.negatives.survey import Candidate, Site, Survey
 
 _NEEDED = (facts.IS, facts.PART, facts.DOES, facts.UNDERGOES, facts.TAKES, facts.AT, facts.GOES)
-_TOUCHING = (
-    "on",
-    "in",
-    "on top of",
-    "into",
-    "onto",
-    "off",
-    "over",
-    "against",
-    "out of",
-    "up",
-    "down",
+_TOUCHING = frozenset(
+    ["on", "in", "on top of", "into", "onto", "off", "over", "against", "out of", "up", "down"]
 )
 _OF_A_SEX = {"male_nouns": pronouns.MALE, "female_nouns": pronouns.FEMALE}
 
@@ -74,9 +64,9 @@ def _replaced(site: Site, thing: Thing, rivals: list[str], survey: Survey) -> It
     if not _is_in_use(site.sentence, thing):
         # "Trees in the background" is true of many a picture whose captions pass them over.
         rivals = [] if old in tables.unnoticed else [n for n in rivals if n not in tables.unnoticed]
-    is_borne = thing.category == "worn" or _is_on_someone(site.sentence, thing)
-    needed = (*_NEEDED, facts.WITH) if is_borne else _NEEDED
-    rivals = site.precedents.fitting(site.ties, thing.head, rivals, needed)
+    if _sex_of(old) and not site.scene.agrees_on(old):
+        return  # the picture may not show it
+    rivals = site.precedents.fitting(site.ties, thing.head, rivals, _needed(site.sentence, thing))
     if not rivals or (later := later_names(site, thing, tables)) is None:
         return
     if thing.category != "worn" and is_implied(site, old, tables, elsewhere=True):
@@ -95,6 +85,19 @@ def _replaced(site: Site, thing: Thing, rivals: list[str], survey: Survey) -> It
         if None not in parts:
             changes = [change for part in parts for change in part or ()]
             yield Candidate(site, old, new, changes, {thing.head: new})
+
+
+def _needed(sentence: Sentence, thing: Thing) -> list[str]:
+    """The roles in which the corpus must have the new noun."""
+    needed, after = [*_NEEDED], sentence.word(thing.last.at + 1).text
+    has_parts = after == "with" and thing.category == "animal"
+    if has_parts or thing.category == "worn" or _is_on_someone(sentence, thing):
+        needed.append(facts.WITH)
+    if after == "and" and thing.category == "animal":
+        needed.append(facts.AND)  # horse and rider
+    if thing.count is not None and thing.count.text.endswith(" of"):
+        needed.append(facts.COUNT)  # a herd of
+    return needed
 
 
 def _is_in_use(sentence: Sentence, thing: Thing) -> bool:
@@ -120,7 +123,7 @@ def _is_on_someone(sentence: Sentence, thing: Thing) -> bool:
 def _pronouns(
     site: Site, mentions: Sequence[Mention], new: str, survey: Survey
 ) -> list[Change] | None:
-    """ "His" becomes "her" when a man becomes a woman. None if it is not clear whose it is."""
+    """When a man becomes a woman, "his" becomes "her". None if it is not clear whose it is."""
     things = [mention.thing for mention in mentions if mention.thing]
     thing = things[0]
     used = [
@@ -152,4 +155,4 @@ def _sex_of(noun: str) -> tuple[str, ...] | None:
     return next((forms for name, forms in _OF_A_SEX.items() if noun in listed(name)), None)
 
 
-KIND = Kind(find, Strictness(0.42))
+KIND = Kind(find, Strictness(0.36))

@@ -19,6 +19,10 @@ _SAME_PLACE = {
 }
 #: Whatever can be on one side can be on the other, so these need no precedent.
 _SIDES = frozenset(["left", "right"])
+#: With one of these, a sentence says in other words how near a thing is.
+_TELL_DEPTH = frozenset(
+    ["main", "prominent", "prominently", "further", "distant", "other", "others"]
+)
 #: The nouns that a side of the picture is said with: "the top left corner".
 _PARTS = frozenset(["side", "corner", "edge", "half", "part", "portion", "end", "section"])
 
@@ -35,10 +39,7 @@ def find(survey: Survey) -> Iterator[Candidate]:
             if relation.landmark.category == "unseen":
                 for word in _parts_of_the_picture(site, relation.landmark):
                     yield from _opposites(site, word, word, _placed(site, relation), survey)
-            if (
-                " " in (whole := site.caption.between(relation.first, relation.last))
-                and whole in known
-            ):
+            if site.caption.between(relation.first, relation.last) in known:
                 yield from _opposites(site, relation.first, relation.last, relation.subject, survey)
         for action in site.sentence.actions:
             after = site.sentence.word(action.last.at + 1)
@@ -130,6 +131,9 @@ def _opposites(
             for word in caption.sentences[index].words
         )
         likely = site.scene.likely_of(thing) if thing else site.scene.likely
+        if new.endswith("ground"):  # near and far are told by much else
+            is_one_of_several = any(word.text in _TELL_DEPTH for word in site.sentence.words)
+            likely = frozenset([tables.key(new)]) if is_one_of_several else site.scene.likely
         if uses <= len(went) and all(site.scene.admits(word, likely) for word in came):
             changes = replacement(site.sentence, first, new) if first is last else None
             yield Candidate(site, old, new, changes or [Change(first, last, new)], {})

@@ -113,11 +113,8 @@ def _kind_of(thing: Thing, attribute: Attribute, survey: Survey) -> str | None:
         return None
     if word in groups["color"]:
         is_skin = attribute.link != "in" and (thing.category == "person" or thing.lemma == "skin")
-        return (
-            None
-            if is_skin or (len(thing.described("color")) > 1 and not thing.animate)
-            else "color"
-        )
+        is_one_of_several = len(thing.described("color")) > 1 and not thing.animate
+        return None if is_skin or is_one_of_several else "color"
     if word in groups["count"]:
         return "count" if (number(word) or 0) > 1 else None
     return next((kind for kind in ("material", "swap") if word in groups[kind]), None)
@@ -220,4 +217,4 @@ def _is_one_way(relation: Relation, site: Site, survey: Survey) -> bool:
     )
 
 
-KIND = Kind(find, Strictness(0.25, refit=0), rewords=True, new_words=False)
+KIND = Kind(find, Strictness(0.2, refit=0), rewords=True, new_words=False)

@@ -52,7 +52,10 @@ def test_balancing_thins_only_what_is_held_out_and_the_audit_warns(cli, tmp_path
     sizes = {name: rows.size() for name, rows in built.items()}
     assert sizes["even"]["train"] == sizes["plain"]["train"]
     assert 0 < sizes["even"].sum() < sizes["plain"].sum()
-    assert "distilgpt2" in manifest_of(tmp_path / "even")["settings"]["recipe"]["language_model"]["name"]
+    assert (
+        "distilgpt2"
+        in manifest_of(tmp_path / "even")["settings"]["recipe"]["language_model"]["name"]
+    )
     [line] = capvet.audit(tmp_path / "even", language_model="distilgpt2").kinds
     assert line.judges["language_model"].value == pytest.approx(0.5, abs=0.05)
     assert "balanced against this language model" in caplog.text
@@ -60,5 +63,5 @@ def test_balancing_thins_only_what_is_held_out_and_the_audit_warns(cli, tmp_path
 
 def test_a_model_of_another_family_is_refused(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert"}')
-    with pytest.raises(InputError, match="of type bert. Give a GPT-2 model"):
+    with pytest.raises(InputError, match=r"of type bert\. Give a GPT-2 model"):
         load_language_model(tmp_path)

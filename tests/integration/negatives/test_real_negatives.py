@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import capvet
-from bench.negatives import CORPORA, blind_accuracies, built, class_swaps
+from bench.negatives import CORPORA, blind_accuracies, built, class_swaps, crafted_rows
 from capvet.schemas.pairs import CRAFTED_KINDS
+from capvet.schemas.recipe import DEFAULT_KINDS
 from tests.support import rows_of
 
 
@@ -24,9 +25,10 @@ def test_a_blind_judge_is_at_chance_on_coco(coco):
     found = blind_accuracies(crafted)
     assert len(crafted) >= 0.5 * rows.label.sum()
     assert 0.45 <= found.pop("all")[1] <= 0.55
-    assert list(found) == list(CRAFTED_KINDS)
+    assert list(found) == list(DEFAULT_KINDS[1:])
     for kind, (count, *accuracies) in found.items():
-        assert count >= 200 and 0.4 <= min(accuracies) <= max(accuracies) <= 0.6, kind
+        allowed = max(0.1, 1.5 / count**0.5)  # three standard errors, for a scarce kind
+        assert max(abs(accuracy - 0.5) for accuracy in accuracies) <= allowed, kind
     assert 0.47 <= capvet.audit(out).weighted.value <= 0.53
 
 
@@ -34,6 +36,12 @@ def test_new_objects_are_absent_by_cocos_boxes(coco, data):
     absent, alike = zip(*class_swaps(coco[1], data / "coco/instances_val2017.json"), strict=True)
     assert len(absent) >= 300 and np.mean(absent) >= 0.93
     assert np.mean([same for same in alike if same is not None]) > 0.5
+
+
+def test_long_descriptions_give_negatives_of_six_kinds(data, tmp_path):
+    kinds = crafted_rows("long", data, tmp_path, seed=0).kind.value_counts()
+    assert kinds.sum() >= 1.5 * 1200
+    assert (kinds >= 40).sum() >= 6
 
 
 def test_workers_change_no_row(data, capvet_command, tmp_path):

@@ -169,6 +169,8 @@ def test_the_rest_of_the_caption_goes_along(kind, caption, negative):
         ("object", "A cat naps. The kitten is fat."),
         ("color", "A sale on black friday."),
         ("color", "A red hour."),
+        ("color", "The toilet is white. The sink is also white."),
+        ("action", "Some people sitting by a well."),
         ("color", "The jug is not red."),
         ("color", "There is possibly a red jug."),
         ("color", "Is that a red jug?"),
