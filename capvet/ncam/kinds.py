@@ -23,6 +23,7 @@ _CHART = match(
 _MAP = match(f"{_LEAD} [ map|maps ]", unless=["heat|mind|concept|site|road [ map|maps ]"])
 _FIGURE = match(
     "@figure_words",
+    "@science_words&LOWER",
     "this|the figure|illustration|plot @showing|consists|compares",
     "this figure|illustration|plot is|has",
     "this|the table shows|compares|lists|summarizes|summarises",

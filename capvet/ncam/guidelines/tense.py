@@ -70,7 +70,7 @@ RULES = (
     ),
     Rule(
         "tense.perfect",
-        0.7,
+        0.8,
         reason="What has already happened is not in the picture.",
         hint="Describe the result that can be seen.",
         bad="A cyclist has just crossed the line.",
@@ -80,7 +80,6 @@ RULES = (
             "has|have|'ve been (VBG|VBN)&!@states",
         ),
         spares=Trait.CHART | Trait.MAP,
-        eases=Trait.FIGURE,
         by_degree=True,
     ),
     Rule(

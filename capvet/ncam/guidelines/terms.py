@@ -36,7 +36,7 @@ _CODE = match(
     "@code_words&!TITLE no|number? .|:|#? NUMBER&!YEAR&!LOWER",
     "UPPER&!KNOWN - NUMBER&GLUED&!YEAR",
     "UPPER&!KNOWN NUMBER&!YEAR&!LOWER",
-    unless=["_ _? _? EXTENSION", "covid - NUMBER"],
+    unless=["_ _? _? EXTENSION", "covid - NUMBER", "figure|fig|table .? [ CODE ]"],
 )
 
 
@@ -154,5 +154,5 @@ GUIDELINE = Guideline(
         spares=Trait.FIGURE | Trait.ARTWORK,
     ),
     locate=_rarest,
-    report_from=0.58,
+    report_from=0.65,
 )

@@ -85,7 +85,10 @@ def suspect(text: Text, faults: Ints, weights: Weights) -> Findings:
     # With more words, even a title or a remark tells the listener something.
     credit = 0.25 * text.word_count / (text.word_count + 8)
     later = text.content[~text.has(Trait.OPENING, text.content)]
-    redeemed = np.interp(text.count(later[text.has(Trait.VISUAL, later)]), _REDEEMING, (0, 1))
+    # After a heading, any prose will do.
+    is_prose = text.has(Trait.TITLE, text.opens + 1)[text.row[later]] & text.has(Trait.LOWER, later)
+    redeeming = text.count(later[is_prose | text.has(Trait.VISUAL, later)])
+    redeemed = np.interp(redeeming, _REDEEMING, (0, 1))
     is_asked = (text.word_count > 0) & (redeemed < 1) & ~_is_plain(text)
     parts = []
     for (index, guideline, rule), chance in zip(TAUGHT, chances, strict=True):
