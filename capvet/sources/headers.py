@@ -53,40 +53,48 @@ def named_header(rows: Rows, reading: Reading) -> int | None:
     """
     best, score = None, (False, 0, 0)
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS] if reading.header is not False else ()):
-        cells = _filled(row)
-        if len(cells) > 1 and (
-            any(map(is_image, cells)) or (best is not None and row == rows[best])
-        ):
+        cells, below = _filled(row), rows[index + 1 :]
+        repeats = best is not None and row == rows[best]
+        if len(cells) > 1 and (repeats or any(map(is_image, cells))):
             break  # the data has begun
-        roles, above, below = roles_named(cells, reading), rows[:index], rows[index + 1 :]
+        roles = roles_named(cells, reading)
         if len(row) < 2 or not (len(roles) > 1 or "caption" in roles):
             continue
         fits = sum(len(other) >= len(row) for other in below) >= 0.6 * len(below)
         columns = dict(zip(row, columns_of(below, len(row)), strict=True))
         keys = [*candidates("image", row), *candidates("id", row)]
         keyed = any(mostly(is_key, columns[name]) for name in keys)
-        plain = any(map(is_unmistakable, cells))
         if index == 0:
             spaced = [cell for cell in row if cell.startswith(" ")]
-            known = len(roles) > 1 or (fits and all(map(_is_heading, spaced)))
-            if spaced and below and not (plain or len(roles) == len(cells)):  # prose with commas?
-                captions = [
-                    columns[name] for name in row if "caption" in roles_named([name], reading)
-                ]
-                known &= any(mostly(is_key, each) for each in columns.values()) or any(
-                    mean_words(each) > 2 for each in captions
-                )
+            named = len(roles) > 1 or (fits and all(map(_is_heading, spaced)))
+            known = named and not (spaced and below and _is_prose(columns, reading))
         else:
-            titled = all(len(_filled(each)) < len(cells) for each in above)
-            if best is None:
-                titled |= plain or not any(_is_sentence(cell) for each in above for cell in each)
-            else:
-                titled |= plain and not all(_is_heading(cell, words=3) for cell in rows[best])
-            known = len(roles) > 1 or (bool(below) and all(map(_is_heading, cells)))
-            known &= fits and (titled or keyed)
+            named = len(roles) > 1 or (bool(below) and all(map(_is_heading, cells)))
+            known = named and fits and (keyed or _are_titles(rows[:index], cells, best))
         if known and (own := (keyed, len(roles), len(cells))) > score:
             best, score = index, own
     return best
+
+
+def _is_prose(columns: dict[str, list[str]], reading: Reading) -> bool:
+    """Whether a first line such as "Logo, text, image" is a caption with commas after all."""
+    roles = {name: roles_named([name], reading) for name in columns}
+    if all(roles.values()) or any(map(is_unmistakable, columns)):
+        return False
+    return not any(
+        mostly(is_key, cells) or ("caption" in roles[name] and mean_words(cells) > 2)
+        for name, cells in columns.items()
+    )
+
+
+def _are_titles(rows: Rows, header: Sequence[str], rival: int | None) -> bool:
+    """Whether the rows above a header can be titles. ``rival`` reads like a header too."""
+    if all(len(_filled(row)) < len(header) for row in rows):
+        return True
+    is_sure = any(map(is_unmistakable, header))
+    if rival is None:
+        return is_sure or not any(_is_sentence(cell) for row in rows for cell in row)
+    return is_sure and not all(_is_heading(cell, words=3) for cell in rows[rival])
 
 
 def _filled(row: Sequence[str]) -> list[str]:
@@ -131,7 +139,7 @@ def _unknown_header(rows: Rows) -> int | None:
     """A header is unlike the rows below it."""
     width = usual_width(rows)
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        cells = [cell.strip() for cell in row if cell.strip()]
+        cells = _filled(row)
         if len(row) != width or len(cells) <= width / 2 < width - 1:
             continue
         keys = [mostly(is_key, column) for column in columns_of(rows[index + 1 :], width)]

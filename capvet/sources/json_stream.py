@@ -7,7 +7,7 @@ import contextlib
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -75,18 +75,18 @@ class Document:
         """The records in the top array, or in the one under a key of the top object."""
         prefix = "item" if key is None else f"{key}.item"
         values = self._ijson.items(_Feed(self.file), prefix, use_float=True)
-        return self._entries(shape, values, lambda: self._item_texts(key))
+        return self._entries(shape, values, self._item_texts(key))
 
     def members(self, shape: json_values.Shape) -> Iterator[Entry | Reject]:
         """The records in the top object. ``shape`` is given objects of one key each."""
         pairs = self._ijson.kvitems(_Feed(self.file), "", use_float=True)
-        texts = lambda: (f"{{{text}}}" if text else "" for text in self._item_texts(None))  # noqa: E731
+        texts = (f"{{{text}}}" if text else "" for text in self._item_texts(None))
         return self._entries(shape, ({key: value} for key, value in pairs), texts)
 
     def objects(self) -> Iterator[Entry | Reject]:
         """The top object as a record, and any that follow it."""
         values = self._ijson.items(_Feed(self.file), "", use_float=True, multiple_values=True)
-        return self._entries(json_values.plain, values, self._object_texts)
+        return self._entries(json_values.plain, values, self._object_texts())
 
     def outline(self) -> Outline:
         outline = Outline()
@@ -131,17 +131,20 @@ class Document:
             outline.followed = len(list(itertools.islice(self._object_texts(), 2))) == 2
 
     def _entries(
-        self, shape: json_values.Shape, values: Iterator[Any], texts: Callable[[], Iterator[str]]
+        self, shape: json_values.Shape, values: Iterator[Any], texts: Iterator[str]
     ) -> Iterator[Entry | Reject]:
+        """From ``values`` while ijson gives them, and then from the rest of ``texts``."""
         done = 0
         with contextlib.suppress(*self._refusals):
             for value in values:
                 text = msgspec.json.encode(value).decode()
-                yield from _shaped(done := done + 1, text, shape, value)
+                done += 1
+                yield from _shaped(done, text, shape, value)
             return
         try:
-            for done, text in itertools.islice(enumerate(texts(), 1), done, None):  # noqa: B020
-                if text := text.strip():
+            for text in itertools.islice(texts, done, None):
+                done += 1
+                if text:
                     yield from _shaped(done, text, shape)
         except CutShortError as error:
             if len(error.rest) >= MAX_RAW:

@@ -1,14 +1,16 @@
 """The records of delimited text: by the ``csv`` module, and by ``repairs`` where it refuses."""
 
+import contextlib
 import csv
+import itertools
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from capvet.sources import repairs
-from capvet.sources.file import bare
+from capvet.sources.file import bare, fault_of
 from capvet.sources.names import is_image
 from capvet.sources.records import MAX_RECORD_BYTES, CutShortError
 
@@ -21,13 +23,15 @@ _NEEDS_QUOTES = re.compile('[",|\t\r\n]')
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
 
-class _Feed:
+class Feed:
     """Lines for the parser. Those of the record in hand are kept, and can be put back."""
 
-    def __init__(self, lines: Iterator[str]) -> None:
+    def __init__(self, lines: Iterator[str], first: int) -> None:
+        #: The number of the first line in hand.
+        self.line = first
         self.taken: list[str] = []
         self.cut: CutShortError | None = None
-        self._lines, self._returned = lines, deque[str]()
+        self._lines, self._returned = itertools.islice(lines, first - 1, None), deque[str]()
 
     def __iter__(self) -> Iterator[str]:
         taken, returned, size = self.taken, self._returned, 0
@@ -41,6 +45,16 @@ class _Feed:
                 yield line
         except CutShortError as error:
             self.cut = error
+
+    def take(self, count: int) -> list[str]:
+        deque(itertools.islice(self, count), 0)
+        return self.taken
+
+    def finish(self) -> int:
+        """Let go of the lines in hand, and give the number of their first."""
+        first, self.line = self.line, self.line + len(self.taken)
+        self.taken.clear()
+        return first
 
     def keep(self, count: int) -> None:
         self._returned.extendleft(reversed(self.taken[count:]))
@@ -65,10 +79,9 @@ class Dialect:
         return self.delimiter not in "\t|"
 
     def records(
-        self, lines: Iterator[str], line: int, width: int | None = None
+        self, feed: Feed, width: int | None = None
     ) -> Iterator[tuple[int, list[str] | None, str]]:
         """Each record's line, its cells and its text. The cells are None if a quote stays open."""
-        feed = _Feed(lines)
         taken, parser = feed.taken, self._parser(feed)
         while True:
             try:
@@ -83,16 +96,23 @@ class Dialect:
                 text, parser = "".join(taken), self._parser(feed)
             if self.quotes == "needed" and cells and '"' in text:
                 cells = self._requoted(cells, text)
-            yield line, cells, text
-            line += len(taken)
-            taken.clear()
-        if feed.cut:
-            raise feed.cut
+            yield feed.finish(), cells, text
 
-    def _parser(self, feed: _Feed) -> Iterator[list[str]]:
+    def plain_rows(self, lines: list[str]) -> list[list[str]] | None:
+        """What ``records`` would give, several times quicker, if each line is a sound record."""
+        text = "".join(lines)
+        if fault_of(text) or "\ufeff" in text or (self.quotes == "needed" and '"' in text):
+            return None
+        with contextlib.suppress(csv.Error):
+            rows = list(self._parser(lines))
+            spaced = ' "' in text and re.search('\0 +"', "\0".join(itertools.chain([""], *rows)))
+            return rows if len(rows) == len(lines) and not spaced else None
+        return None
+
+    def _parser(self, lines: Iterable[str]) -> Iterator[list[str]]:
         quoting = csv.QUOTE_NONE if self.quotes == "none" else csv.QUOTE_MINIMAL
         options = {"delimiter": self.delimiter, "skipinitialspace": self.padded}
-        return csv.reader(feed, quoting=quoting, strict=True, **options)  # type: ignore[arg-type]
+        return csv.reader(lines, quoting=quoting, strict=True, **options)  # type: ignore[arg-type]
 
     def _is_sound(self, cells: list[str], lines: list[str], width: int | None) -> bool:
         """The ``csv`` module lets pass a space before a quote, and any number of cells."""
@@ -112,7 +132,7 @@ class Dialect:
         columns = zip(*rows, strict=False) if len(set(map(len, rows))) == 1 < len(rows[0]) else ()
         return any(all(is_image(cell.strip()) for cell in column) for column in columns)
 
-    def _repaired(self, feed: _Feed, width: int | None) -> list[str] | None:
+    def _repaired(self, feed: Feed, width: int | None) -> list[str] | None:
         """The first line alone, unless the next with a quote to spare completes it."""
         feed.keep(1)
         first = bare(feed.taken[0])

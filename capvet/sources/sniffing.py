@@ -1,14 +1,13 @@
 """Telling from its first records whether text is a table, and in which dialect."""
 
 import dataclasses
-import itertools
 import re
 from dataclasses import dataclass
 
 from capvet.sources.file import HEAD_ROWS, HEAD_SIZE, File, bare
 from capvet.sources.headers import columns_of, mean_words, mostly, usual_width
 from capvet.sources.names import is_image, is_key
-from capvet.sources.quoting import NO_DELIMITER, Dialect, is_quoted
+from capvet.sources.quoting import NO_DELIMITER, Dialect, Feed, is_quoted
 
 
 @dataclass(frozen=True)
@@ -23,9 +22,7 @@ class Trial:
     @classmethod
     def of(cls, file: File, dialect: Dialect, first: int) -> "Trial":
         trial, size = cls(dialect, [], [], []), 0
-        for line, cells, text in dialect.records(
-            itertools.islice(file.peek(), first - 1, None), first
-        ):
+        for line, cells, text in dialect.records(Feed(file.peek(), first)):
             cells = bare(text).split(dialect.delimiter) if cells is None else cells
             if "".join(cells).strip():
                 trial.lines.append(line)

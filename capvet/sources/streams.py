@@ -161,7 +161,7 @@ def _without_damage(chunk: bytes, where: object) -> bytes:
             f"{where} is neither UTF-8 nor Windows-1252. "
             "Name its encoding with `encoding=`, such as cp1251, shift_jis or gbk."
         )
-    return b"\n".join([*max(sound, western, key=len), b""])
+    return b"\n".join([*max(sound, western, key=len)[:200], b""])
 
 
 def read_text(location: Location, encoding: str | None = None) -> str:

@@ -13,12 +13,13 @@ from capvet.sources.apostrophes import PROSE_COLUMNS, unguarded
 from capvet.sources.file import File, Reader, bare, fault_of
 from capvet.sources.headers import columns_of, mean_words, mostly
 from capvet.sources.names import column_names, is_key
-from capvet.sources.quoting import NO_DELIMITER, Dialect
+from capvet.sources.quoting import NO_DELIMITER, Dialect, Feed
 from capvet.sources.readers.lines import FLICKR_TOKENS, REFERIT_GAMES
 from capvet.sources.records import Entry, Records, Reject, Source, batched, text_fields
 from capvet.sources.sniffing import Trial
 
 _SEP_LINE = re.compile(r'"?sep=([^\r\n])"?\1*', re.IGNORECASE)
+_BLOCK_LINES, _BLANK = 256, " \t\x1a"
 _EXPORTED = re.compile(r"row_id|item_id|caption_hash|ncam_\w+")
 
 
@@ -120,38 +121,49 @@ class _Table:
             yield records._replace(columns=columns)
 
     def _entries(self) -> Iterator[Entry | Reject]:
-        width, header, dialect = len(self.names), self.header, self.dialect
-        lines = itertools.islice(self.file.lines(), self.first - 1, None)
-        records, suspect = dialect.records(lines, self.first, width), False
-        for line, cells, text in itertools.islice(records, bool(header), None):
-            if fault := fault_of(text) or (cells is None and "a quote is never closed"):
-                yield Reject.of(line, fault, bare(text))
+        feed, width = Feed(self.file.lines(), self.first), len(self.names)
+        if self.header:
+            next(self.dialect.records(feed, width))
+        while count := len(lines := feed.take(_BLOCK_LINES)):
+            rows = self.dialect.plain_rows(lines) if width > 1 else None
+            if rows and set(map(len, rows)) == {width} and self._are_data(rows):
+                yield from zip(itertools.count(feed.line), rows, map(len, lines))
+                feed.finish()
                 continue
-            assert cells is not None
-            # In one column, "" is an empty caption.
-            if not ("".join(cells) if width > 1 else bare(text)).strip(" \t\x1a"):
-                continue
-            if len(cells) != width:
-                cells = self.columns.fitted(cells, dialect.delimiter)
-            if text.startswith("```") and bare(text) == "```":
-                continue
-            if len(cells) != width:
-                reason = f"{len(cells)} field{'s' * (len(cells) > 1)} where {width} are expected"
-                yield Reject.of(line, reason, bare(text))
-            elif cells == header and width > 1:
-                yield Reject.of(line, "repeats the header", bare(text))
-            else:
-                if text.count("\n") > 1 and not suspect:
-                    suspect = self._warn_of_rows_in_a_cell(line, text)
-                yield line, cells, len(text)
+            feed.keep(0)
+            for record in itertools.islice(self.dialect.records(feed, width), count):
+                if entry := self._entry(*record):
+                    yield entry
+        if feed.cut:
+            raise feed.cut
 
-    def _warn_of_rows_in_a_cell(self, line: int, text: str) -> bool:
-        if found := self.dialect.look_like_rows(text.splitlines()):
+    def _are_data(self, rows: list[list[str]]) -> bool:
+        return self.header not in rows and all("".join(row).strip(_BLANK) for row in rows)
+
+    def _entry(self, line: int, cells: list[str] | None, text: str) -> Entry | Reject | None:
+        width, text = len(self.names), bare(text)
+        if (fault := fault_of(text)) or cells is None:
+            return Reject.of(line, fault or "a quote is never closed", text)
+        # In one column, "" is an empty caption.
+        if text == "```" or not ("".join(cells) if width > 1 else text).strip(_BLANK):
+            return None
+        if len(cells) != width:
+            cells = self.columns.fitted(cells, self.dialect.delimiter)
+        if len(cells) != width:
+            reason = f"{len(cells)} field{'s' * (len(cells) > 1)} where {width} are expected"
+            return Reject.of(line, reason, text)
+        if cells == self.header and width > 1:
+            return Reject.of(line, "repeats the header", text)
+        if (
+            "\n" in text
+            and len(self.file.notes) < 10
+            and self.dialect.look_like_rows(text.split("\n"))
+        ):
             self.file.note(
                 f"the quoted cell on line {line} holds lines that look like rows. "
                 "If they are, remove its opening quote."
             )
-        return found
+        return line, cells, len(text)
 
 
 READER = Reader(("csv", "tsv"), _find, _open)

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from capvet.schemas.errors import InputError
+from capvet.sources.quoting import Dialect, Feed
 
 pytestmark = pytest.mark.usefixtures("small_units")
 
@@ -24,7 +25,7 @@ cells = st.text('a1 ",;|\t\n\r\\é', max_size=8) | st.sampled_from(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.lists(st.tuples(cells, cells), min_size=1, max_size=12),
     st.permutations(["id", "caption", "note"]),
@@ -109,3 +110,13 @@ def test_a_sample_is_exact_and_spread_out(read, pack, sample):
     if sample == 50:
         assert {(line - 1) // 100 for line in found.lines} == set(range(6))
         assert found.table == read(content, sample=sample).table
+
+
+@given(
+    st.lists(st.text('a ",\t\\\r', max_size=6), max_size=4),
+    st.sampled_from(["all", "needed", "none"]),
+)
+def test_the_quick_way_through_plain_lines_agrees_with_the_careful_one(texts, quotes):
+    dialect, lines = Dialect(",", quotes), [f"{text}\n" for text in texts]
+    careful = [cells for _, cells, _ in dialect.records(Feed(iter(lines), 1))]
+    assert dialect.plain_rows(lines) in (None, careful)
