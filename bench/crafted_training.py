@@ -24,7 +24,6 @@ from capvet.schemas.recipe import DEFAULT_KINDS
 RUNS = {
     "random": (capvet.ValidatorTraining(epochs=8), "random"),
     "crafted": (capvet.ValidatorTraining(epochs=8), "crafted"),
-    "paper": (capvet.ValidatorTraining(arch="paper", epochs=3), "crafted"),
     "ibowimg": (capvet.ValidatorTraining(arch="ibowimg", epochs=8), "crafted"),
 }
 

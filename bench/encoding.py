@@ -1,91 +1,120 @@
-"""Where a matching job's time and memory go: ``python -m bench.encoding [--images N]``.
+"""The speed of matching, beside plain PyTorch: ``python -m bench.encoding [--torch PYTHON]``.
 
-It scores COCO's captions of N images, with an empty cache and then again. A job on one image
-measures the start-up: the imports, and loading and compiling the towers.
+Figures are CPU-seconds over all of a command's processes, with the models downloaded and converted
+and nothing else in the cache. A job on one image stands for the start-up.
 """
 
-import argparse
+import json
 import os
-import re
+import resource
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bench.coco import Coco
-from bench.jobs import measure
+from bench.corpora import parser_for
 from capvet.cli.terminal import print_table
-from capvet.models.cache import EmbeddingCache
-from capvet.models.engine.checkpoint import Checkpoint
-from capvet.models.siglip.config import DEFAULT_MODEL, SIGLIP
-from capvet.models.siglip.encoder import Encoder
+from capvet.language.claims import statements
+from capvet.models.blip import config as blip
+from capvet.models.blip.answerer import load_blip
+from capvet.models.cache import cache_folder
+from capvet.models.details.evidence import questions
+from capvet.models.siglip import config as siglip
 
-_ENCODED = re.compile(r"Encoded (\d+) images and (\d+) texts .* in ([\d.]+) s")
-
-
-class Run(NamedTuple):
-    seconds: float
-    megabytes: float
-    images: float
-    texts: float
-    seconds_encoding: float
+Work = Mapping[str, Sequence[str]]
 
 
-def run(coco: Coco, images: Sequence[str], out: Path, cache: Path, encoders: int = 1) -> Run:
-    corpus, messages = coco.write_corpus(images, out.with_suffix(".jsonl")), out.with_suffix(".log")
-    flags = ["--images", coco.folder, "--out", out, "--encoders", encoders]
-    os.environ["CAPVET_CACHE"] = str(cache)
-    with messages.open("w") as stderr:
-        cost = measure("score", corpus, *flags, stderr=stderr)
-    said = _ENCODED.search(messages.read_text())
-    return Run(*cost, *map(float, said.groups() if said else (0, 0, 0)))
+class Row(NamedTuple):
+    what: str
+    capvet: float
+    baseline: str
+    pytorch: float
+
+
+def command_seconds(*args: object) -> float:
+    """Run a capvet command on an empty cache of embeddings."""
+    (cache_folder() / "embeddings.sqlite").unlink(missing_ok=True)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run([sys.executable, "-m", "capvet", *map(str, args)], capture_output=True)
+    if done.returncode > 1:  # `check` exits with 1 for a caption with a fault
+        raise SystemExit(done.stderr.decode())
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def score_seconds(coco: Coco, images: Sequence[str], out: Path) -> float:
+    corpus = coco.write_corpus(images, out.with_suffix(".jsonl"))
+    return command_seconds("score", corpus, "--images", coco.folder, "--out", out)
+
+
+def details_seconds(asked: Work, warm_up: Path) -> float:
+    model = load_blip()
+    model.answer(warm_up.read_bytes(), ["is there a person?"])
+    started = time.process_time()
+    for file, texts in asked.items():
+        model.answer(Path(file).read_bytes(), texts)
+    return time.process_time() - started
+
+
+def pytorch_seconds(python: str, captions: Work, asked: Work) -> dict[str, float]:
+    work = {"siglip": (siglip.DEFAULT_MODEL, captions), "blip": (blip.DEFAULT_MODEL, asked)}
+    script = Path(__file__).with_name("plain_pytorch.py")
+    return json.loads(
+        subprocess.check_output([python, "-P", script], input=json.dumps(work).encode())
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--images", type=int, default=100)
+    parser = parser_for(__doc__)
+    parser.add_argument("--torch", default=sys.executable, help="a Python with transformers")
+    parser.add_argument("--images", type=int, default=20, help="for score, with five captions each")
+    parser.add_argument("--details", type=int, default=2, help="images, with one caption each")
     args = parser.parse_args()
     coco = Coco.read(args.data)
-    images = coco.for_fitting[: args.images]
+    first, *images = coco.for_fitting[: args.images + 1]
+    captions = {str(coco.folder / name): coco.captions[name] for name in images}
+    asked = {
+        file: list(dict.fromkeys(questions(statements(texts[:1])[0])))
+        for file, texts in list(captions.items())[: args.details]
+    }
+    networks = cache_folder() / "networks"
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        runs = {
-            "start-up": run(coco, images[:1], work / "start", work / "cache-0"),
-            "empty cache": run(coco, images, work / "cold", work / "cache-1"),
-            "second run": run(coco, images, work / "warm", work / "cache-1"),
-            "two encoders": run(coco, images, work / "two", work / "cache-2", encoders=2),
-        }
+        networks.mkdir(parents=True, exist_ok=True)
+        (work / "networks").symlink_to(networks)
+        os.environ["CAPVET_CACHE"] = temporary
+        check = ("check", coco.captions[first][0], "--image", coco.folder / first, "--no-details")
+        command_seconds(*check)  # converts the towers, if they are not yet
+        one_check = command_seconds(*check)
+        start_up = score_seconds(coco, [first], work / "one")
+        score = score_seconds(coco, [first, *images], work / "all") - start_up
+        details = details_seconds(asked, coco.folder / first)
+    plain = pytorch_seconds(args.torch, captions, asked)
+    count = sum(map(len, asked.values()))
+    rows = [
+        Row(f"score, {len(images)} images", score, "the same", plain["all images"]),
+        Row("check --no-details", one_check, "an image and three captions", plain["one image"]),
+        Row(f"{count} questions", details, "one by one", count * plain["a question"]),
+        Row(f"{count} questions", details, "seeing each image once", plain["seeing once"]),
+    ]
     print_table(
-        ("job", "seconds", "peak MB", "images encoded", "texts encoded", "seconds encoding"),
-        ((name, *(f"{figure:.0f}" for figure in figures)) for name, figures in runs.items()),
+        ("capvet", "CPU-s", "PyTorch", "CPU-s", "PyTorch / capvet"),
+        (
+            (
+                r.what,
+                f"{r.capvet:.1f}",
+                r.baseline,
+                f"{r.pytorch:.1f}",
+                f"{r.pytorch / r.capvet:.2f}",
+            )
+            for r in rows
+        ),
     )
-    start, cold = runs["start-up"], runs["empty cache"]
-    share = (cold.seconds_encoding - start.seconds_encoding) / (cold.seconds - start.seconds)
-    print(f"Beyond start-up, {share:.0%} of the job's time is spent in the encoders.")
-    print_speeds(coco, images)
-
-
-def print_speeds(coco: Coco, images: Sequence[str]) -> None:
-    """Each tower alone, once it is compiled."""
-    with tempfile.TemporaryDirectory() as temporary:
-        encoder = Encoder(
-            Checkpoint.find(DEFAULT_MODEL, SIGLIP),
-            EmbeddingCache(Path(temporary, "cache"), 0),
-            "float32",
-        )
-        files = [(coco.folder / name).read_bytes() for name in images[:20]]
-        texts = [text for name in images[:20] for text in coco.captions[name][:4]]
-        for name, encode, items in (
-            ("images", encoder.images, files),
-            ("texts", encoder.texts, texts),
-        ):
-            encode(items[:1])
-            wall, cpu = time.perf_counter(), time.process_time()
-            encode(items)
-            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-            print(f"{name}: {len(items) / wall:.2f} a second, {len(items) / cpu:.2f} a CPU-second")
+    print(f"A job on one image takes {start_up:.1f} CPU-s.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""The default validator beside the paper and raw SigLIP: ``python -m bench.suites [--images N]``.
+"""The default validator on the four suites: ``python -m bench.suites [--images N]``.
 
 The suites are built by ``capvet build`` from COCO images that nothing was fitted on. A first run
-encodes for about 15 CPU-minutes a model, and later ones read the cache.
+encodes for some minutes, and later ones read the cache.
 """
 
 import argparse
@@ -29,9 +29,10 @@ from capvet.models.validators import Validator, judge_stored, load_validator
 from capvet.models.validators.calibrated import prompt
 from capvet.pictures import ImageStore
 from capvet.schemas.evaluation import Estimate, Evaluation
+from capvet.schemas.precision import PRECISIONS
 from capvet.sources.sugarcrepe import sugarcrepe_files
 
-#: The paper's best plain accuracy on each suite.
+#: McCaffrey and Karakozis's best plain accuracy on each suite.
 PAPER = {"simple": 88.6, "irrelevant": 86.1, "concatenated": 69.3, "object-class": 65.0}
 CANDIDATES_PER_IMAGE = 10
 
@@ -125,13 +126,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--images", type=int, default=200, help="how many to measure on")
-    parser.add_argument("--raw", default=DEFAULT_MODEL, help="the model of the raw baseline")
+    parser.add_argument("--raw", default=DEFAULT_MODEL, help="the raw baseline's model, or none")
     parser.add_argument("--parts", nargs="+", default=["suites", "sugarcrepe", "order"])
+    parser.add_argument("--precision", choices=PRECISIONS)
     args = parser.parse_args()
     coco = Coco.read(args.data)
-    images, threshold = coco.for_measuring[: args.images], best_threshold(args.raw, coco)
-    ranked = {"default": load_validator(), "raw": RawSiglip(args.raw)}
-    validators = ranked | {f"raw at {threshold:.1f}": RawSiglip(args.raw, threshold)}
+    images = coco.for_measuring[: args.images]
+    ranked = validators = {"default": load_validator(None, args.precision)}
+    if args.raw != "none":
+        threshold = best_threshold(args.raw, coco)
+        ranked = ranked | {"raw": RawSiglip(args.raw)}
+        validators = ranked | {f"raw at {threshold:.1f}": RawSiglip(args.raw, threshold)}
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
         if "suites" in args.parts:

@@ -13,7 +13,7 @@ ARCHITECTURES = ("siglip", "paper", "ibowimg")
 
 @dataclass(frozen=True)
 class PaperModel:
-    """One of the validation paper's four named models."""
+    """One of McCaffrey and Karakozis's four named models."""
 
     glove_width: int
     #: What it was trained on.
@@ -30,21 +30,21 @@ PAPER_MODELS = {
 }
 
 
-def _check_choice(flag: str, value: str, choices: Collection[str]) -> None:
+def _check_choice(name: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
-        raise InputError(f"{flag} is {value!r}. Give one of {', '.join(choices)}.")
+        raise InputError(f"`{name}=` is {value!r}. Give one of {', '.join(choices)}.")
 
 
-def _check_range(flag: str, value: int | None, least: int) -> None:
+def _check_range(name: str, value: int | None, least: int) -> None:
     if value is not None and not least <= value < 2**30:
-        raise InputError(f"{flag} is {value}. Give a number from {least} to a billion.")
+        raise InputError(f"`{name}=` is {value}. Give a number from {least} to a billion.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ComplianceTraining:
     """How to train the ten networks."""
 
-    #: ``default``, or ``paper`` for the paper's features and its table of shapes.
+    #: ``default``, or ``paper`` for the features and shapes of Shrestha's paper.
     preset: str = "default"
     #: Further shapes to try for each guideline, by Bayesian search.
     tune: int = 0
@@ -52,17 +52,17 @@ class ComplianceTraining:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _check_choice("--preset", self.preset, COMPLIANCE_PRESETS)
-        _check_range("--tune", self.tune, 0)
-        _check_range("--epochs", self.epochs, 1)
-        _check_range("--seed", self.seed, 0)
+        _check_choice("preset", self.preset, COMPLIANCE_PRESETS)
+        _check_range("tune", self.tune, 0)
+        _check_range("epochs", self.epochs, 1)
+        _check_range("seed", self.seed, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ValidatorTraining:
     """How to train a validator."""
 
-    #: ``siglip``, ``paper`` or ``ibowimg``.
+    #: ``siglip``, ``paper`` (McCaffrey and Karakozis's) or ``ibowimg``.
     arch: str = "siglip"
     #: The SigLIP checkpoint's name or folder. By default that of the default validator.
     encoder: StrPath | None = None
@@ -82,21 +82,21 @@ class ValidatorTraining:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _check_choice("--arch", self.arch, ARCHITECTURES)
-        _check_range("--epochs", self.epochs, 1)
-        _check_range("--patience", self.patience, 1)
-        _check_range("--batch-size", self.batch_size, 1)
-        _check_range("--seed", self.seed, 0)
+        _check_choice("arch", self.arch, ARCHITECTURES)
+        _check_range("epochs", self.epochs, 1)
+        _check_range("patience", self.patience, 1)
+        _check_range("batch_size", self.batch_size, 1)
+        _check_range("seed", self.seed, 0)
         if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
-            raise InputError(f"--learning-rate is {self.learning_rate}. Give a number above 0.")
+            raise InputError(f"`learning_rate=` is {self.learning_rate}. Give a number above 0.")
         if self.arch != "paper" and (self.preset or self.vgg or self.glove):
             raise InputError(
-                "--preset, --vgg and --glove are for the paper's model. Add --arch paper."
+                "`preset=`, `vgg=` and `glove=` are for one architecture. Add `arch='paper'`."
             )
         if self.vgg and self.encoder:
-            raise InputError("--vgg and --encoder each name the backbone. Give one of them.")
+            raise InputError("`vgg=` and `encoder=` each name the backbone. Give one of them.")
         if self.preset is not None:
-            _check_choice("--preset", self.preset, PAPER_MODELS)
+            _check_choice("preset", self.preset, PAPER_MODELS)
             if self.glove is None:
                 width = PAPER_MODELS[self.preset].glove_width
-                raise InputError(f"{self.preset} uses {width}d GloVe vectors. Add --glove FILE.")
+                raise InputError(f"{self.preset} uses {width}d GloVe vectors. Add `glove=`.")

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import msgspec
 
-from capvet.beam_jobs.job import Job
 from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest
+from capvet.folders.output import Output, open_output
 from capvet.folders.resume import conflict
 from capvet.models.compliance.labelled import Labelled, split_rows
 from capvet.models.compliance.presets import PRESETS
@@ -18,10 +18,11 @@ from capvet.models.training.stream import Split
 from capvet.ncam import SCORER_VERSION
 from capvet.pictures import ImageStore
 from capvet.report import write_report
+from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.errors import InputError, require_extra
 from capvet.schemas.label_summary import LabelSummary
 from capvet.schemas.paths import StrPath
-from capvet.schemas.settings import Running, Scoring
+from capvet.schemas.settings import Scoring
 from capvet.schemas.training_settings import ComplianceTraining, ValidatorTraining
 from capvet.schemas.training_summary import ComplianceSummary, ValidatorSummary
 
@@ -33,6 +34,7 @@ T = TypeVar("T")
 _NEARLY_ALL = 0.95
 
 
+@plain_arguments
 def train_compliance(
     labels: StrPath,
     out: StrPath,
@@ -45,10 +47,17 @@ def train_compliance(
 
     ``scoring`` gives the config, tagger and grammar checker that the model will be used with.
     The same call resumes an interrupted run, and a higher ``tune`` extends a finished search.
+
+    >>> _ = capvet.label_import("examples/labels.csv", "labels")
+    >>> training = capvet.ComplianceTraining(epochs=2)
+    >>> list(capvet.train_compliance("labels", "model", training=training).splits)
+    ['train', 'validation', 'test']
+    >>> capvet.check("A red car.", scoring=capvet.Scoring(model="model")).status
+    'ok'
     """
     require_extra("models", "Training a compliance model")
     if scoring.model is not None:
-        raise InputError("Training starts from the built-in scorer. Leave out --model.")
+        raise InputError("Training starts from the built-in scorer. Leave out `model=`.")
     folder, scorer = Location.of(labels), load_scorer(scoring)
     labelled = Labelled.read(folder, scorer)
     _warn_of_prefill(folder)
@@ -57,23 +66,25 @@ def train_compliance(
     settings = dataclasses.asdict(training) | {"scoring": scorer.identity, "features": features}
     plan = Manifest("compliance", settings, (labelled.fingerprint,), SCORER_VERSION)
     earlier = None if overwrite else _shorter_search(Location.of(out), plan)
-    with Job(Location.of(out), plan, Running(overwrite=overwrite or bool(earlier))) as job:
-        if job.finished:
-            return _summary(job.out, ComplianceSummary)
+    afresh = overwrite or bool(earlier)
+    with open_output(Location.of(out), plan, overwrite=afresh, inputs=[folder]) as output:
+        if output.finished:
+            return _summary(output.out, ComplianceSummary)
         from capvet.models.compliance.train import Trainer
         from capvet.models.training.plots import plot_compliance
 
         trainer = Trainer(
-            splits, training, job.out, job.scratch, scorer.identity["config"]["disable"]
+            splits, training, output.out, output.scratch, scorer.identity["config"]["disable"]
         )
         if earlier:
             trainer.take_up(earlier)
         summary = trainer.run()
-        plot_compliance(summary, job.out)
-        _finish(job, summary, labelled.unscored)
+        plot_compliance(summary, output.out)
+        _finish(output, summary, labelled.unscored)
     return summary
 
 
+@plain_arguments
 def train_validator(
     pairs: StrPath,
     out: StrPath,
@@ -86,6 +97,13 @@ def train_validator(
 
     ``images`` is by default the folder that the pairs were built with. The test split is not
     read. The same call resumes an interrupted run.
+
+    >>> recipe = capvet.Recipe(positives=1, max_images=10, splits=(1, 1, 0))
+    >>> _ = capvet.build("examples/captions.csv", "pairs", recipe=recipe)
+    >>> training = capvet.ValidatorTraining(epochs=2)
+    >>> done = capvet.train_validator("pairs", "own", images="examples/images", training=training)
+    >>> len(done.curve.validation_loss)
+    2
     """
     require_extra("models", "Training a validator")
     from capvet.models.training.design import design, recorded
@@ -93,7 +111,7 @@ def train_validator(
     folder = Location.of(pairs)
     built = Manifest.load(folder, "pairs")
     if (images := images or built.images) is None:
-        raise InputError("Training a validator needs the pictures. Add --images DIR.")
+        raise InputError("Training a validator needs the pictures. Add `images=`.")
     store = ImageStore(Location.of(images))
     train, validation = Split.of(folder, "train"), Split.of(folder, "validation")
     shards = train.shards + validation.shards
@@ -101,19 +119,21 @@ def train_validator(
     data = {"settings": built.settings, "inputs": msgspec.to_builtins(built.inputs)}
     plan = Manifest("validator", recorded(training) | {"pairs": data}, (fingerprint,))
     designed = design(training, train)
-    with Job(Location.of(out), plan, Running(overwrite=overwrite)) as job:
-        if job.finished:
-            return _summary(job.out, ValidatorSummary)
+    with open_output(
+        Location.of(out), plan, overwrite=overwrite, inputs=[folder, store.root]
+    ) as output:
+        if output.finished:
+            return _summary(output.out, ValidatorSummary)
         from capvet.models.training.loop import Data, Trainer
         from capvet.models.training.plots import plot_validator
 
-        checkpoint = job.scratch / "checkpoint.npz"
+        checkpoint = output.scratch / "checkpoint.npz"
         summary = Trainer(designed, Data(train, validation, store), training, checkpoint).run(
-            job.out
+            output.out
         )
-        designed.blueprint.write(job.out)
-        plot_validator(summary, job.out)
-        _finish(job, summary, summary.skipped)
+        designed.blueprint.write(output.out)
+        plot_validator(summary, output.out)
+        _finish(output, summary, summary.skipped)
     return summary
 
 
@@ -122,7 +142,7 @@ def _summary(folder: Location, kind: type[T]) -> T:
         return msgspec.json.decode((folder / SUMMARY).read_bytes(), type=kind)
     except (FileNotFoundError, msgspec.DecodeError) as error:
         raise InputError(
-            f"{folder / SUMMARY} is missing or damaged. Make the folder again with --overwrite."
+            f"{folder / SUMMARY} is missing or damaged. Make it again with `overwrite=True`."
         ) from error
 
 
@@ -147,7 +167,7 @@ def _warn_of_prefill(labels: Location) -> None:
         )
 
 
-def _finish(job: Job, summary: ComplianceSummary | ValidatorSummary, unused: int) -> None:
-    (job.out / SUMMARY).write_json(msgspec.to_builtins(summary))
+def _finish(output: Output, summary: ComplianceSummary | ValidatorSummary, unused: int) -> None:
+    (output.out / SUMMARY).write_json(msgspec.to_builtins(summary))
     used = sum(summary.splits.values())
-    job.finish(read=used + unused, written=used, rejected=unused, report=write_report)
+    output.finish(read=used + unused, written=used, rejected=unused, report=write_report)

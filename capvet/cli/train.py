@@ -47,7 +47,7 @@ def _add_compliance(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--preset",
         choices=COMPLIANCE_PRESETS,
-        help="default corrects the built-in scorer; paper has the paper's features and shapes",
+        help="default corrects the built-in scorer; paper has Shrestha's features and shapes",
     )
     _add_numbers(
         parser,
@@ -84,7 +84,9 @@ def _add_validator(parser: ArgumentParser) -> None:
         help="the optimiser's step size (default: the architecture's own)",
     )
     paper = parser.add_argument_group("with --arch paper")
-    paper.add_argument("--preset", choices=PAPER_MODELS, help="one of the paper's four models")
+    paper.add_argument(
+        "--preset", choices=PAPER_MODELS, help="one of McCaffrey and Karakozis's four models"
+    )
     paper.add_argument(
         "--vgg", metavar="FILE", help="VGG-16's weights (default: use SigLIP's patch grid)"
     )

@@ -15,7 +15,7 @@ from capvet.schemas.training_summary import Curve, Figures, Shape
 
 BATCH = 32
 
-#: The paper uses dropout, but its table leaves out the rate.
+#: Shrestha uses dropout, but the table leaves out the rate.
 DROPOUT = 0.1
 
 

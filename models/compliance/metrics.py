@@ -1,4 +1,4 @@
-"""The paper's mean error and accuracy, and violation F1, beside the two baselines."""
+"""Shrestha's mean error and accuracy, and violation F1, beside the two baselines."""
 
 import math
 from collections.abc import Sequence

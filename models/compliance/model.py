@@ -63,13 +63,13 @@ class ComplianceModel:
         if trained["tagger"] != identity["tagger"]:
             raise InputError(
                 f"{self.folder} was trained with the {trained['tagger']} tagger. "
-                f"Add --tagger {trained['tagger']}, or train it again."
+                f"Add `tagger='{trained['tagger']}'`, or train it again."
             )
         if trained["grammar_checker"] != identity["grammar_checker"]:
             uses_it = trained["grammar_checker"] == "languagetool"
             raise InputError(
                 f"{self.folder} was trained {'with' if uses_it else 'without'} LanguageTool. "
-                f"{'Add' if uses_it else 'Leave out'} --languagetool, or train it again."
+                f"{'Add' if uses_it else 'Leave out'} `languagetool=True`, or train it again."
             )
         then, now = trained["config"], identity["config"]
         if changed := [
@@ -77,14 +77,14 @@ class ComplianceModel:
         ]:
             log.warning(
                 "%s was trained with another config (it differs in: %s), so its scores may be off. "
-                "Give the same --config, or train it again.",
+                "Give the same `config=`, or train it again.",
                 self.folder,
                 ", ".join(changed),
             )
         if self.manifest.scorer_version != version:
             log.warning(
                 "%s was trained on version %s of the scorer, and this is %s. It still works; "
-                "`capvet evaluate LABELS --model` shows whether to train it again.",
+                "`capvet evaluate` on its labels shows whether to train it again.",
                 self.folder,
                 self.manifest.scorer_version,
                 version,

@@ -57,7 +57,7 @@ PRESETS = {
         features={name: _features(name, paper_only=True) for name in GUIDELINES},
         shapes=dict(zip(GUIDELINES, _TABLE_1, strict=True)),
         corrects=False,
-        tolerance=0.01,  # what the paper's accuracy forgives anyway
+        tolerance=0.01,  # what Shrestha's accuracy forgives anyway
         max_units=2048,
     ),
 }

@@ -46,8 +46,8 @@ class Architecture(abc.ABC, Generic[Seen]):
     def build(self, seeds: keras.random.SeedGenerator) -> keras.Model:
         """The untrained network."""
 
-    def optimizer(self, learning_rate: float) -> keras.Optimizer:
-        return keras.optimizers.Adam(learning_rate)
+    def optimizer(self, learning_rate: float | None) -> keras.Optimizer:
+        return keras.optimizers.Adam(learning_rate or self.learning_rate)
 
 
 def frozen_encoder(blueprint: Blueprint) -> Encoder:

@@ -21,7 +21,7 @@ Arrays = dict[str, NDArray[Any]]
 def damaged(file: Location) -> InputError:
     """The error for a model's file that cannot be used."""
     return InputError(
-        f"{file} is missing or damaged. Restore it, or train the model again with --overwrite."
+        f"{file} is missing or damaged. Restore it, or train the model again with `overwrite=True`."
     )
 
 

@@ -44,7 +44,7 @@ class Vgg:
 
 @dataclass(frozen=True)
 class Widths:
-    """The sizes in the paper's model."""
+    """The sizes in McCaffrey and Karakozis's model."""
 
     image: int = 1000
     lstm: int = 1000
@@ -67,6 +67,8 @@ class Blueprint:
     #: Whether the embedding is GloVe's, and frozen.
     glove: bool = False
     widths: Widths = Widths()
+    #: Whether the model of ``arch='paper'`` is set up to learn from few pictures.
+    conditioned: bool = False
 
     def at(self, precision: Precision | None) -> Blueprint:
         """The same network, with SigLIP run in ``precision`` if one is given."""

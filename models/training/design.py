@@ -41,10 +41,10 @@ class Design:
 def recorded(settings: ValidatorTraining) -> dict[str, Any]:
     """``settings`` for the manifest, with each file's name and digest in place of its path."""
     stored = dataclasses.asdict(settings)
-    for flag in ("vgg", "glove"):
-        if stored[flag] is not None:
-            file = _file(stored[flag], flag)
-            stored[flag] = f"{file.name} ({digest_of([Location.of(file)])})"
+    for name in ("vgg", "glove"):
+        if stored[name] is not None:
+            file = _file(stored[name], name)
+            stored[name] = f"{file.name} ({digest_of([Location.of(file)])})"
     if settings.vgg is None:
         checkpoint = Checkpoint.find(settings.encoder or DEFAULT_MODEL, SIGLIP)
         stored["encoder"] = f"{checkpoint.name} ({checkpoint.digest})"
@@ -69,8 +69,8 @@ def _paper(settings: ValidatorTraining, train: Split) -> Design:
     counts = words.count_words(train.texts("caption"))
     pretrained: dict[str, Sequence[NDArray[np.float32]]] = {}
     if settings.vgg is None:
-        log.info("Without --vgg, the backbone is SigLIP's patch grid.")
-        blueprint = Blueprint("paper", _backbone(settings))
+        log.info("Without VGG-16's weights, the backbone is SigLIP's patch grid.")
+        blueprint = Blueprint("paper", _backbone(settings), conditioned=True)
     else:
         vgg = VggWeights.read(_file(settings.vgg, "vgg"))
         blueprint = Blueprint("paper", vgg=vgg.layout)
@@ -91,12 +91,13 @@ def _check_preset(settings: ValidatorTraining, train: Split) -> None:
     if (width := words.glove_width(_file(settings.glove, "glove"))) != model.glove_width:
         raise InputError(
             f"{settings.preset} uses {model.glove_width}d GloVe vectors, and those in "
-            f"{settings.glove} are {width}d. Give the other file, or leave out --preset."
+            f"{settings.glove} are {width}d. Give the other file, or leave out `preset=`."
         )
     images = len(set(train.texts("image")))
     if not np.allclose((train.rows, images), (model.pairs, model.images), rtol=0.1):
         log.warning(
-            "The paper trained %s on %s pairs of %s %s images. This split has %s pairs of %s.",
+            "McCaffrey and Karakozis trained %s on %s pairs of %s %s images. "
+            "This split has %s pairs of %s.",
             settings.preset,
             f"{model.pairs:,}",
             f"{model.images:,}",
@@ -113,7 +114,7 @@ def _backbone(settings: ValidatorTraining) -> Backbone:
     return Backbone(source, digest, chosen_precision(None))
 
 
-def _file(path: StrPath, flag: str) -> Path:
+def _file(path: StrPath, name: str) -> Path:
     if not (file := Path(path).expanduser()).is_file():
-        raise InputError(f"{path} is not a file. Download it, and give its path as --{flag}.")
+        raise InputError(f"{path} is not a file. Download it, and give its path as `{name}=`.")
     return file

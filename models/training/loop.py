@@ -71,7 +71,7 @@ class Trainer:
         model = architecture.build(keras.random.SeedGenerator(settings.seed))
         for layer, weights in design.pretrained.items():
             model.get_layer(layer).set_weights(weights)
-        optimizer = architecture.optimizer(settings.learning_rate or architecture.learning_rate)
+        optimizer = architecture.optimizer(settings.learning_rate)
         self._network = Network(model)
         self._step = self._network.learner(optimizer)
         self._variables = [*model.variables, *optimizer.variables]
@@ -133,7 +133,7 @@ class Trainer:
             logits = judge(batch)
             if not np.isfinite(logits).all():
                 raise InputError(
-                    "Training diverged. Give a lower --learning-rate, and add --overwrite."
+                    "Training diverged. Give a lower `learning_rate=`, and add `overwrite=True`."
                 )
             tally.add(batch, logits)
 
@@ -181,7 +181,7 @@ def _check(tally: Tally, split: str) -> None:
     if not tally.pairs:
         raise InputError(
             f"No pair in the {split} split has an image that can be read. "
-            "Give as --images the folder that the names in the `image` column start from."
+            "Give as `images=` the folder that the names in the `image` column start from."
         )
 
 

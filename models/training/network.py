@@ -27,6 +27,7 @@ class Network:
         """One step of training on inputs, labels and row weights. It gives the logits."""
         model, rows = self.model, tf.TensorSpec([None])
         optimizer.build(model.trainable_variables)
+        update = tf.function(optimizer.apply, jit_compile=True, autograph=False)  # in one pass
 
         @tf.function(input_signature=[self._spec, rows, rows], autograph=False)
         def step(inputs: dict[str, tf.Tensor], labels: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
@@ -34,7 +35,7 @@ class Network:
                 logits = model(inputs, training=True)[:, 0]
                 losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, logits)
                 loss = tf.reduce_mean(weights * losses) + sum(model.losses)
-            optimizer.apply(tape.gradient(loss, model.trainable_variables))
+            update(list(map(tf.convert_to_tensor, tape.gradient(loss, model.trainable_variables))))
             return logits
 
         return step

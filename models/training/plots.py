@@ -31,7 +31,7 @@ _SCORERS = {
 
 
 def plot_compliance(summary: ComplianceSummary, folder: Location) -> None:
-    """The paper's plots: learning curves, and accuracy and error by guideline."""
+    """Shrestha's plots: learning curves, and accuracy and error by guideline."""
     (folder / _CURVES).delete()
     if curves := {name: each.curve for name, each in summary.guidelines.items() if each.curve}:
         _plot_curves(curves, "mean squared error", folder)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from capvet.folders.location import Location
 from capvet.folders.shards import list_shards, open_shard, stream_shards
@@ -16,6 +17,8 @@ _COLUMNS = ("image", "caption", "label", "kind", "weight")
 
 #: Rows are shuffled this many at a time. They are text only: images are read batch by batch.
 _SHUFFLED_ROWS = 100_000
+# Lengths are blurred by this share, so that each epoch puts other rows together.
+_LENGTH_SPREAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Split:
         if not rows:
             raise InputError(
                 f"{folder} has no pairs in its {name} split. "
-                "Build it from more images, with --splits such as 70:15:15."
+                "Build it from more images, with `splits=` such as 70:15:15."
             )
         return cls(tuple(shards), rows)
 
@@ -48,9 +51,18 @@ class Split:
         random = None if seed is None else np.random.default_rng(seed)
         order = range(len(self.shards)) if random is None else random.permutation(len(self.shards))
         for pool in _pools([self.shards[place] for place in order]):
-            rows = pool if random is None else pool.take(random.permutation(len(pool)))
-            for start in range(0, len(rows), size):
-                yield rows.slice(start, size)
+            if random is None:
+                yield from (pool.slice(start, size) for start in range(0, len(pool), size))
+            else:
+                yield from map(pool.take, _drawn_batches(pool, size, random))
+
+
+def _drawn_batches(pool: pa.Table, size: int, random: np.random.Generator) -> list[np.ndarray]:
+    """The rows of each batch. Its captions are of about one length, so that little is padding."""
+    lengths = pc.utf8_length(pool["caption"]).fill_null(0).to_numpy()
+    order = np.argsort(lengths * random.lognormal(0, _LENGTH_SPREAD, len(pool)))
+    batches = np.split(order, range(size, len(pool), size))
+    return [batches[at] for at in random.permutation(len(batches))]
 
 
 def _pools(shards: Sequence[Location]) -> Iterator[pa.Table]:

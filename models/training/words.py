@@ -1,4 +1,4 @@
-"""Words as the paper's model and iBOWIMG take them: a vocabulary, and GloVe's vectors."""
+"""Words as the LSTM and iBOWIMG take them: a vocabulary, and GloVe's vectors."""
 
 import re
 from collections import Counter

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from scipy.special import expit
 
 from capvet.models.siglip.encoder import Encoder, ImageFeatures, TextFeatures
 from capvet.models.validators.base import Identity, Pair, Verdict, warn_once
@@ -114,4 +113,5 @@ class CalibratedValidator:
 
 
 def _verdict(clause: Weakest) -> Verdict:
-    return Verdict(float(expit(clause.logit)), weakest_claim=None if clause.alone else clause.text)
+    match = float(np.exp(-np.logaddexp(0, -clause.logit)))  # SciPy's expit is slow to import
+    return Verdict(match, weakest_claim=None if clause.alone else clause.text)

@@ -13,7 +13,8 @@ import capvet
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.folders.shards import shard_name, write_shard
-from tests.support import manifest_of, rows_of
+from tests.examples import run_examples
+from tests.support import files_in, manifest_of, rows_of
 from tests.tiny_siglip import write_tiny_siglip
 
 pytest.importorskip("capvet.models.framework", reason="needs the models extra")
@@ -208,7 +209,7 @@ def test_ibowimg_follows_the_rows_weights(images, siglip, tmp_path):
 
 def test_the_papers_model_learns_over_siglips_patches(pairs, siglip, images, tmp_path):
     training = capvet.ValidatorTraining(
-        arch="paper", encoder=siglip, batch_size=8, learning_rate=0.03, epochs=30, patience=30
+        arch="paper", encoder=siglip, batch_size=8, learning_rate=0.01, epochs=15, patience=15
     )
     capvet.train_validator(pairs, tmp_path, training=training)
     true, false = matches(
@@ -260,6 +261,33 @@ def test_the_papers_model_tunes_only_vggs_top_and_leaves_glove(
     assert kept(vectors.astype(np.float32))
     glove.unlink()
     assert 0 < matches(tmp_path / "model", images, ("red9.png", "An unheard-of wall."))[0] < 1
+
+
+def test_over_siglip_the_hidden_layer_reads_the_same_map(siglip):
+    backbone = design._backbone(capvet.ValidatorTraining(encoder=siglip))
+    blueprint = Blueprint("paper", backbone, widths=Widths(10, 16, 32), conditioned=True)
+    model = architecture_of(blueprint).build(keras.random.SeedGenerator(0))
+    assert {(49 * 10, 32), (16, 32)} <= {tuple(each.shape) for each in model.trainable_weights}
+
+
+def test_a_head_over_towers_of_different_widths(pairs, images, tmp_path):
+    encoder = write_tiny_siglip(tmp_path, text_width=10)
+    training = capvet.ValidatorTraining(encoder=encoder, epochs=np.int64(1))
+    capvet.train_validator(pairs, tmp_path / "model", training=training)
+    assert 0 < matches(tmp_path / "model", images, ("red9.png", "A wall."))[0] < 1
+
+
+def test_the_pairs_are_no_place_for_the_model(pairs, siglip):
+    before = files_in(pairs)
+    with pytest.raises(capvet.InputError, match="input"):
+        training = capvet.ValidatorTraining(encoder=siglip)
+        capvet.train_validator(pairs, pairs, training=training, overwrite=True)
+    assert files_in(pairs) == before
+
+
+@pytest.mark.parametrize("name", ["train_compliance", "train_validator"])
+def test_the_docstrings_example(name, tmp_path):
+    run_examples(name, tmp_path)
 
 
 def test_the_papers_model_has_the_papers_sizes(siglip):
