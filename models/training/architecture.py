@@ -30,6 +30,8 @@ class Architecture(abc.ABC, Generic[Seen]):
     learning_rate = 1e-3
     #: Whether the untrained network is a validator already, which training has to beat.
     starts_trained = False
+    #: Whether a batch costs as its longest caption does, so that like lengths should go together.
+    pays_for_padding = False
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint

@@ -77,6 +77,7 @@ class Trainer:
         self._variables = [*model.variables, *optimizer.variables]
         self._feed = Feed(architecture, data.images)
         self._starts_trained = architecture.starts_trained
+        self._pays_for_padding = architecture.pays_for_padding
         self._data, self._settings, self._checkpoint = data, settings, checkpoint
         self._state, self._saved_at = _State(), time.monotonic()
 
@@ -105,7 +106,8 @@ class Trainer:
         def learn(batch: Batch) -> Logits:
             return self._step(batch.inputs.arrays, batch.labels, batch.weights).numpy()
 
-        batches = split.batches(size, seed=(self._settings.seed, len(state.training)))
+        seed = (self._settings.seed, len(state.training))
+        batches = split.batches(size, seed, self._pays_for_padding)
         done, skipped = state.batches * size, state.batches
         with progress(title, "pairs", min(done / split.rows, 1)) as update:
             count = 0

@@ -34,6 +34,8 @@ _TORCH_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 class PaperModel(Architecture[NDArray[np.generic]]):
     """A grid of image features, with an LSTM's reading of the caption joined to every cell."""
 
+    pays_for_padding = True
+
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
         self._vocabulary = Vocabulary(blueprint.words)

@@ -46,18 +46,21 @@ class Split:
         for table in stream_shards(self.shards, [column]):
             yield from table[column].drop_null().to_pylist()
 
-    def batches(self, size: int, seed: Sequence[int] | None = None) -> Iterator[pa.Table]:
+    def batches(
+        self, size: int, seed: Sequence[int] | None = None, by_length: bool = False
+    ) -> Iterator[pa.Table]:
         """Every row once: in the stored order, or in one that ``seed`` alone decides."""
         random = None if seed is None else np.random.default_rng(seed)
         order = range(len(self.shards)) if random is None else random.permutation(len(self.shards))
         for pool in _pools([self.shards[place] for place in order]):
-            if random is None:
-                yield from (pool.slice(start, size) for start in range(0, len(pool), size))
+            if random is not None and by_length:
+                yield from map(pool.take, _of_like_length(pool, size, random))
             else:
-                yield from map(pool.take, _drawn_batches(pool, size, random))
+                rows = pool if random is None else pool.take(random.permutation(len(pool)))
+                yield from (rows.slice(start, size) for start in range(0, len(rows), size))
 
 
-def _drawn_batches(pool: pa.Table, size: int, random: np.random.Generator) -> list[np.ndarray]:
+def _of_like_length(pool: pa.Table, size: int, random: np.random.Generator) -> list[np.ndarray]:
     """The rows of each batch. Its captions are of about one length, so that little is padding."""
     lengths = pc.utf8_length(pool["caption"]).fill_null(0).to_numpy()
     order = np.argsort(lengths * random.lognormal(0, _LENGTH_SPREAD, len(pool)))
