@@ -62,11 +62,13 @@ def split(tmp_path):
     return stream.Split.of(folder, "train")
 
 
-def test_each_epoch_streams_every_row_once_in_an_order_of_its_own(split, monkeypatch):
+@pytest.mark.parametrize("by_length", [False, True])
+def test_each_epoch_streams_every_row_once_in_an_order_of_its_own(split, monkeypatch, by_length):
     monkeypatch.setattr(stream, "_SHUFFLED_ROWS", 40)
 
     def order(seed):
-        return [text for rows in split.batches(8, seed) for text in rows["caption"].to_pylist()]
+        batches = split.batches(8, seed, by_length)
+        return [text for rows in batches for text in rows["caption"].to_pylist()]
 
     assert sorted(order((0, 1))) == sorted(order(None)) == sorted(split.texts("caption"))
     assert order((0, 1)) == order((0, 1)) != order((0, 2))
