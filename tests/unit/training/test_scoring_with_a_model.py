@@ -104,8 +104,8 @@ def test_scoring_with_a_model_loads_no_tensorflow(model):
 @pytest.mark.parametrize(
     ("trained", "message"),
     [
-        ({"tagger": "nltk"}, "trained with the nltk tagger. Add --tagger nltk"),
-        ({"grammar_checker": "languagetool"}, "trained with LanguageTool. Add --languagetool"),
+        ({"tagger": "nltk"}, "trained with the nltk tagger. Add `tagger='nltk'`"),
+        ({"grammar_checker": "languagetool"}, "trained with LanguageTool. Add `languagetool=True`"),
         ({"networks": {"color": constant(1, "f_color_hue")}}, r"does not compute \(f_color_hue\)"),
     ],
 )

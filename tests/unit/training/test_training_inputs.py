@@ -115,13 +115,13 @@ def test_the_question_for_ibowimg(caption):
 @pytest.mark.parametrize(
     ("settings", "given", "message"),
     [
-        (ComplianceTraining, {"preset": "best"}, "--preset is 'best'. Give one of default, paper"),
-        (ComplianceTraining, {"tune": -1}, "--tune is -1"),
-        (ValidatorTraining, {"epochs": 0}, "--epochs is 0"),
-        (ValidatorTraining, {"learning_rate": float("nan")}, "--learning-rate is nan"),
-        (ValidatorTraining, {"glove": "g.txt"}, "Add --arch paper"),
+        (ComplianceTraining, {"preset": "best"}, "`preset=` is 'best'. Give one of default, paper"),
+        (ComplianceTraining, {"tune": -1}, "`tune=` is -1"),
+        (ValidatorTraining, {"epochs": 0}, "`epochs=` is 0"),
+        (ValidatorTraining, {"learning_rate": float("nan")}, "`learning_rate=` is nan"),
+        (ValidatorTraining, {"glove": "g.txt"}, "Add `arch='paper'`"),
         (ValidatorTraining, {"arch": "paper", "vgg": "v", "encoder": "e"}, "Give one of them"),
-        (ValidatorTraining, {"arch": "paper", "preset": "cls_coco_glove+"}, "300d.*Add --glove"),
+        (ValidatorTraining, {"arch": "paper", "preset": "cls_coco_glove+"}, "300d.*Add `glove=`"),
     ],
 )
 def test_wrong_settings(settings, given, message):
