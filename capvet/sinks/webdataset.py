@@ -1,6 +1,5 @@
 """WebDataset: tars with a ``.jpg``, a ``.txt`` and a ``.json`` for each caption."""
 
-import io
 import tarfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -40,14 +39,22 @@ def _samples(view: View, pictures: Pictures) -> Iterator[Batch]:
 
 def _write_tar(file: Location, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
     """With no times or owners, so that the same rows give the same bytes."""
-    with file.create() as stream, tarfile.open(fileobj=stream, mode="w|", bufsize=2**16) as tar:
+    with file.create() as stream:
         for samples in tables:
-            for sample in samples.to_pylist():
-                for suffix in schema.names[1:]:
-                    member = tarfile.TarInfo(f"{sample['key']}.{suffix}")
-                    member.size = len(sample[suffix])
-                    tar.addfile(member, io.BytesIO(sample[suffix]))
-            tar.members.clear()  # type: ignore[attr-defined]  # it would keep every header
+            members = (
+                _member(f"{sample['key']}.{suffix}", sample[suffix])
+                for sample in samples.to_pylist()
+                for suffix in schema.names[1:]
+            )
+            stream.write(b"".join(members))
+        stream.write(bytes(2 * tarfile.BLOCKSIZE))  # the end of the archive
+
+
+def _member(name: str, data: bytes) -> bytes:
+    """`tarfile.TarFile` would keep every header in memory."""
+    header = tarfile.TarInfo(name)
+    header.size = len(data)
+    return header.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % tarfile.BLOCKSIZE)
 
 
 def _write_folder(folder: Folder, order: Order) -> Written:
