@@ -1,7 +1,7 @@
 """The true and false captions that the details are fitted on, and the others that measure them."""
 
 import tempfile
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,10 +68,11 @@ def crafted(data: Path, pairs: pd.DataFrame, split: str, each: int) -> list[Cont
 def sugarcrepe(data: Path, images: slice) -> list[Contrast]:
     """All the items of some of its images, which are in the order of their names."""
     items = read_sugarcrepe(sugarcrepe_files(Location.of(data / "sugarcrepe"))).to_pylist()
-    return _of_coco(data, items, sorted({item["image"] for item in items})[images])
+    return _of_coco(data, items, images)
 
 
-def valse(data: Path, images: Collection[str]) -> list[Contrast]:
+def valse(data: Path, images: slice) -> list[Contrast]:
+    """As for SugarCrepe."""
     return _of_coco(data, read_csv(data / "valse.csv"), images)
 
 
@@ -85,12 +86,10 @@ def from_table(file: Path) -> list[Contrast]:
     ]
 
 
-def _of_coco(
-    data: Path, items: Iterable[dict[str, str]], images: Collection[str]
-) -> list[Contrast]:
-    folder = data / "coco/val2017"
+def _of_coco(data: Path, items: Sequence[dict[str, str]], images: slice) -> list[Contrast]:
+    folder, chosen = data / "coco/val2017", sorted({item["image"] for item in items})[images]
     return [
         Contrast.of(folder / item["image"], item["caption"], item["negative"], item["kind"])
         for item in items
-        if item["image"] in images
+        if item["image"] in chosen
     ]

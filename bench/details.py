@@ -162,8 +162,7 @@ class Bench:
         print_contrasts("SugarCrepe", self._sugarcrepe)
 
     def valse(self) -> None:
-        seen = {each.image.name for each in self._sugarcrepe}
-        print_contrasts("VALSE", contrasts.valse(self._data, seen))
+        print_contrasts("VALSE", contrasts.valse(self._data, slice(self._args.images)))
 
     def five(self) -> None:
         """An image's five true captions as one text, and the same with one of them made false."""
@@ -239,10 +238,10 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--each", type=int, default=40, help="crafted negatives of each kind")
-    parser.add_argument("--images", type=int, default=100, help="of SugarCrepe's")
+    parser.add_argument("--images", type=int, default=100, help="of SugarCrepe's, and of VALSE's")
     parser.add_argument("--fives", type=int, default=50, help="images for five captions in a row")
-    parser.add_argument("--exact", type=int, default=10, help="images to run in float32 too")
-    parser.add_argument("--cropped", type=int, default=15, help="positions, and swaps, to crop")
+    parser.add_argument("--exact", type=int, default=8, help="images to run in float32 too")
+    parser.add_argument("--cropped", type=int, default=12, help="positions, and swaps, to crop")
     parser.add_argument("--pairs", type=Path, help="Flickr8k's pairs, if they are built already")
     args = parser.parse_args()
     bench = Bench(args)

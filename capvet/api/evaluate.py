@@ -119,7 +119,7 @@ def _evaluate_validator(
     overwrite: bool,
 ) -> Evaluation:
     images, identity = ImageStore(Location.of(matching.images)), judge_identity(matching)
-    name = identity["validator"]["name"]
+    name = " with ".join(dict.fromkeys(part["name"] for part in identity.values()))
     if out is None:
         return measure(judge_trials(chosen, validator_of(matching), images), name)
     plan = Manifest("evaluation", identity, (chosen.fingerprint,), images=images.root.uri)

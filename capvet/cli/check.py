@@ -94,7 +94,7 @@ def _print_fixes(result: CheckResult, unsafe: bool) -> None:
 def _marks(result: CheckResult) -> list[_Mark]:
     marks = [_Mark(each.start, each.end, f"{each.rule}: {each.hint}") for each in result.findings]
     for claim in _doubts(result):
-        message = f"{claim.kind} {claim.probability:.2f}: {_doubt(result, claim)}"
+        message = f"details.{claim.kind} {claim.probability:.2f}: {_doubt(result, claim)}"
         marks.append(_Mark(claim.start, claim.end, message))
     return sorted(marks, key=lambda mark: (mark.start, mark.end))
 

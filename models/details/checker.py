@@ -62,15 +62,8 @@ class DetailChecker:
         verdicts = self._validator.judge(pairs)
         judged = zip(pairs, verdicts, strict=True)
         matches = {pair: verdict.match for pair, verdict in judged if verdict.match is not None}
-        found = self._details(matches)
-        return [
-            dataclasses.replace(
-                verdict, match_details=details.probability, match_claims=details.claims
-            )
-            if (details := found.get(pair)) and details.probability is not None
-            else verdict
-            for pair, verdict in zip(pairs, verdicts, strict=True)
-        ]
+        found = self._details(matches) if matches else {}
+        return [_with(each, found.get(pair)) for pair, each in zip(pairs, verdicts, strict=True)]
 
     def _details(self, matches: dict[Pair, float]) -> dict[Pair, Details]:
         """A caption in another language is left out: its words cannot be cut into claims."""
@@ -91,3 +84,9 @@ class DetailChecker:
             examined = zip(of_image, self._examiner.examine(image, of_image), strict=True)
             found |= {Pair(image, case.caption): details for case, details in examined}
         return found
+
+
+def _with(verdict: Verdict, found: Details | None) -> Verdict:
+    if found is None or found.probability is None:
+        return verdict
+    return dataclasses.replace(verdict, match_details=found.probability, match_claims=found.claims)

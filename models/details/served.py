@@ -38,30 +38,22 @@ class ServedExaminer:
         return (probability_of_yes(answer) or 0) < MATCH_THRESHOLD
 
     def examine(self, image: bytes, cases: Sequence[Case]) -> list[Details]:
-        claims = [case.claims for case in cases]
-        asked = list(dict.fromkeys(claim.question for each in claims for claim in each))
+        asked = list(dict.fromkeys(claim.question for case in cases for claim in case.claims))
         prompts = [_YES_OR_NO.format(question=question.capitalize()) for question in asked]
-        yes = dict(
-            zip(asked, map(probability_of_yes, self._endpoint.answer(image, prompts)), strict=True)
-        )
+        chances = map(probability_of_yes, self._endpoint.answer(image, prompts))
+        yes = {q: chance for q, chance in zip(asked, chances, strict=True) if chance is not None}
 
         @cache
         def name(question: str) -> Answer:
             prompt = _ONE_WORD.format(question=question.capitalize())
             return self._endpoint.answer(image, [prompt])[0] or {}
 
-        checked = (
-            [
-                _checked(claim, chance, name)
-                for claim in each
-                if (chance := yes[claim.question]) is not None
-            ]
-            for each in claims
-        )
-        return [
-            Details(_whole(each, case), tuple(each))
-            for each, case in zip(checked, cases, strict=True)
-        ]
+        def details(case: Case) -> Details:
+            answered = (claim for claim in case.claims if claim.question in yes)
+            checked = tuple(_checked(claim, yes[claim.question], name) for claim in answered)
+            return Details(_whole(checked, case), checked)
+
+        return list(map(details, cases))
 
 
 def _checked(claim: Claim, yes: float, name: Callable[[str], Answer]) -> CheckedClaim:

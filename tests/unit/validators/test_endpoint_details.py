@@ -31,7 +31,7 @@ def sees_red(endpoint):
 def test_check_marks_the_doubted_word_and_says_what_it_sees(cli, sees_red, pictures):
     flags = ("--image", pictures / "red.png", "--validator", sees_red.url)
     lines = cli("check", "A blue bus on a road.", *flags, "--details").stdout.splitlines()
-    assert "  ^^^^ color 0.10: red, not blue" in lines
+    assert "  ^^^^ details.color 0.10: red, not blue" in lines
     assert lines[-2:] == [
         "details 0.10: probably something is false (4 claims checked)",
         "  red, not blue",
