@@ -13,6 +13,8 @@ from capvet.ncam.guidelines import ALL, RULES
 from capvet.schemas.columns import FINDING
 
 _DTYPES = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float32(): np.float32}
+#: In one caption. A remedy may read all of it, so a limit keeps the time linear in its length.
+_MOST_PROPOSALS = 100
 _HAS_REMEDY = np.array([rule.remedy is not None for rule in RULES])
 
 
@@ -41,6 +43,8 @@ def _proposals(text: Text, found: Findings) -> tuple[Ints, Ints, pa.Array]:
     """Each finding's offsets and replacement. A remedy may widen the span that it replaces."""
     start, end = text.start[found.first], text.end[found.last]
     known = np.flatnonzero(_HAS_REMEDY[found.rule])
+    rows = text.row[found.first[known]]
+    known = known[np.arange(len(rows)) - np.searchsorted(rows, rows) < _MOST_PROPOSALS]
     remedies = [RULES[rule].remedy for rule in found.rule[known].tolist()]
     start[known], end[known], new = propose(text, found.first[known], found.last[known], remedies)
     chosen = np.zeros(len(start), np.intp)

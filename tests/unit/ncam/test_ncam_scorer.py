@@ -125,6 +125,24 @@ def test_a_run_of_emoji_is_one_finding(row_of):
     assert [(f["start"], f["end"]) for f in findings if f["guideline"] == "symbols"] == [(0, 4_000)]
 
 
+def test_a_finding_says_what_to_put_in_its_place(row_of):
+    caption = "A otter with a brown coat floats."
+    edits = [
+        (caption[f["start"] : f["end"]], f["replacement"]) for f in row_of(caption)["findings"]
+    ]
+    assert edits == [("A", "An"), ("brown", None)]
+
+
+def test_only_so_many_findings_of_one_caption_get_a_replacement(row_of):
+    findings = row_of("A cake on a table" + " 🎉" * 150)["findings"]
+    known = [each["replacement"] is not None for each in findings if "emoji" in each["rule"]]
+    assert (len(known), sum(known)) == (150, 100)
+
+
+def test_no_reason_speaks_of_how_it_was_found():
+    assert not [rule.id for rule in RULES if "learned" in rule.reason + rule.hint]
+
+
 def test_arrow_input_and_no_input(scorer):
     texts = ["A barge on a canal.", None]
     assert scorer.score(pa.chunked_array([texts[:1], texts[1:]], pa.string())).equals(
