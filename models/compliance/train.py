@@ -126,7 +126,8 @@ def _shortage(task: Task) -> str | None:
     if task.preset.corrects:  # full marks where the built-in scorer gives less teach something too
         faulty |= task.train.features[:, 0] < 1
     if faulty.sum() < MIN_FAULTY_LABELS:
-        return f"too few captions with a fault ({faulty.sum()} to train on, {MIN_FAULTY_LABELS} needed)"
+        counts = f"{faulty.sum()} to train on, {MIN_FAULTY_LABELS} needed"
+        return f"too few captions with a fault ({counts})"
     return None
 
 

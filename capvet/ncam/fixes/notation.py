@@ -52,7 +52,8 @@ _ALONE, _THEN_APART = r"(?<![^\s(])", r"(?=[.,;:)]*(?:\s|\Z))"
 _AMOUNT = re.compile(
     rf"{_ALONE}(?<!x )(?:(?P<number>{_NUMBER})[ -]?"
     r"(?P<unit>km/h|sq\.? ?(?:ft|m)|°[CF]?|[a-z]{2,4})(?:\.(?= [a-z]))?"
-    r"|(?<![A-Z]{2} )(?P<sign>[$€£])(?P<sum>\d+(?:,\d{3})*)(?! ?(?:[mb]illion|thousand|dollar|USD)))"
+    r"|(?<![A-Z]{2} )(?P<sign>[$€£])(?P<sum>\d+(?:,\d{3})*)"
+    r"(?! ?(?:[mb]illion|thousand|dollar|USD)))"
     rf"{_THEN_APART}(?! [x×] | [NSEWCF]\b)"
 )
 #: After an amount these leave it a plural: "3 feet tall".

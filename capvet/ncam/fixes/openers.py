@@ -33,7 +33,8 @@ _TRAILING = re.compile(rf"(?i)(?:\s*[-–—,|])?\s+{_PICTURE}(?=\s*\.?\s*\Z)")
 _ABOUT_THE_PICTURE = re.compile(
     r"(?i)\b(?:(?:hang(?:s|ing)?|hung|mounted|displayed|taped|pinned|posted|printed|projected)"
     r" (?:up )?(?:on|to|above|over|from|behind|in)\b|on the side of a\b"
-    r"|on (?:top of )?(?:an?|the) (?:\w+ ){0,2}(?:wall|screen|monitor|tv|television|fridge|poster|billboard)\b"
+    r"|on (?:top of )?(?:an?|the) (?:\w+ ){0,2}"
+    r"(?:wall|screen|monitor|tv|television|fridge|poster|billboard)\b"
     r"|in a (?:\w+ )?frame|(?:an|another|a second) (?:image|picture|photo)\b"
     r"|(?<!being )(?:taken|captured|obtained|superimposed|overlaid)\b)"
 )

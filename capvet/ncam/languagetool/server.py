@@ -20,7 +20,7 @@ def java_command(folder: Path) -> list[str]:
     """What starts the server in ``folder``, given a port. Raises if nothing there could."""
     if not any(folder.glob("languagetool-server*.jar")):
         raise InputError(
-            f"--languagetool is {folder}, which holds no languagetool-server.jar. "
+            f"`languagetool=` is {folder}, which holds no languagetool-server.jar. "
             "Give the folder that does, or a server's URL, such as http://localhost:8081."
         )
     if (java := shutil.which("java")) is None:

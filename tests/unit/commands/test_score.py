@@ -115,7 +115,12 @@ def test_max_violations_counts_missing_captions_and_names_each_place(
     cli, tmp_path, monkeypatch, share, status
 ):
     monkeypatch.chdir(tmp_path)
-    rows = ["a.png,A dog runs.,", "b.png,,", "c.png,,decorative", "d.png,Image of a dog asleep on a sofa.,"]
+    rows = [
+        "a.png,A dog runs.,",
+        "b.png,,",
+        "c.png,,decorative",
+        "d.png,Image of a dog asleep on a sofa.,",
+    ]
     (tmp_path / "in.csv").write_text("\n".join(["image,alt,role", *rows]))
     done = cli("score", "in.csv", "--out", "o", "--role-column", "role", "--max-violations", share)
     assert done.returncode == status
