@@ -110,13 +110,14 @@ class Checkpoint:
 
     @contextlib.contextmanager
     def _holding(self, name: str) -> Iterator[Any]:
-        import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16, in which many models are saved)
         from safetensors import SafetensorError, safe_open
 
         for file in _weight_files(self.folder):
             try:
                 with safe_open(file, "numpy") as weights:
                     if name in weights.keys():  # noqa: SIM118 (it is not a dict)
+                        if weights.get_slice(name).get_dtype() == "BF16":
+                            import ml_dtypes  # noqa: F401 (it teaches NumPy the type, and is slow)
                         yield weights
                         return
             except SafetensorError as error:

@@ -62,7 +62,8 @@ class Network:
 
     def _converted(self, folder: Path) -> Path:
         if not folder.exists():
-            log.info("Converting %s, once.", self._checkpoint.name)
+            part = self._define.__name__.replace("_", " ")
+            log.info("Converting %s (%s), once.", self._checkpoint.name, part)
             shutil.rmtree(folder.parent)  # other editions, and what a killed run left
             (draft := folder.with_name("draft")).mkdir(parents=True)
             graph = Graph(draft / _GRAPH, self._precision)

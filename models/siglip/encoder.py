@@ -10,7 +10,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,7 +102,9 @@ class Encoder:
 
         def encode(wanted: Sequence[bytes]) -> dict[bytes, bytes]:
             padded = np.stack([self.tokenizer.padded(content[key]) for key in wanted])
-            rows = _run(self._text_tower, "texts", self.checkpoint.look_up(TOKEN_TABLE, padded))
+            embedded = self.checkpoint.look_up(TOKEN_TABLE, padded)
+            positions = np.r_[: max(len(content[key]) for key in wanted), -1]
+            rows = _run(self._text_tower, "texts", embedded, wanted=positions)
             return {
                 key: _pack(vector, states[: len(content[key])])
                 for key, (vector, states) in zip(wanted, rows, strict=True)
@@ -137,13 +139,13 @@ class Encoder:
 
 
 def _run(
-    tower: Network, what: Literal["images", "texts"], items: Iterable[Rows]
+    tower: Network, what: Literal["images", "texts"], items: Iterable[Rows], **shared: NDArray[Any]
 ) -> Iterator[tuple[Rows, Rows]]:
     """The vectors and the states of each item."""
     left, size = iter(items), None if has_gpu() else _BATCH_ON_CPU[what]
     while batch := list(itertools.islice(left, size)):
         with encoding(what, len(batch)):
-            found = tower(**{what: np.stack(batch)})
+            found = tower(**{what: np.stack(batch)}, **shared)
         yield from zip(found["vectors"], found["states"], strict=True)
 
 

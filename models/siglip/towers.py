@@ -27,10 +27,15 @@ def image_tower(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
 
 
 def text_tower(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
-    """From padded texts' token embeddings to unit ``vectors``, and the tokens' ``states``."""
+    """From padded texts' token embeddings to unit ``vectors``, and the tokens' ``states``.
+
+    Only the positions in ``wanted`` get states, which spares the last layer most of the padding.
+    They end with the last position, from which the vector is made.
+    """
     config, weights = TowerConfig.of(checkpoint, "text"), Weights(checkpoint) / "text_model"
     shape = ("batch", config.max_position_embeddings, config.hidden_size)
-    states = _transformer(graph.input("texts", shape), weights, "final_layer_norm", config)
+    texts, wanted = graph.input("texts", shape), graph.input("wanted", ["positions"], np.int64)
+    states = _transformer(texts, weights, "final_layer_norm", config, wanted)
     last = op("Gather", states, [-1], axis=1)
     return {"vectors": unit(dense(last, weights / "head")), "states": states}
 
@@ -42,12 +47,17 @@ def region_masks(side: int, grid: int) -> NDArray[np.bool_]:
     return np.kron(along, along)
 
 
-def _transformer(x: Tensor, weights: Weights, last_norm: str, config: TowerConfig) -> Tensor:
+def _transformer(
+    x: Tensor, weights: Weights, last_norm: str, config: TowerConfig, wanted: Tensor | None = None
+) -> Tensor:
     x = x + weights["embeddings.position_embedding.weight"]
     for number in range(config.num_hidden_layers):
         block = weights / f"encoder.layers.{number}"
         seen = norm(x, block / "layer_norm1", config.layer_norm_eps)
-        query, key, value = (dense(seen, block / f"self_attn.{part}_proj") for part in "qkv")
+        key, value = (dense(seen, block / f"self_attn.{part}_proj") for part in "kv")
+        if wanted is not None and number == config.num_hidden_layers - 1:
+            x, seen = (op("Gather", each, wanted, axis=1) for each in (x, seen))
+        query = dense(seen, block / "self_attn.q_proj")
         mixed = attend(query, key, value, config.num_attention_heads)
         x = x + dense(mixed, block / "self_attn.out_proj")
         x = _feed_forward(x, block, "layer_norm2", config)
