@@ -10,7 +10,8 @@ from capvet.schemas.own_columns import joined, own_column
 #: More crashes than this in one task mean that the scorer is broken, and not just unlucky.
 MAX_CRASHES = 10
 
-_ROWS_PER_CALL = 4096
+#: A whole unit, as a rule. The scorer cuts it into batches by their text.
+_ROWS_PER_CALL = 32_768
 
 
 class GuardedScorer:

@@ -28,7 +28,7 @@ log = logging.getLogger("capvet")
 T = TypeVar("T", bound=Task)
 
 #: In bytes. So much input is sure to need workers.
-_LARGE_INPUT = 3_000_000
+_LARGE_INPUT = 40_000_000
 
 
 class Job:

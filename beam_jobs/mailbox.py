@@ -64,7 +64,7 @@ class Mailbox:
         """Say that a task is done."""
         if self.relays:
             receipt = receipt | {"warnings": _overheard().take()}
-        (self.folder / key).write_bytes(zlib.compress(json.dumps(receipt).encode()))
+        (self.folder / key).write_bytes(zlib.compress(json.dumps(receipt).encode(), 1))
 
     def finished(self) -> set[str]:
         """The keys of the tasks that have a receipt."""

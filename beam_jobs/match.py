@@ -37,7 +37,7 @@ _ASKED = ["image", "caption", "ncam_min"]
 # Small groups move the progress bar and lose little to an interruption; many cost file opens.
 _FEWEST_ROWS, _MOST_ROWS, _USUAL_GROUPS = 64, 100_000, 500
 # As `Task.size`: a row's share of the work, in bytes of text that take as long to score.
-_COPYING, _DECODING, _ENCODING = 10, 2000, 20_000
+_COPYING, _DECODING, _ENCODING = 20, 4000, 40_000
 
 
 def add_match(

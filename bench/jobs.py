@@ -8,6 +8,7 @@ import contextlib
 import csv
 import gzip
 import json
+import os
 import random
 import subprocess
 import sys
@@ -28,11 +29,18 @@ CORPORA = ("coco", "flickr8k", "conceptual", "web_10k")
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    #: Over all the processes.
+    cpu_seconds: float
+
+
+def _reaped_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def measure(*args: object, stderr: IO[str] | None = None) -> Cost:
-    """Run a capvet command, and watch its processes' memory."""
-    started, peak = time.monotonic(), 0
+    """Run a capvet command, and watch its processes' memory and time."""
+    started, before, peak, last_seen = time.monotonic(), _reaped_cpu(), 0, {}
     command = [sys.executable, "-m", "capvet", *map(str, args)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr) as job:
         while job.poll() is None:
@@ -40,11 +48,14 @@ def measure(*args: object, stderr: IO[str] | None = None) -> Cost:
                 driver = psutil.Process(job.pid)
                 family = [driver, *driver.children(recursive=True)]
                 peak = max(peak, sum(process.memory_info().rss for process in family))
+                last_seen |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
             with contextlib.suppress(subprocess.TimeoutExpired):
                 job.wait(0.5)  # looking more often takes CPU from the workers
     if job.returncode:
         raise SystemExit(f"capvet {args[0]} exited with status {job.returncode}")
-    return Cost(time.monotonic() - started, peak / 1e6)
+    # The system's own total is exact, but leaves out a worker that outlives its parent.
+    cpu_seconds = max(_reaped_cpu() - before, sum(last_seen.values()))
+    return Cost(time.monotonic() - started, peak / 1e6, cpu_seconds)
 
 
 def spliced(data: Path, rows: int) -> Iterator[str]:
@@ -103,7 +114,7 @@ def by_rows(data: Path) -> None:
 
 
 def ten_million(data: Path) -> None:
-    [(seconds, megabytes)] = score(data, "in.csv", 10_000_000, [2])
+    [(seconds, megabytes, _)] = score(data, "in.csv", 10_000_000, [2])
     row = (f"{seconds:.0f}", f"{10_000_000 / seconds:,.0f}", f"{megabytes:.0f}")
     print_table(("seconds for 10M rows", "rows/s", "peak MB"), [row])
 

@@ -1,26 +1,30 @@
-"""The scorer's speed beside a plain script's, on one core: ``python -m bench.speed``.
+"""The speed of scoring, beside a plain script's: ``python -m bench.speed``.
 
 The plain script calls TextBlob, textstat, VADER, webcolors and pyspellchecker for each caption.
-Each is run in a fresh process on distinct real captions, and timed in CPU-seconds once it has
-scored 130 others, so that loading its lexicons is left out and meeting new words is not.
+Each side runs in fresh processes on distinct real captions, and is timed in CPU-seconds, less what
+it takes for 130 others. So loading lexicons is left out, and meeting new words is not.
 """
 
+import csv
 import random
+import statistics
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 from string import ascii_lowercase
 
 from bench.corpora import corpus, parser_for
+from bench.jobs import measure
 from capvet.cli.terminal import print_table
 
 Work = Callable[[list[str]], object]
 
 MIXES = {
-    "COCO and Flickr8k": ("coco", "flickr8k"),
     "all four corpora": ("coco", "flickr8k", "conceptual", "web_10k"),
-    "raw web text": ("web_10k",),
+    "raw web text": ("site_alts", "web_10k"),
 }
 #: Made-up words with every initial, which make both sides load all that they load lazily.
 WARM_UP = [f"A {a}{b}orble runs acros a red field 🪁" for a in ascii_lowercase for b in "aeiou"]
@@ -76,6 +80,21 @@ def rate(load: Callable[[], Work], captions: list[str]) -> float:
         return pool.submit(_rate, load, captions).result()
 
 
+def command_seconds(captions: Sequence[str]) -> float:
+    """Of `capvet score` on a CSV file, with its default flags."""
+    with tempfile.TemporaryDirectory() as folder:
+        with (file := Path(folder, "in.csv")).open("w", encoding="utf-8", newline="") as stream:
+            csv.writer(stream).writerows([caption] for caption in ("caption", *captions))
+        return measure("score", file, "--out", Path(folder, "out")).cpu_seconds
+
+
+def rates(captions: list[str]) -> tuple[float, float, float]:
+    """Of the plain script, of the whole command, and of the scorer alone."""
+    beyond = command_seconds([*WARM_UP, *captions]) - command_seconds(WARM_UP)
+    plain = rate(plain_script, captions[:PLAIN_SAMPLE])
+    return plain, len(captions) / beyond, rate(capvet, captions)
+
+
 def long_captions() -> list[tuple[str, ...]]:
     """Milliseconds for one caption of each length, drawn at random from each set of characters."""
     score, draw = capvet(), random.Random(0)
@@ -96,16 +115,25 @@ def long_captions() -> list[tuple[str, ...]]:
 
 
 def main() -> None:
-    data = parser_for(__doc__).parse_args().data
-    rows = []
+    parser = parser_for(__doc__)
+    parser.add_argument("--runs", type=int, default=5, help="each figure is the median of so many")
+    args, rows = parser.parse_args(), []
+    print(f"Start-up: {min(command_seconds(WARM_UP) for _ in range(2)):.1f} CPU-seconds")
     for title, names in MIXES.items():
-        captions = sorted({caption for name in names for caption in corpus(data, name)})
+        captions = sorted({caption for name in names for caption in corpus(args.data, name)})
         random.Random(0).shuffle(captions)
-        plain, ours = rate(plain_script, captions[:PLAIN_SAMPLE]), rate(capvet, captions)
+        runs = [rates(captions) for _ in range(args.runs)]
+        plain, whole, alone = map(statistics.median, zip(*runs, strict=True))
+        ratios = [run[1] / run[0] for run in runs]
         rows.append(
-            (title, f"{len(captions):,}", f"{plain:,.0f}", f"{ours:,.0f}", f"{ours / plain:.1f}")
+            (
+                *(title, f"{len(captions):,}", f"{plain:,.0f}", f"{whole:,.0f}"),
+                *(f"{whole / plain:.1f}", f"{min(ratios):.1f} to {max(ratios):.1f}"),
+                f"{alone / plain:.1f}",
+            )
         )
-    print_table(("captions", "distinct", "plain script /s", "capvet /s", "ratio"), rows)
+    header = ("captions", "distinct", "plain script /s", "command /s", "ratio", "by run")
+    print_table((*header, "scorer alone"), rows)
     print()
     print_table(("ms a caption", *(f"{n:,} characters" for n in LENGTHS)), long_captions())
 

@@ -49,7 +49,7 @@ log = logging.getLogger("capvet")
 #: takes more memory.
 BLOCK_CAPTIONS, _BLOCK_CHARACTERS = 26_000, 1_600_000
 #: How much longer a block takes to build than its captions take to score.
-_BUILDING_COST = 6
+_BUILDING_COST = 30
 #: How much quicker it is to read captions than to score them.
 _READING_SPEED = 5
 

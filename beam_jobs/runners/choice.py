@@ -7,8 +7,8 @@ from capvet.folders.workspace import Task
 from capvet.schemas.errors import InputError, require_extra
 from capvet.schemas.settings import Running
 
-#: Below this many bytes of text, starting workers costs more than they save.
-_SMALL_STAGE = 1_500_000
+#: Below this many bytes of text, starting workers takes longer than two of them save.
+_SMALL_STAGE = 10_000_000
 
 _ALIASES = {"direct": "local", "fnapi": "local"}
 _BEAM_RUNNERS = ("dataflow", "flink", "portable", "prism", "spark")

@@ -4,8 +4,10 @@ import logging
 import runpy
 
 from capvet.beam_jobs.runners.quiet import import_beam
+from capvet.garbage import collect_seldom
 
 if __name__ == "__main__":
+    collect_seldom()
     import_beam()
     # Beam sends its log to the runner. Without a handler here it would print every line as well.
     logging.getLogger().addHandler(logging.NullHandler())

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 
 from capvet.cli.flags import with_flags
 from capvet.cli.terminal import printable
+from capvet.garbage import collect_seldom
 from capvet.schemas.errors import CapvetError
 from capvet.schemas.version import VERSION
 
@@ -35,6 +36,7 @@ _TAKE_BEAM_OPTIONS = ("score", "fix", "build")
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status."""
+    collect_seldom()
     try:
         with _log_to_stderr():
             args = _parse(list(sys.argv[1:] if argv is None else argv))

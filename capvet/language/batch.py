@@ -6,14 +6,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from capvet.language import wordlists
-from capvet.language.arrays import Bools, Floats, Ints, Numbers, mix, ranges
-from capvet.language.bits import Bits, pack, pack_positions, positions
+from capvet.language import bits, wordlists
+from capvet.language.arrays import Bools, Floats, Ints, Numbers, ranges
+from capvet.language.bits import Bits
 from capvet.language.table import tokenize
 from capvet.language.traits import Trait
 from capvet.language.words import Word
 
 _Result = TypeVar("_Result")
+
+#: A word that is more than one token in so many gets its own bits, which the sets then share.
+_COMMON = 400
 
 
 class Text:
@@ -27,15 +30,15 @@ class Text:
         self.opens, self.closes = bounds[:-1], bounds[1:] - 1
         self.row = np.repeat(np.arange(self.rows), np.diff(bounds))
         self.end = self.start + self.field("length")
-        self.key = self.field("key")
-        self.tag = self.field("tag").astype(np.uint8)
+        self.tag = self._column("tag").astype(np.uint8).take(self._word)
         self.traits = self.field("traits")
-        self.all_bits: Bits = (1 << len(self)) - 1
+        self.all_bits = bits.pack(np.ones(len(self), bool))
         #: Every token but the edge before each caption.
-        self.inner_bits = self.all_bits ^ pack(self.flags(self.opens))
+        self.inner_bits = self.all_bits ^ bits.pack_positions(self.opens, len(self))
         self._word_bits: dict[wordlists.WordSet, Bits] = {}
+        self._key_bits: dict[int, Bits] = {}
         self._tag_bits: dict[int, Bits] = {}
-        self._trait_bits: dict[Trait, Bits] = {}
+        self._trait_bits: dict[int, Bits] = {}
         self._results: dict[Callable[[Text], Any], Any] = {}
 
     def __len__(self) -> int:
@@ -47,19 +50,28 @@ class Text:
             self._results[work] = work(self)
         return self._results[work]
 
+    def _column(self, name: str) -> Ints:
+        return self._words[Word._fields.index(name)]
+
     def field(self, name: str, at: Ints | None = None) -> Ints:
         """A field of `Word`, for the given tokens or for all."""
-        return self._words[Word._fields.index(name)].take(
-            self._word if at is None else self._word[at]
-        )
+        return self._column(name).take(self._word if at is None else self._word.take(at))
+
+    def by_word(self, name: str, work: Callable[[Ints], Numbers], at: Ints) -> Numbers:
+        """``work(self.field(name, at))``, done once for each distinct word."""
+        return work(self._column(name)).take(self._word.take(at), axis=0)
 
     def has(self, traits: int, at: Ints | None = None) -> Bools:
         """Which tokens have any of ``traits``."""
-        return (self.traits if at is None else self.traits[at]) & int(traits) != 0
+        if at is None:
+            return bits.unpack(self.trait_bits(traits), len(self))
+        if len(at) * 16 > len(self):
+            return self.has(traits).take(at)
+        return self.traits.take(at) & int(traits) != 0
 
     def where(self, traits: int) -> Ints:
         """The tokens that have any of ``traits``."""
-        return np.flatnonzero(self.has(traits))
+        return bits.positions(self.trait_bits(traits))
 
     def flags(self, *ats: Ints) -> Bools:
         """For each token, whether it is among the given ones."""
@@ -70,20 +82,20 @@ class Text:
 
     def mark(self, trait: Trait, which: Ints | Bools) -> None:
         """Give tokens a trait that depends on where they stand."""
-        self.traits[which.nonzero()[0] if which.dtype == bool else which] |= int(trait)
+        flags = which if which.dtype == bool else self.flags(which)
+        self.traits[flags.nonzero()[0]] |= int(trait)
+        self._trait_bits[trait] = self.trait_bits(trait) | bits.pack(flags)
         self._results.clear()
-        self._trait_bits.pop(trait, None)
 
     def unmark(self, trait: Trait, at: Ints) -> None:
         """Take a trait from tokens."""
         self.traits[at] &= ~int(trait)
+        self._trait_bits[trait] = self.trait_bits(trait) & ~bits.pack(self.flags(at))
         self._results.clear()
-        self._trait_bits.pop(trait, None)
 
-    def retag(self, tag: int, tokens: Bits) -> None:
+    def retag(self, tag: int, at: Ints) -> None:
         """Change the tag of some tokens."""
-        if tokens:
-            at = positions(tokens)
+        if len(at):
             for stale in (tag, *np.bincount(self.tag[at]).nonzero()[0].tolist()):
                 self._tag_bits.pop(stale, None)
             self.tag[at] = tag
@@ -97,11 +109,11 @@ class Text:
 
     def count(self, at: Ints) -> Ints:
         """How many of the tokens fall in each caption."""
-        return np.bincount(self.row[at], minlength=self.rows)
+        return np.bincount(self.row.take(at), minlength=self.rows)
 
     def total(self, at: Ints, values: Numbers) -> Floats:
         """The sum, for each caption, of one value for each of the tokens."""
-        return np.bincount(self.row[at], values, minlength=self.rows).astype(float)
+        return np.bincount(self.row.take(at), values, minlength=self.rows).astype(float)
 
     def share(self, at: Ints) -> Floats:
         """The number of the tokens in each caption, over its number of words."""
@@ -109,12 +121,16 @@ class Text:
 
     def running(self, flags: Bools) -> Ints:
         """For each token, how many flagged tokens its caption has up to and including it."""
-        total = np.cumsum(flags)
-        return total - total[self.opens][self.row]
+        total = np.cumsum(flags, dtype=np.int32)
+        return total - self.spread(total[self.opens])
+
+    def spread(self, values: Numbers) -> Numbers:
+        """For each token, its caption's value."""
+        return values.repeat(self.closes + 1 - self.opens)
 
     def in_sentence(self, at: Ints) -> Ints:
         """How many of the tokens fall in each sentence, by its number in `sentence`."""
-        return np.bincount(self.sentence[at], minlength=self.sentence[-1] + 1)
+        return np.bincount(self.sentence.take(at), minlength=self.sentence[-1] + 1)
 
     def in_rows(self, at: Ints) -> Bools:
         """For each caption, whether it holds one of the tokens."""
@@ -122,7 +138,7 @@ class Text:
 
     def source(self, first: int, last: int) -> str:
         """The caption's own text from one token to another."""
-        return self.captions[self.row[first]][self.start[first] : self.end[last]]
+        return self.captions[self.row.item(first)][self.start.item(first) : self.end.item(last)]
 
     @cached_property
     def words(self) -> Ints:
@@ -152,19 +168,26 @@ class Text:
     @cached_property
     def echoes(self) -> tuple[Ints, Ints]:
         """Each content word whose stem its caption has used before, and the last such use."""
-        stems = mix(self.field("stem", self.content), self.row[self.content])
-        order = np.argsort(stems, kind="stable")
-        same = np.flatnonzero(stems[order[1:]] == stems[order[:-1]])
-        later, earlier = self.content[order[same + 1]], self.content[order[same]]
+        # One number holds a token's stem and its position, and so sorts by both.
+        stems = self.by_word("stem", lambda all: np.unique_inverse(all)[1], self.content)
+        stems, at = np.divmod(np.sort(stems * len(self) + self.content), len(self))
+        rows = self.row.take(at)
+        same = np.flatnonzero((stems[1:] == stems[:-1]) & (rows[1:] == rows[:-1]))
+        later, earlier = at[same + 1], at[same]
         in_order = np.argsort(later)
         return later[in_order], earlier[in_order]
 
     @cached_property
     def sentence(self) -> Ints:
         """For each token, a number that its sentence alone has in the batch."""
+        return np.arange(len(self.sentence_starts) - 1).repeat(np.diff(self.sentence_starts))
+
+    @cached_property
+    def sentence_starts(self) -> Ints:
+        """The first token of each sentence, by its number from 1, and then the batch's length."""
         opens = self.has(Trait.FIRST)
         opens[self.opens] = True
-        return np.cumsum(opens)
+        return np.concatenate([[0], opens.nonzero()[0], [len(self)]])
 
     @cached_property
     def sentence_words(self) -> Ints:
@@ -179,28 +202,49 @@ class Text:
     @cached_property
     def _by_key(self) -> tuple[Ints, Ints, Ints]:
         """The tokens sorted by key, and where each key's run starts and how long it is."""
-        counts = np.bincount(self.key, minlength=len(wordlists.KEYS))
-        narrow = self.key.astype(np.min_scalar_type(len(counts)))  # 16 bits get a radix sort
-        return np.argsort(narrow, kind="stable"), np.cumsum(counts) - counts, counts
+        narrow = np.min_scalar_type(len(wordlists.KEYS))  # 16 bits get a radix sort
+        keys = self._column("key").astype(narrow).take(self._word)
+        counts = np.bincount(keys, minlength=len(wordlists.KEYS))
+        return np.argsort(keys, kind="stable"), np.cumsum(counts) - counts, counts
+
+    def _bits_of_keys(self, keys: Ints) -> Bits:
+        order, starts, counts = self._by_key
+        return bits.pack_positions(order.take(ranges(starts[keys], counts[keys])), len(self))
 
     def word_bits(self, words: wordlists.WordSet) -> Bits:
         """The tokens that are one of ``words``, found without a pass over the others."""
         if words not in self._word_bits:
-            order, starts, counts = self._by_key
-            keys = words.keys[counts.take(words.keys) > 0]
-            self._word_bits[words] = len(keys) and pack_positions(
-                order.take(ranges(starts[keys], counts[keys])), len(self)
-            )
+            counts = self._by_key[2].take(words.keys)
+            is_common = counts > max(len(self) // _COMMON, 100)
+            rare = words.keys[(counts > 0) ^ is_common]
+            found = self._bits_of_keys(rare) if len(rare) else bits.empty(len(self))
+            for key in words.keys[is_common].tolist():
+                if key not in self._key_bits:
+                    self._key_bits[key] = self._bits_of_keys(np.array([key]))
+                found |= self._key_bits[key]
+            self._word_bits[words] = found
         return self._word_bits[words]
 
     def tag_bits(self, tag: int) -> Bits:
         """The tokens that have a tag."""
         if tag not in self._tag_bits:
-            self._tag_bits[tag] = pack(self.tag == tag)
+            self._tag_bits[tag] = bits.pack(self.tag == tag)
         return self._tag_bits[tag]
 
-    def trait_bits(self, trait: Trait) -> Bits:
-        """The tokens that have a trait."""
+    def trait_bits(self, traits: int) -> Bits:
+        """The tokens that have any of ``traits``."""
+        lowest = traits & -traits
+        found = self._one_trait(lowest)
+        return found if lowest == traits else found | self.trait_bits(traits ^ lowest)
+
+    def _one_trait(self, trait: int) -> Bits:
+        """`mark` keeps these up to date, so one that is missing depends on the word alone."""
         if trait not in self._trait_bits:
-            self._trait_bits[trait] = pack(self.has(trait))
+            byte, bit = divmod(trait.bit_length() - 1, 8)
+            self._trait_bits[trait] = bits.pack(self._trait_bytes[byte] & 1 << bit)
         return self._trait_bits[trait]
+
+    @cached_property
+    def _trait_bytes(self) -> Ints:
+        """A row for each byte of the traits. An eighth of their size is quick to go through."""
+        return self.traits.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8).T.copy()

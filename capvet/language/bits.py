@@ -1,4 +1,4 @@
-"""A set of token positions as the bits of one Python integer.
+"""A set of token positions, as one bit for each token.
 
 Intersecting two such sets, or moving one along by a token, takes microseconds for a whole batch.
 """
@@ -6,49 +6,71 @@ Intersecting two such sets, or moving one along by a token, takes microseconds f
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.language.arrays import Bools, Ints
+from capvet.language.arrays import Bools, Ints, Numbers
 
-Bits = int
+#: Token n is bit n % 64 of element n // 64. There is always a spare bit after the last token.
+Bits = NDArray[np.uint64]
 
-#: With fewer than one position in so many, it pays to work on those alone.
-_SPARSE = 64
-_BIT = (1 << np.arange(8)).astype(np.uint8)
+_DTYPE = np.dtype("<u8")
+_ONE, _LAST = np.array(1, _DTYPE), np.array(63, _DTYPE)
+_BIT = _ONE << np.arange(64, dtype=_DTYPE)
 
 
-def pack(flags: Bools) -> Bits:
-    """Bit n is ``flags[n]``."""
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+def empty(length: int) -> Bits:
+    """None of ``length`` tokens."""
+    return np.zeros(length // 64 + 1, _DTYPE)
+
+
+def pack(flags: Numbers) -> Bits:
+    """The tokens whose flag is not zero."""
+    bits, packed = empty(len(flags)), np.packbits(flags, bitorder="little")
+    bits.view(np.uint8)[: len(packed)] = packed
+    return bits
 
 
 def pack_positions(at: Ints, length: int) -> Bits:
-    """The bits at distinct positions."""
-    if len(at) * _SPARSE > length:
-        flags = np.zeros(length, bool)
-        flags[at] = True
-        return pack(flags)
-    packed = np.zeros(length // 8 + 1, np.uint8)
-    np.add.at(packed, at >> 3, _BIT[at & 7])
-    return int.from_bytes(packed.tobytes(), "little")
-
-
-def _bytes(bits: Bits, length: int) -> NDArray[np.uint8]:
-    return np.frombuffer(bits.to_bytes(length // 8 + 1, "little"), np.uint8)
+    """The tokens at distinct positions."""
+    bits = empty(length)
+    np.add.at(bits, at >> 6, _BIT.take(at & 63))
+    return bits
 
 
 def unpack(bits: Bits, length: int) -> Bools:
     """The reverse of `pack`."""
-    return np.unpackbits(_bytes(bits, length), count=length, bitorder="little").view(bool)
+    return np.unpackbits(bits.view(np.uint8), count=length, bitorder="little").view(bool)
 
 
 def are_set(bits: Bits, at: Ints, length: int) -> Bools:
     """For each position, whether its bit is set. One beyond ``length`` counts as the nearest."""
+    if len(at) * 64 > length:
+        return unpack(bits, length).take(at, mode="clip")
     at = np.minimum(np.maximum(at, 0), length - 1)
-    return _bytes(bits, length)[at >> 3] & _BIT[at & 7] != 0
+    return bits.take(at >> 6) & _BIT.take(at & 63) != 0
 
 
 def positions(bits: Bits) -> Ints:
-    """The bits that are set, in order. Only the bytes that hold one are unpacked."""
-    packed = _bytes(bits, bits.bit_length())
-    (used,) = (packed != 0).nonzero()
-    (within,) = np.unpackbits(packed[used], bitorder="little").view(bool).nonzero()
-    return used[within >> 3] << 3 | within & 7
+    """The bits that are set, in order. Where they are few, the empty stretches stay packed."""
+    (used,) = (bits != 0).nonzero()
+    if len(used) * 4 > len(bits):
+        return unpack(bits, 64 * len(bits)).nonzero()[0]
+    (within,) = unpack(bits.take(used), 64 * len(used)).nonzero()
+    return used.take(within >> 6) << 6 | within & 63
+
+
+def is_any(bits: Bits) -> bool:
+    """Whether the set has a token."""
+    return bool(bits.max())
+
+
+def following(bits: Bits) -> Bits:
+    """The token after each."""
+    moved = bits << _ONE
+    moved[1:] |= bits[:-1] >> _LAST
+    return moved
+
+
+def preceding(bits: Bits) -> Bits:
+    """The token before each."""
+    moved = bits >> _ONE
+    moved[:-1] |= bits[1:] << _LAST
+    return moved

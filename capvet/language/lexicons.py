@@ -7,7 +7,7 @@ compare every entry with what the library itself gives.
 
 import gzip
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -41,12 +41,23 @@ class Lexicon:
         #: A word's entry, or None.
         self.get: Callable[[str], str | None] = self._search
 
+    def each(self, words: Collection[str]) -> list[str | None]:
+        """The entry of each word."""
+        if len(words) > self._SEARCHES and self.get == self._search:
+            self._index()
+        return [self.get(word) for word in words]
+
+    def ending_in(self, ending: str) -> list[str]:
+        """The words that end so, less that ending."""
+        return [part[part.rfind("\n") + 1 :] for part in self._text.split(f"{ending} ")[:-1]]
+
+    def _index(self) -> None:
+        self.get = dict(line.split(" ", 1) for line in self._text.split("\n") if " " in line).get
+
     def _search(self, word: str) -> str | None:
         self._searches += 1
         if self._searches == self._SEARCHES:
-            self.get = dict(
-                line.split(" ", 1) for line in self._text.split("\n") if " " in line
-            ).get
+            self._index()
         start = self._text.rfind(f"\n{word} ") + 1
         return self._text[start + len(word) + 1 : self._text.index("\n", start)] if start else None
 
@@ -73,43 +84,6 @@ def pronunciations() -> Lexicon:
 def easy_words() -> frozenset[str]:
     """The words that textstat never calls difficult."""
     return frozenset(_file("textstat", "resources/en/easy_words.txt").read_text("utf-8").split())
-
-
-@cache
-def _hyphenation() -> dict[str, list[tuple[int, int]]]:
-    """Pyphen's patterns, each with its offsets and levels, and every start of one with none."""
-    from pyphen import Pyphen
-
-    patterns = Pyphen(lang="en_US").hd.patterns
-    table: dict[str, list[tuple[int, int]]] = {
-        pattern[:end]: [] for pattern in patterns for end in range(1, len(pattern))
-    }
-    for pattern, (offset, levels) in patterns.items():
-        table[pattern] = [(at, level) for at, level in enumerate(levels, offset) if level]
-    return table
-
-
-def _hyphens(word: str) -> int:
-    """Pyphen's count. It tries every substring, where this stops once no pattern starts so."""
-    dotted, table = f".{word}.", _hyphenation()
-    levels = [0] * (len(dotted) + 1)
-    for start in range(len(dotted) - 1):
-        for end in range(start + 1, len(dotted) + 1):
-            if (marks := table.get(dotted[start:end])) is None:
-                break
-            for offset, level in marks:
-                if level > levels[start + offset]:
-                    levels[start + offset] = level
-    return sum(level % 2 for level in levels[3 : len(word)])  # two letters stay at each end
-
-
-def syllables(word: str) -> int:
-    """textstat's count: from the word's pronunciation, or else from where it can be hyphenated."""
-    if sounds := pronunciations().get(word):
-        return sounds.count("0") + sounds.count("1") + sounds.count("2")
-    if len(word) > LONGEST_WORD or not (word.isascii() and word.isalpha()):
-        return 1
-    return _hyphens(word) + 1
 
 
 @cache

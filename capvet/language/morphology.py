@@ -1,12 +1,15 @@
 """Stems, verb forms and a first guess at the tag, from a word alone."""
 
-import re
+from functools import cache
+
+import numpy as np
 
 from capvet.language import lexicons, wordlists
-from capvet.language.traits import TAG_CODES, Trait
+from capvet.language.arrays import Bools, Ints
+from capvet.language.spellings import Spellings
+from capvet.language.traits import TAG_CODES, TAGS, Trait
 
-_ENDING = re.compile(r"(?<=[^su])s$|(?<=..[^e])ed$|(?<=...)ing$")
-_VOWEL = re.compile("[aeiouy]")
+_VOWELS = frozenset("aeiouy")
 _SUFFIX_TAGS = (
     (("ing",), "VBG"),
     (("ed",), "VBN"),
@@ -17,10 +20,18 @@ _SUFFIX_TAGS = (
 )
 
 
+def _uninflected(word: str) -> str:
+    if word[-1:] == "s":
+        return word if word[-2:-1] in "su" else word[:-1]
+    if word[-2:] == "ed" and len(word) > 4:
+        return word if word[-3] == "e" else word[:-2]
+    return word[:-3] if word[-3:] == "ing" and len(word) > 5 else word
+
+
 def stem(word: str) -> str:
     """What the inflections of a word share: the part of Porter's stemmer that removes them."""
-    base = _ENDING.sub("", word)
-    if not _VOWEL.search(base):
+    base = _uninflected(word)
+    if _VOWELS.isdisjoint(base):
         return word
     if len(base) > 3 and base[-1] == base[-2] and base[-1] not in "lsz":
         return base[:-1]
@@ -29,30 +40,48 @@ def stem(word: str) -> str:
     return base
 
 
-def _is_verb(base: str) -> bool:
-    if len(base) < 2 or base in wordlists.words("actions"):
-        return len(base) >= 2
-    other = base[:-1] if base[-1] == "e" else base + base[-1]
-    return bool(lexicons.tags().get(base + "ing") or lexicons.tags().get(other + "ing"))
+@cache
+def _verbs() -> frozenset[str]:
+    """The listed actions, and each word that TextBlob knows with -ing."""
+    roots = lexicons.tags().ending_in("ing")
+    undoubled = (root[:-1] for root in roots if root[-2:] == 2 * root[-1:] != "ee")
+    verbs = (*wordlists.words("actions"), *roots, *(f"{root}e" for root in roots), *undoubled)
+    return frozenset(verb for verb in verbs if len(verb) > 1)
 
 
-def verb_forms(word: str, tag: str) -> int:
-    """Which forms of a verb ``word`` could be, whatever its commonest tag."""
-    if not tag.startswith(("NN", "VB", "JJ")):
-        return 0
-    inflected = tag in ("NNS", "VBZ", "VBG") or (word.endswith(("ed", "ing")) and len(word) > 5)
-    forms = Trait.BASE if not inflected and _is_verb(word) else 0
-    if word.endswith("s") and not word.endswith("ss"):
-        bases = (word[:-1], word.removesuffix("es"), word.removesuffix("ies") + "y")
-        forms |= Trait.THIRD if any(map(_is_verb, bases)) else 0
-    forms |= Trait.ING if word.endswith("ing") and _VOWEL.search(word[:-3]) else 0
-    regular = word.endswith("ed") and not word.endswith("eed") and tag[0] != "N" and len(word) > 3
-    return forms | (Trait.PAST if regular or word in wordlists.words("irregular_past") else 0)
+def _is_third_person(word: str) -> bool:
+    bases = (word[:-1], word.removesuffix("es"), word.removesuffix("ies") + "y")
+    return not _verbs().isdisjoint(bases)
 
 
-def likely_tag(word: str) -> str:
-    """TextBlob's tag for a lower-case word, or a guess from its ending."""
-    listed = (lexicons.tags().get(word) or "").partition("|")[0]
-    if listed in TAG_CODES:
-        return listed
-    return next((tag for endings, tag in _SUFFIX_TAGS if word.endswith(endings)), "NN")
+def are_tagged(tags: Ints, *starts: str) -> Bools:
+    """Which of ``tags``, given by their codes, start in one of those ways."""
+    return np.array([tag.startswith(starts) for tag in TAGS]).take(tags)
+
+
+def verb_forms(words: Spellings, tags: Ints) -> Ints:
+    """Which forms of a verb each word could be, whatever its commonest tag."""
+    inflected = are_tagged(tags, "NNS", "VBZ", "VBG")
+    inflected |= words.end_with("ed", "ing") & (words.length > 5)
+    third = words.each(_is_third_person, bool, words.end_with("s") & ~words.end_with("ss"))
+    ing = words.each(lambda word: not _VOWELS.isdisjoint(word[:-3]), bool, words.end_with("ing"))
+    past = words.end_with("ed") & ~words.end_with("eed") & ~are_tagged(tags, "N")
+    past = past & (words.length > 3) | words.among(wordlists.words("irregular_past"))
+    forms = Trait.BASE.where(~inflected & words.among(_verbs())) | Trait.THIRD.where(third)
+    forms |= Trait.ING.where(ing) | Trait.PAST.where(past)
+    return forms * are_tagged(tags, "NN", "VB", "JJ")
+
+
+@cache
+def _tag_code(entry: str | None) -> int:
+    return TAG_CODES.get((entry or "").partition("|")[0], -1)
+
+
+def likely_tags(words: Spellings) -> Ints:
+    """The code of TextBlob's tag for each lower-case word, or of a guess from its ending."""
+    listed = np.fromiter(map(_tag_code, lexicons.tags().each(words.words)), np.int64, len(words))
+    endings, tags = zip(*_SUFFIX_TAGS, strict=True)
+    guesses = np.select(
+        [words.end_with(*each) for each in endings], list(map(TAG_CODES.get, tags)), TAG_CODES["NN"]
+    )
+    return np.where(listed < 0, guesses, listed)

@@ -19,7 +19,7 @@ import numpy as np
 
 from capvet.language import wordlists
 from capvet.language.batch import Text
-from capvet.language.bits import Bits, positions
+from capvet.language.bits import Bits, empty, following, is_any, positions, preceding
 from capvet.language.spans import NOTHING, Finder, Spans
 from capvet.language.steps import PatternError, Step
 
@@ -72,41 +72,42 @@ class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source
         self._slots = list(_slots(source))
-        self._needed = [slot.step for slot in self._slots if not slot.optional]
+        self._unreported = [slot.reported for slot in self._slots].index(True)
         self._is_single = sum(slot.reported for slot in self._slots) == 1
 
     def bits(self, text: Text) -> Bits:
         """The tokens that some match reports."""
-        if not all(step.bits(text) for step in self._needed):
-            return 0
         # Forward: the tokens that each slot can take, given the slots before it.
         takes: list[Bits] = []
-        reached, step, passing = text.all_bits, None, 0
-        for slot in self._slots:
-            if slot.step is not step:
-                step, passing = slot.step, slot.step.bits(text)
-                # Only a match's first token may open a caption, so no match spans two.
-                passing &= text.inner_bits if takes else passing
-            taken = reached & passing
-            takes.append(taken)
-            reached = (taken << 1 | reached) if slot.optional else taken << 1
-            if not reached:
-                return 0
+        reached = text.all_bits
+        for step, optional, _ in self._slots:
+            takes.append(taken := reached & step.bits(text))
+            if not optional and not is_any(taken):
+                return taken
+            # Only a match's first token may open a caption, so no match spans two.
+            beyond = following(taken)
+            beyond &= text.inner_bits
+            reached = beyond | reached & text.inner_bits if optional else beyond
         # Backward: keep those from which the rest of the pattern can be finished.
-        found = 0
-        for slot, taken in zip(reversed(self._slots), reversed(takes), strict=True):
-            kept = taken and taken & reached >> 1
-            found |= kept if slot.reported else 0
-            reached = kept | reached if slot.optional else kept
+        found, reached = empty(len(text)), None
+        for slot, taken in reversed([*zip(self._slots, takes, strict=True)][self._unreported :]):
+            kept = taken if reached is None else taken & preceding(reached)
+            if slot.reported:
+                found |= kept
+            if not slot.optional:
+                reached = kept
+            elif reached is not None:
+                reached = kept | reached
         return found
 
     def __call__(self, text: Text) -> Spans:
-        found = self.bits(text)
-        if not found:
+        found = positions(self.bits(text))
+        if not len(found):
             return NOTHING
         if self._is_single:
-            return Spans.at(positions(found))
-        return Spans(positions(found & ~(found << 1)), positions(found & ~(found >> 1)))
+            return Spans.at(found)
+        apart = found[1:] > found[:-1] + 1
+        return Spans(found[np.append(True, apart)], found[np.append(apart, True)])
 
 
 class Phrases:
@@ -138,12 +139,12 @@ class Phrases:
         )
 
     def __call__(self, text: Text) -> Spans:
-        promising = text.word_bits(self._first) & text.word_bits(self._second) >> 1
+        promising = text.word_bits(self._first) & preceding(text.word_bits(self._second))
         first = at = positions(promising | text.word_bits(self._whole))
         state = np.zeros(len(at), np.int64)
         found = []
         while len(at):
-            move = state * self._STRIDE + text.key[at]
+            move = state * self._STRIDE + text.field("key", at)
             index = np.minimum(np.searchsorted(self._moves, move), len(self._moves) - 1)
             alive = self._moves[index] == move
             first, at, index = first[alive], at[alive], index[alive]

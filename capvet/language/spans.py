@@ -39,8 +39,7 @@ class Spans:
     @staticmethod
     def sentences(text: Text, numbers: Ints) -> Spans:
         """All of each sentence, given by its number in `Text.sentence`."""
-        first = np.searchsorted(text.sentence, numbers)
-        last = np.searchsorted(text.sentence, numbers, side="right") - 1
+        first, last = text.sentence_starts[numbers], text.sentence_starts[numbers + 1] - 1
         return Spans(first + text.has(Trait.EDGE, first), last - text.has(Trait.EDGE, last))
 
     @staticmethod
@@ -50,7 +49,7 @@ class Spans:
         if not parts:
             return NOTHING
         first = np.concatenate([part.first for part in parts])
-        order = np.argsort(first)
+        order = np.argsort(first, kind="stable")  # it merges the runs that are in order
         reach = np.maximum.accumulate(np.concatenate([part.last for part in parts])[order])
         first = first[order]
         apart = first[1:] > reach[:-1]

@@ -22,6 +22,7 @@ _BRITISH = (
     *(("tre", "ter"), ("bre", "ber"), ("ogue", "og"), ("elled", "eled"), ("elling", "eling")),
     *(("eller", "eler"), ("aeo", "eo"), ("aed", "ed"), ("aem", "em")),
 )
+_LOOKS_BRITISH = re.compile("|".join(old for old, _ in _BRITISH))
 _AFFIXED = re.compile(
     r"(?:un|non|mid|multi|mini|micro|mega|semi|anti|eco|over|under|super|ultra|pre)(.{4,})"
     r"|(.{3,})(?:like|less|themed|scapes?|wear|ware|side|tops?)"
@@ -46,9 +47,8 @@ def is_known(word: str) -> bool:
         return True
     if not word.isascii():
         return _listed(unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode())
-    if len(word) > 4 and any(
-        old in word and _listed(word.replace(old, new)) for old, new in _BRITISH
-    ):
+    could_be_british = len(word) > 4 and _LOOKS_BRITISH.search(word)
+    if could_be_british and any(_listed(word.replace(old, new)) for old, new in _BRITISH):
         return True
     # pyspellchecker lacks some regular forms, such as "attaches".
     if word.endswith("s") and lexicons.pronunciations().get(word) and lexicons.tags().get(word):

@@ -15,8 +15,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
+
+import numpy as np
 
 from capvet.language import wordlists
 from capvet.language.arrays import Bools, Ints
@@ -93,10 +95,7 @@ def _negation(test: _Test) -> _Test:
 
 def _all_of(tests: list[_Test]) -> _Test:
     def bits(text: Text) -> Bits:
-        passed = tests[0].bits(text)
-        for test in tests[1:]:
-            passed = passed and passed & test.bits(text)
-        return passed
+        return reduce(np.bitwise_and, [test.bits(text) for test in tests])
 
     def common(sets: list[frozenset[str] | None]) -> frozenset[str] | None:
         known = [each for each in sets if each is not None]
@@ -116,10 +115,7 @@ def _any_of(tests: list[_Test]) -> _Test:
     parts = [*([_words(words)] if words else []), *(test for test in tests if not test.is_words)]
 
     def bits(text: Text) -> Bits:
-        passed = 0
-        for part in parts:
-            passed |= part.bits(text)
-        return passed
+        return reduce(np.bitwise_or, [part.bits(text) for part in parts])
 
     tags = [tag for part in parts for tag in part.tags or ()]
     only_tags = all(part.tags for part in parts)

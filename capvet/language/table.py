@@ -4,17 +4,22 @@ Captions reuse a small vocabulary. So each distinct chunk ("dog,") is cut once, 
 is described once, and the rest is array indexing.
 """
 
+import itertools
 import threading
 from array import array
-from collections.abc import Sequence
-from itertools import chain
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from capvet.language import tokens, wordlists
 from capvet.language.arrays import Ints, ranges
 from capvet.language.words import Word, describe
+
+_Key = TypeVar("_Key", str, bytes)
 
 #: The table starts again when its chunks hold more characters than this: about 100 MB in all.
 MAX_CHARACTERS = 1_000_000
@@ -25,47 +30,64 @@ _EDGE_CHUNK = 0
 class _Rows:
     """Rows of integers that are cheap both to append and to gather."""
 
-    def __init__(self, width: int) -> None:
-        self._width = width
-        self._cells = array("q")
-        self.extend = self._cells.extend
+    def __init__(self, first: Sequence[int]) -> None:
+        self._width, self._cells = len(first), array("q", first)
 
     def __len__(self) -> int:
         return len(self._cells) // self._width
 
+    def extend(self, *columns: Ints) -> None:
+        self._cells.frombytes(np.column_stack(columns).astype(np.int64).tobytes())
+
     def take(self, ids: Ints) -> Ints:
-        """A copy of the given rows."""
-        return np.frombuffer(self._cells, np.int64).reshape(-1, self._width).take(ids, axis=0)
+        """A copy of the given rows, as columns."""
+        rows = np.frombuffer(self._cells, np.int64).reshape(-1, self._width).take(ids, axis=0)
+        return np.ascontiguousarray(rows.T)
 
 
-class _Table(dict[str, int]):
-    """Maps a chunk to its row in ``chunks``, adding the chunk if it is new."""
+class _Numbers(Generic[_Key]):
+    """Numbers keys from 1, in the order in which they are first met."""
+
+    def __init__(self) -> None:
+        self._known: dict[_Key, int] = defaultdict(itertools.count(1).__next__)
+
+    def of(self, keys: Collection[_Key]) -> tuple[Ints, list[_Key]]:
+        """Each key's number, and the keys that are new."""
+        before = len(self._known)
+        numbers = np.fromiter(map(self._known.__getitem__, keys), np.intp, len(keys))
+        return numbers, [*itertools.islice(reversed(self._known), len(self._known) - before)][::-1]
+
+
+class _Table:
+    """All that is known of the chunks met so far. Row 0 of each part is the edge."""
 
     def __init__(self) -> None:
         self.known_keys = len(wordlists.KEYS)
         self.characters = 0
-        self.described: dict[str, Word] = {}
-        self.word_ids: dict[str, int] = {}
-        self.words = _Rows(len(Word._fields))
-        self.pieces = _Rows(2)  # a word, and its offset in the chunk
-        self.chunks = _Rows(3)  # its first piece, how many it has, and its length
-        self.words.extend(Word())
-        self.pieces.extend((0, 0))
-        self.chunks.extend((0, 1, 0))
+        self._chunk_numbers: _Numbers[bytes] = _Numbers()
+        self._word_numbers: _Numbers[str] = _Numbers()
+        self.words = _Rows(Word())
+        self.pieces = _Rows((0, 0))  # a word, and its offset in the chunk
+        self.chunks = _Rows((0, 1, 0))  # its first piece, how many it has, and its length
 
-    def __missing__(self, chunk: str) -> int:
-        pieces = [(self._word_id(token), offset) for offset, token in tokens.split(chunk)]
-        self.chunks.extend((len(self.pieces), len(pieces), len(chunk)))
-        self.pieces.extend(chain.from_iterable(pieces))
-        self.characters += len(chunk) + 1
-        self[chunk] = chunk_id = len(self) + 1
-        return chunk_id
+    def rows_of(self, chunks: Collection[bytes]) -> Ints:
+        """Each chunk's row in ``chunks``. Those that are new are added."""
+        known_keys, self.known_keys = self.known_keys, 0  # an interruption leaves it stale
+        rows, new = self._chunk_numbers.of(chunks)
+        if new:
+            self._add(b" ".join(new).decode("utf-8", "surrogatepass").split(" "))
+        self.known_keys = known_keys
+        return rows
 
-    def _word_id(self, token: str) -> int:
-        if token not in self.word_ids:
-            self.words.extend(describe(token, self.described))
-            self.word_ids[token] = len(self.word_ids) + 1
-        return self.word_ids[token]
+    def _add(self, chunks: list[str]) -> None:
+        cut = list(map(tokens.split, chunks))
+        counts, lengths = (np.fromiter(map(len, each), np.intp) for each in (cut, chunks))
+        pieces = list(itertools.chain.from_iterable(cut))
+        words, new = self._word_numbers.of([token for _, token in pieces])
+        self.words.extend(*describe(new))
+        self.chunks.extend(len(self.pieces) + counts.cumsum() - counts, counts, lengths)
+        self.pieces.extend(words, np.array([offset for offset, _ in pieces]))
+        self.characters += int(lengths.sum()) + len(chunks)
 
     def is_stale(self) -> bool:
         """Whether it is full, or was filled before some rule's words had keys."""
@@ -89,30 +111,45 @@ _table = _Table()
 _lock = threading.Lock()
 
 
+def _integers(values: pa.Array) -> Ints:
+    """Of 32 bits. ``to_numpy`` would import pandas, as would ``pa.array``."""
+    return np.frombuffer(values.buffers()[1], np.int32, len(values))
+
+
+def _chunks(captions: Sequence[str]) -> tuple[Ints, list[bytes], Ints]:
+    """Each chunk's place among the distinct ones, those, and where each caption's chunks begin."""
+    # A space on either side of a caption makes two empty chunks, which become the edges.
+    encoded = [f" {caption} ".encode("utf-8", "surrogatepass") for caption in captions]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    lists = pc.split_pattern(pa.Array.from_buffers(pa.binary(), len(captions), buffers), " ")
+    chunks = pc.dictionary_encode(lists.values)
+    return _integers(chunks.indices), chunks.dictionary.to_pylist(), _integers(lists.offsets)
+
+
 def tokenize(captions: Sequence[str]) -> Tokens:
     """Cut one or more captions. What the table held before never shows in the result."""
     global _table
-    # Two more spaces between captions make two empty chunks, which become the edges.
-    chunks = f" {'   '.join(captions)} ".split(" ")
-    per_caption = np.array([caption.count(" ") for caption in captions]) + 3
-    ends = np.cumsum(per_caption)
-    opens = ends - per_caption
+    chunk, distinct, bounds = _chunks(captions)
     with _lock:
         if _table.is_stale():
             _table = _Table()
-        ids = np.fromiter(map(_table.__getitem__, chunks), np.intp, len(chunks))
-        ids[opens] = ids[ends - 1] = _EDGE_CHUNK
-        first_piece, counts, lengths = _table.chunks.take(ids).T
-        word_ids, offsets = _table.pieces.take(ranges(first_piece, counts)).T
-        used = np.zeros(len(_table.words), bool)
-        used[word_ids] = True
-        words = _table.words.take(np.flatnonzero(used))
+        rows = np.append(_table.rows_of(distinct), _EDGE_CHUNK)
+        first_piece, counts, lengths = _table.chunks.take(rows)
+        word_rows, offsets = _table.pieces.take(ranges(first_piece, counts))
+        used, word = np.unique_inverse(word_rows)
+        words = _table.words.take(used)
 
-    position = np.cumsum(lengths + 1) - (lengths + 1)
-    position -= np.repeat(position[opens + 1], per_caption)
+    chunk = chunk.astype(np.intp)
+    chunk[bounds[:-1]] = chunk[bounds[1:] - 1] = len(distinct)
+    first_piece, counts = (counts.cumsum() - counts).take(chunk), counts.take(chunk)
+    steps = (lengths + 1).take(chunk)
+    position = steps.cumsum() - steps
+    position -= position.take(bounds[:-1] + 1).repeat(np.diff(bounds))
+    pieces = ranges(first_piece, counts)
     return Tokens(
-        bounds=np.append(0, np.cumsum(counts)[ends - 1]),
-        start=np.repeat(position, counts) + offsets,
-        word=(np.cumsum(used) - 1)[word_ids],
-        words=np.ascontiguousarray(words.T),
+        bounds=np.append(0, counts.cumsum().take(bounds[1:] - 1)),
+        start=position.repeat(counts) + offsets.take(pieces),
+        word=word.take(pieces),
+        words=words,
     )

@@ -2,6 +2,10 @@
 
 from enum import IntEnum, auto
 
+import numpy as np
+
+from capvet.language.arrays import Bools, Ints
+
 
 class Trait(IntEnum):
     """Patterns name these. ``A | B`` is a plain integer that means either."""
@@ -9,6 +13,10 @@ class Trait(IntEnum):
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
         return 1 << count
+
+    def where(self, chosen: Bools) -> Ints:
+        """This trait for each chosen token, and none for the others."""
+        return chosen * np.int64(self)
 
     # Its form.
     EDGE = auto()  # stands before and after each caption

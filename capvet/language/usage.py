@@ -4,6 +4,7 @@ The counts are kept by hash and on a log scale. ``python -m bench.fit`` writes t
 """
 
 import zlib
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -32,6 +33,12 @@ def usage(word: str) -> tuple[int, int]:
     descriptions, web = _levels()
     slot = slot_of(word)
     return descriptions[slot], web[slot]
+
+
+def usages(words: Sequence[str]) -> list[Ints]:
+    """`usage` for many words: an array of each count."""
+    slots = np.fromiter(map(slot_of, words), np.intp, len(words))
+    return [np.frombuffer(levels, np.uint8).take(slots) for levels in _levels()]
 
 
 def pair_slots(first: Ints, second: Ints) -> Ints:

@@ -1,13 +1,20 @@
 """All that depends on a token's spelling alone. It is worked out once for each distinct token."""
 
 import hashlib
+import itertools
+import operator
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from capvet.language import lexicons, morphology, spelling, tokens, wordlists
+import numpy as np
+
+from capvet.language import lexicons, morphology, sounds, spelling, tokens, wordlists
+from capvet.language.arrays import Ints
+from capvet.language.spellings import Spellings
 from capvet.language.traits import TAG_CODES, Trait
-from capvet.language.usage import usage
+from capvet.language.usage import usages
 
 
 class Word(NamedTuple):
@@ -47,39 +54,34 @@ _SHAPES = re.compile(
     ),
     re.IGNORECASE,
 )
-_TECHNICAL = re.compile(
-    r".{2,}(?:osis|itis|ectomy|otomy|oscopy|oscopic|plasty|plasia|trophy|emia|pathy|genesis|lysis"
-    r"|cytes?|blasts?|plasts?|phytes?|phores?|morphs?|morphic|morphism|ptera|idae|aceae|aceous"
-    r"|iform|iferous|ivorous|oid|oidal|ylene|oxide|amine|metry|hedron|tropism|genic|otic|ulate)"
-    r"|(?:hyper|hypo|endo|exo|epi|peri|iso|poly|hetero|homo|ortho|intra|electro|thermo|hydro"
-    r"|neuro|cardio|osteo|cyto|chloro|strato|alto|cumulo|cirro|gastro|pneumo|myo|bio).{5,}"
-)
-_LATIN = re.compile(r".{4,}(?:us|um|is|ae|ii|a|ens|ans|ex|ix|oides)")
-#: No English word starts so.
-_UNSAYABLE = re.compile(
-    r"[^aeiouy]+$|f[^aeioulry]|[hlmnrx][^aeiouyh]|s[bdfgjrsvxz]|u[^aeiou]{1,3}$"
-)
-_LEADING_DIGITS = re.compile(r"[0-9]+")
+_TECHNICAL_ENDS = ["osis", "itis", "ectomy", "otomy", "oscopy", "oscopic", "plasty", "plasia", "trophy", "emia", "pathy", "genesis", "lysis", "cyte", "cytes", "blast", "blasts", "plast", "plasts", "phyte", "phytes", "phore", "phores", "morph", "morphs", "morphic", "morphism", "ptera", "idae", "aceae", "aceous", "iform", "iferous", "ivorous", "oid", "oidal", "ylene", "oxide", "amine", "metry", "hedron", "tropism", "genic", "otic", "ulate"]
+_TECHNICAL_STARTS = ["hyper", "hypo", "endo", "exo", "epi", "peri", "iso", "poly", "hetero", "homo", "ortho", "intra", "electro", "thermo", "hydro", "neuro", "cardio", "osteo", "cyto", "chloro", "strato", "alto", "cumulo", "cirro", "gastro", "pneumo", "myo", "bio"]
+_LATIN_ENDS = ("us", "um", "is", "ae", "ii", "a", "ens", "ans", "ex", "ix", "oides")
 _SOUNDS = Trait.VOWEL | Trait.CONSONANT
 _ORDINARY_MARKS = frozenset(".,;:!?'\"`-–—‐‑()[]‘’“”«»…¿¡")
 _CLITICS = frozenset(("'s", "n't", "'re", "'ve", "'ll", "'d", "'m"))
 _OPEN_CLASSES = ("NN", "VB", "JJ", "RB", "FW")
-_LETTER_BITS = {letter: 1 << at for at, letter in enumerate("abcdefghijklmnopqrstuvwxyz")}
+_LETTER_BITS = np.zeros(128, np.int64)
+_LETTER_BITS[ord("a") : ord("z") + 1] = 1 << np.arange(26)
 
 
-def hash_of(text: str) -> int:
-    """63 bits that are the same in every process, which Python's own hash is not."""
-    digest = hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest) >> 1
+def hashes_of(texts: Iterable[str]) -> Ints:
+    """63 bits for each that are the same in every process, which Python's own hash is not."""
+    digests = [
+        hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+        for text in texts
+    ]
+    return (np.frombuffer(b"".join(digests), ">u8") >> 1).astype(np.int64)
 
 
-def _case(token: str) -> int:
-    if token.islower():
-        return Trait.LOWER
-    if token.isupper() and len(token) > 1:
-        return Trait.CAPITAL | Trait.UPPER
-    camel = 0 if token[1:] == token[1:].lower() else Trait.CAMEL
-    return camel | (Trait.CAPITAL if token[0].isupper() else 0)
+def _case(written: Spellings) -> Ints:
+    lower = written.each(str.islower, bool)
+    upper = written.each(str.isupper, bool, ~lower & (written.length > 1))
+    mixed = ~(lower | upper)
+    capital = upper | written.each(lambda token: token[0].isupper(), bool, mixed)
+    camel = written.each(lambda token: token[1:] != token[1:].lower(), bool, mixed)
+    traits = Trait.LOWER.where(lower) | Trait.UPPER.where(upper)
+    return traits | Trait.CAPITAL.where(capital) | Trait.CAMEL.where(camel)
 
 
 def _shape(token: str) -> int:
@@ -89,127 +91,134 @@ def _shape(token: str) -> int:
     if traits & (Trait.YEAR | Trait.SERIAL):
         traits |= Trait.NUMBER
     if token[0].isalnum() and token[0] not in "²³½¼¾":
-        return traits | Trait.WORD | _case(token)
+        return traits | Trait.WORD | sounds.of_number(token)
     return traits or (0 if token[0] in _ORDINARY_MARKS else Trait.SYMBOL)
 
 
-def _first_sound(word: str) -> int:
-    """Neither trait where speakers differ, or where the word may be spelled out."""
-    if word in wordlists.words("either_article"):
-        return 0
-    if sounds := lexicons.pronunciations().get(word):
-        return Trait.VOWEL if sounds[0] in "AEIOU" else Trait.CONSONANT
-    if len(word) < 5 or word.startswith(("u", "eu", "h", "one", "x")):
-        return 0
-    return Trait.VOWEL if word[0] in "aeio" else Trait.CONSONANT
-
-
-def _initial_sound(word: str, as_a_word: int) -> int:
-    """The first sound of capitals, which may be spelled out ("MRI") or said as a word ("NASA")."""
-    as_a_letter = Trait.VOWEL if word[0] in "aefhilmnorsx" else Trait.CONSONANT
-    if len(word) == 1 or word in wordlists.words("initialisms") or _UNSAYABLE.match(word):
-        return as_a_letter
-    if as_a_word:
-        return as_a_word
-    return 0 if word[0] in "fhlmnrsxu" or len(word) > 4 else as_a_letter
-
-
-def _number_sound(token: str) -> int:
-    """One says "an 8" and "an 11", but "a 180". Speakers differ over 1100 and 1850."""
-    digits = _LEADING_DIGITS.match(token.replace(",", ""))
-    if digits is None:
-        return 0
-    if digits[0].startswith(("11", "18")) and len(digits[0]) % 3:
-        return 0 if len(digits[0]) == 4 else Trait.VOWEL
-    return Trait.VOWEL if digits[0][0] == "8" else 0 if digits[0][0] == "0" else Trait.CONSONANT
-
-
-def _familiarity(word: str, frequency: int, visual: int, web: int) -> int:
-    """Whether the word is known, a name, or rare."""
-    traits = Trait.VISUAL if visual >= 4 or word in wordlists.words("things") else 0
-    known = spelling.is_known(word)
-    if known and (frequency > 10 or traits):
-        return traits | Trait.KNOWN
-    if word in wordlists.words("misspellings"):
-        return 0
+def _is_listed_as_name(word: str) -> bool:
     listed = lexicons.tags().get
-    if not listed(word) and (listed(word.title()) or listed(word.upper())):
-        traits |= Trait.PROPER
-    if known:
-        traits |= Trait.KNOWN
-    elif word in wordlists.words("names") or web >= 3:
-        traits |= Trait.PROPER
-    everyday = traits & (Trait.PROPER | Trait.VISUAL) or word in wordlists.words("extra_words")
-    if not everyday and frequency < 9 and visual < 2 and web < 3 and len(word) > 3:
-        traits |= Trait.RARE
-        if len(word) <= lexicons.LONGEST_WORD:
-            traits |= Trait.TECHNICAL if len(word) > 6 and _TECHNICAL.fullmatch(word) else 0
-            traits |= Trait.LATIN if _LATIN.fullmatch(word) else 0
-    return traits
+    return bool((listed(word.title()) or listed(word.upper())) and not listed(word))
 
 
-def _valence(word: str, traits: int) -> int:
-    vader = lexicons.vader()
-    if traits & Trait.EMOJI and not word.isascii():  # VADER reads an emoji as its name
-        names = ((vader.emojis.get(emoji, ""), word.count(emoji)) for emoji in set(word[:99]))
-        return sum(_valence(part, 0) * count for name, count in names for part in name.split())
-    return round(10 * vader.lexicon.get(word, 0))
+def _familiarity(words: Spellings, frequency: Ints, visual: Ints, web: Ints) -> Ints:
+    """Whether each word is known, a name, or rare."""
+    misspelt = words.among(wordlists.words("misspellings"))
+    is_visual = (visual >= 4) | words.among(wordlists.words("things"))
+    known = (frequency > 0) | words.each(spelling.is_known, bool, frequency == 0)
+    unusual = ~(known & ((frequency > 10) | is_visual))
+    proper = words.each(_is_listed_as_name, bool, unusual)
+    proper |= words.among(wordlists.words("names"), ~known) | ~known & (web >= 3)
+    rare = ~(proper | is_visual) & (frequency < 9) & (visual < 2) & (web < 3) & (words.length > 3)
+    rare &= ~words.among(wordlists.words("extra_words"), rare)
+    wordlike = rare & (words.length <= lexicons.LONGEST_WORD)
+    technical = words.end_with(*_TECHNICAL_ENDS, after=2)
+    technical |= words.start_with(*_TECHNICAL_STARTS, before=5)
+    technical &= wordlike & (words.length > 6)
+    latin = words.end_with(*_LATIN_ENDS, after=4) & wordlike
+    traits = Trait.VISUAL.where(is_visual) | Trait.KNOWN.where(known) | Trait.PROPER.where(proper)
+    traits |= Trait.RARE.where(rare) | Trait.TECHNICAL.where(technical) | Trait.LATIN.where(latin)
+    return traits * ~misspelt
 
 
-def _describe_other(token: str, word: str) -> Word:
-    """A number, a code, a clitic, a symbol or a punctuation mark."""
-    traits = _shape(token) | _number_sound(token)
-    if traits & (Trait.NUMBER | Trait.MEASURE):
-        tag = "CD"
-    elif word in _CLITICS:
-        traits, tag = 0, morphology.likely_tag(word)
-    elif traits & Trait.WORD:
-        tag = "NN"
-    else:
-        tag = "PUNCT" if token[0] in _ORDINARY_MARKS else "SYM"
-    hashed = hash_of(word)
-    return Word(
-        *(traits, len(token), wordlists.KEYS.get(word, 0), TAG_CODES[tag], hashed, hashed),
-        syllables=int(bool(traits & Trait.WORD)),
-        valence=_valence(word, traits),
+def _valence(word: str) -> int:
+    return round(10 * lexicons.vader().lexicon.get(word, 0))
+
+
+def _emoji_valence(emojis: str) -> int:
+    """VADER reads an emoji as its name."""
+    names = (
+        (lexicons.vader().emojis.get(each, ""), emojis.count(each)) for each in set(emojis[:99])
     )
+    return sum(_valence(part) * count for name, count in names for part in name.split())
 
 
-def _describe_word(word: str) -> Word:
-    """A run of letters, in lower case."""
-    tag = "NN" if word in wordlists.words("nouns") else morphology.likely_tag(word)
-    frequency = lexicons.frequencies().get(word, 0).bit_length()
-    visual, web = usage(word)
-    syllables, stem, hashed = lexicons.syllables(word), morphology.stem(word), hash_of(word)
-    traits = Trait.WORD | Trait.ALPHA | _first_sound(word)
-    traits |= _familiarity(word, frequency, visual, web) | morphology.verb_forms(word, tag)
-    if len(word) == 1:
-        traits |= Trait.LETTER
-    elif tag.startswith(_OPEN_CLASSES) and word not in wordlists.words("light_words"):
-        traits |= Trait.CONTENT
-    if word[0] > "\u036f" and not "\u1e00" <= word[0] <= "\u1eff":
-        traits |= Trait.FOREIGN
-    if syllables > 1 and word not in lexicons.easy_words():
-        traits |= Trait.DIFFICULT
-    if word.endswith(("ation", "ations")):
-        traits |= Trait.NOMINAL
-    letters = sum(map(_LETTER_BITS.__getitem__, _LETTER_BITS.keys() & word))
-    return Word(
-        *(traits, len(word), wordlists.KEYS.get(word, 0), TAG_CODES[tag], hashed),
-        *(hashed if stem == word else hash_of(stem), letters, syllables, _valence(word, traits)),
-        *(frequency, visual, web),
-    )
+def _any_token(words: Spellings) -> dict[str, Ints]:
+    return {
+        "key": words.each(wordlists.KEYS.get, np.int64, words.among(wordlists.KEYS)),
+        "hash": hashes_of(words.words),
+        "valence": words.each(_valence, np.int64, words.among(lexicons.vader().lexicon)),
+    }
 
 
-def describe(token: str, seen: dict[str, Word]) -> Word:
-    """Look ``token`` up in every lexicon. ``seen`` lets "Dog" and "DOG" reuse the work on "dog"."""
-    word = tokens.fold(token if token.isascii() else unicodedata.normalize("NFC", token))
-    if not word.isalpha():
-        return _describe_other(token, word)
-    if word not in seen:
-        seen[word] = _describe_word(word)
-    plain = seen[word]
-    traits = plain.traits | _case(token)
-    if token.isupper() and token.isascii():
-        traits = traits & ~_SOUNDS | _initial_sound(word, traits & _SOUNDS)
-    return Word(traits, len(token), *plain[2:])
+def _describe_others(written: Spellings, folded: list[str]) -> dict[str, Ints]:
+    """Numbers, codes, clitics, symbols and punctuation marks."""
+    words = Spellings(folded)
+    fields, is_clitic = _any_token(words), words.among(_CLITICS)
+    traits = written.each(_shape, np.int64, ~is_clitic)
+    is_word, is_number = traits & Trait.WORD != 0, traits & (Trait.NUMBER | Trait.MEASURE) != 0
+    is_mark = written.each(lambda token: token[0] in _ORDINARY_MARKS, bool, ~is_word)
+    tags = [morphology.likely_tags(words), *(TAG_CODES[tag] for tag in ("CD", "NN", "PUNCT"))]
+    is_emoji = (traits & Trait.EMOJI != 0) & ~words.is_ascii
+    fields["valence"][is_emoji] = list(map(_emoji_valence, words.where(is_emoji)))
+    return fields | {
+        "traits": traits | _case(written) * is_word,
+        "tag": np.select([is_clitic, is_number, is_word, is_mark], tags, TAG_CODES["SYM"]),
+        "stem": fields["hash"],
+        "syllables": is_word.astype(np.int64),
+    }
+
+
+def _is_foreign(word: str) -> bool:
+    return word[0] > "\u036f" and not "\u1e00" <= word[0] <= "\u1eff"
+
+
+def _describe_words(words: Spellings) -> dict[str, Ints]:
+    """Runs of letters, in lower case."""
+    fields, tags = _any_token(words), morphology.likely_tags(words)
+    tags[words.among(wordlists.words("nouns"))] = TAG_CODES["NN"]
+    counts = np.fromiter(map(lexicons.frequencies().get, words.words, itertools.repeat(0)), float)
+    frequency, (visual, web) = np.frexp(counts)[1], usages(words.words)
+    first_sound, syllables = sounds.of_words(words)
+
+    stems, stem = list(map(morphology.stem, words.words)), fields["hash"].copy()
+    differs = np.fromiter(map(operator.ne, stems, words.words), bool)
+    stem[differs] = hashes_of(itertools.compress(stems, differs.tolist()))
+
+    content = morphology.are_tagged(tags, *_OPEN_CLASSES) & (words.length > 1)
+    content &= ~words.among(wordlists.words("light_words"))
+    traits = first_sound | _familiarity(words, frequency, visual, web) | Trait.WORD | Trait.ALPHA
+    traits |= morphology.verb_forms(words, tags) | Trait.CONTENT.where(content)
+    traits |= Trait.LETTER.where(words.length == 1)
+    traits |= Trait.FOREIGN.where(words.each(_is_foreign, bool, ~words.is_ascii))
+    traits |= Trait.DIFFICULT.where((syllables > 1) & ~words.among(lexicons.easy_words()))
+    traits |= Trait.NOMINAL.where(words.end_with("ation", "ations"))
+    return fields | {
+        "traits": traits,
+        "tag": tags,
+        "stem": stem,
+        "letters": np.bitwise_or.reduceat(_LETTER_BITS.take(words.codes), words.starts),
+        "syllables": syllables,
+        "frequency": frequency,
+        "visual": visual,
+        "web": web,
+    }
+
+
+def _describe_as_written(written: Spellings, words: list[str]) -> dict[str, Ints]:
+    """Runs of letters in any case. "Dog" and "DOG" share the work on "dog"."""
+    distinct = dict(zip(dict.fromkeys(words), itertools.count()))
+    place = np.fromiter(map(distinct.__getitem__, words), np.intp, len(words))
+    fields = {name: each[place] for name, each in _describe_words(Spellings([*distinct])).items()}
+    traits = fields["traits"] | _case(written)
+    in_capitals = written.each(str.isupper, bool, written.is_ascii & (traits & Trait.LOWER == 0))
+    as_words = traits[in_capitals] & _SOUNDS
+    spelled = map(sounds.of_capitals, written.where(in_capitals), as_words.tolist())
+    traits[in_capitals] ^= as_words ^ np.fromiter(spelled, np.int64)
+    return fields | {"traits": traits}
+
+
+def describe(written: list[str]) -> Ints:
+    """Look tokens up in every lexicon. The result has a row for each field of `Word`."""
+    table = np.zeros((len(Word._fields), len(written)), np.int64)
+    table[Word._fields.index("length")] = list(map(len, written))
+    folded = [
+        token.lower() if token.isascii() else tokens.fold(unicodedata.normalize("NFC", token))
+        for token in written
+    ]
+    is_alpha = np.fromiter(map(str.isalpha, folded), bool)
+    for chosen, work in ((is_alpha, _describe_as_written), (~is_alpha, _describe_others)):
+        if chosen.any():
+            some, words = ([*itertools.compress(all, chosen.tolist())] for all in (written, folded))
+            for name, values in work(Spellings(some), words).items():
+                table[Word._fields.index(name), chosen] = values
+    return table

@@ -58,7 +58,7 @@ def count(text: Text, wasted: Bools) -> Floats:
     facts = text.total(text.content, _worth(text) * ~wasted[text.content])
     places = _PLACES.find(text)
     places = places[~wasted[places]]
-    _, once = np.unique(text.row[places] * (1 << 32) + text.key[places], return_index=True)
+    _, once = np.unique(text.row[places] * (1 << 32) + text.field("key", places), return_index=True)
     facts += _PLACING * text.count(places[once])
 
     is_figure = text.has(Trait.FIGURE, text.opens)

@@ -66,4 +66,4 @@ def mark(text: Text, is_link: Bools) -> None:
     }
     for trait, rows in kinds.items():
         if rows.any():
-            text.mark(trait, rows[text.row])
+            text.mark(trait, text.spread(rows))

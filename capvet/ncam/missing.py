@@ -32,7 +32,7 @@ def _of_chart(text: Text) -> dict[str, bool]:
 
 def _of_picture(text: Text) -> dict[str, bool]:
     def has(step: Step) -> bool:
-        return bool(step.bits(text))
+        return len(step.find(text)) > 0
 
     if facts.count(text, text.flags())[0] >= _ENOUGH:
         return {}

@@ -10,7 +10,7 @@ from capvet.language.arrays import Bools, Ints, mix
 from capvet.language.batch import Text
 from capvet.language.tagger import analyse, check_tagger
 from capvet.language.traits import Trait
-from capvet.language.words import hash_of
+from capvet.language.words import hashes_of
 from capvet.ncam import amounts, columns, judge, kinds
 from capvet.ncam.allowances import Allowances
 from capvet.ncam.findings import Findings
@@ -32,7 +32,7 @@ SCORER_VERSION = "2"
 MAX_CAPTION_LENGTH = 10_000
 
 #: Characters scored at once: enough to spread each pattern's fixed cost, and to bound memory.
-_BATCH_CHARACTERS = 500_000
+_BATCH_CHARACTERS = 800_000
 
 _STATUSES = ("ok", "empty", "too_long", "not_english", "decorative")
 
@@ -137,7 +137,7 @@ class Scorer:
         text, status = self._read(captions, roles)
         too_long = status == _STATUSES.index("too_long")
         hashes = _hashes(text)
-        hashes[too_long] = [hash_of(captions[row]) for row in np.flatnonzero(too_long).tolist()]
+        hashes[too_long] = hashes_of(captions[row] for row in np.flatnonzero(too_long).tolist())
 
         by_rules = judge.apply_rules(text)
         suspected = suspect(text, by_rules.faults(text), Weights.shipped())

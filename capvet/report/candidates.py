@@ -94,4 +94,5 @@ def _sorted(table: pa.Table, *columns: str) -> Rows:
 
 def _take(table: pa.Table, heads: Iterable[Rows]) -> list[Row]:
     chosen = sorted({row for head in heads for row in head.tolist()})
-    return table.take(pa.array(chosen, pa.int64())).to_pylist()
+    shown = [name for name in table.column_names if not name.startswith("f_")]
+    return table.select(shown).take(pa.array(chosen, pa.int64())).to_pylist()

@@ -25,13 +25,14 @@ class Edit(NamedTuple):
 class Site:
     """A finding in its caption. ``first``, ``last`` and each ``at`` are positions of tokens."""
 
-    __slots__ = ("caption", "end", "first", "last", "start", "text")
+    __slots__ = ("_tags", "_traits", "caption", "end", "first", "last", "start", "text")
 
     def __init__(self, text: Text, first: int, last: int) -> None:
         self.text, self.first, self.last = text, first, last
         self.caption = text.captions[text.row.item(first)]
         self.start: int = text.start.item(first)
         self.end: int = text.end.item(last)
+        self._traits, self._tags = text.traits.data, text.tag.data  # quicker one at a time
 
     @property
     def words(self) -> str:
@@ -41,8 +42,8 @@ class Site:
     @property
     def sentence(self) -> range:
         """The tokens of the sentence in which the finding starts."""
-        numbers = self.text.sentence
-        first, end = numbers.searchsorted([numbers[self.first], numbers[self.first] + 1]).tolist()
+        starts, number = self.text.sentence_starts, self.text.sentence.item(self.first)
+        first, end = starts.item(number), starts.item(number + 1)
         return range(first + self.has(Trait.EDGE, first), end - self.has(Trait.EDGE, end - 1))
 
     def word(self, at: int) -> str:
@@ -51,11 +52,11 @@ class Site:
 
     def tag(self, at: int) -> str:
         """A token's part of speech."""
-        return TAGS[self.text.tag.item(min(at, len(self.text) - 1))]
+        return TAGS[self._tags[at if at < len(self._tags) else -1]]
 
     def has(self, traits: int, at: int) -> bool:
         """Whether a token has any of ``traits``. Beyond the batch there are only edges."""
-        return self.text.traits.item(min(at, len(self.text) - 1)) & traits != 0
+        return self._traits[at if at < len(self._traits) else -1] & traits != 0
 
     def token_from(self, offset: int) -> int:
         """The first token that starts at or after a character, or else the closing edge."""

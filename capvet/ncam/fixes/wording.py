@@ -118,13 +118,14 @@ def present_tense(site: Site) -> Edit | None:
     verb, is_future = site.word(site.first), site.word(site.first) == "will"
     if not site.has(Trait.LOWER, site.first) or re.search(r"\b(?:1\d|20)\d\d\b", site.caption):
         return None  # what has a date is rightly in the past
-    for at in site.sentence:
-        is_present = site.tag(at) in ("VBZ", "VBP") and at not in (site.first, site.first + 1)
-        if is_present or site.word(at) in _OF_ANOTHER_TIME:
-            return None
+    others = (at for at in site.sentence if at not in (site.first, site.first + 1))
+    if any(site.tag(at) in ("VBZ", "VBP") for at in others):
+        return None
     following = site.first + 1 + (site.tag(site.first + 1) == "RB")
     if site.tag(following) == "VBN" and site.word(following) not in wordlists.words("states"):
         return None  # "was taken in Rome" is history
+    if not _OF_ANOTHER_TIME.isdisjoint(map(site.word, site.sentence)):
+        return None
     if verb in _PRESENT:
         return site.edit(site.first, site.first, _PRESENT[verb])
     last = site.first + is_future

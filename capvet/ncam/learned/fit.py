@@ -12,7 +12,7 @@ from capvet.language.arrays import Bools, Floats, Ints
 from capvet.language.batch import Text
 from capvet.language.tagger import analyse
 from capvet.language.usage import PAIR_SLOTS, USAGE_SLOTS, pair_slots, slot_of
-from capvet.language.words import hash_of
+from capvet.language.words import hashes_of
 from capvet.ncam.learned.inputs import CUE_SLOTS, GRAIN, STYLES, inputs_of
 from capvet.ncam.learned.model import TAUGHT, Weights, places_in
 
@@ -63,8 +63,8 @@ def fit_weights(
     figures = inputs.figures / GRAIN
     by_style = [figures * (inputs.style == style)[:, None] * _BY_STYLE for style in range(STYLES)]
     strictness = np.eye(STYLES)[inputs.style] * is_extra[:, None] * 2
-    listed = sorted(vectors, key=hash_of)
-    words, space = np.array(list(map(hash_of, listed))), np.array([vectors[w] for w in listed])
+    listed = [word for _, word in sorted(zip(hashes_of(vectors).tolist(), vectors, strict=True))]
+    words, space = hashes_of(listed), np.array([vectors[w] for w in listed])
     place, is_known = places_in(words, inputs.hashes)
     uses = (inputs.scale[inputs.rows] * is_known, (inputs.rows, place))
     meanings = sparse.csr_array(uses, shape=(text.rows, len(words))) @ space * _MEANING

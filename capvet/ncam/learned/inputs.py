@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capvet.language.arrays import Floats, Ints, Numbers, mix
+from capvet.language.arrays import Bools, Floats, Ints, Numbers, mix
 from capvet.language.batch import Text
 from capvet.language.patterns import Step
 from capvet.language.traits import Trait
@@ -67,9 +67,9 @@ class Inputs(NamedTuple):
 class _Opening:
     """Each caption's opening edge and first sentence, less its full stop and quoted words."""
 
-    def __init__(self, text: Text) -> None:
-        seen = _SEEN.flags(text)
-        seen[text.closes] = False
+    def __init__(self, text: Text, wanted: Bools) -> None:
+        seen = _SEEN.flags(text) & text.spread(wanted)
+        seen[text.opens], seen[text.closes] = True, False
         self.text, self.at = text, np.flatnonzero(seen)
         self.rows = text.row[self.at]
         self.starts = np.searchsorted(self.at, text.opens)
@@ -146,9 +146,9 @@ def _figures(seen: _Opening) -> Ints:
     return np.rint(np.column_stack(figures) * GRAIN).astype(np.int64)
 
 
-def inputs_of(text: Text) -> Inputs:
-    """The first sentence of each caption, as numbers."""
-    seen = _Opening(text)
+def inputs_of(text: Text, wanted: Bools | None = None) -> Inputs:
+    """The first sentence of each caption, as numbers. Those not ``wanted`` are seen as empty."""
+    seen = _Opening(text, np.ones(text.rows, bool) if wanted is None else wanted)
     first = text.opens + 1
     style = text.has(Trait.TITLE, first) + 2 * text.has(Trait.UNCASED, first)
     scale = 1 / np.sqrt(seen.words + 2)

@@ -34,7 +34,8 @@ _NOT_VISIBLE = Step("OPENING&!QUOTED&(CONTENT&!(VISUAL|KNOWN&NNS)|NUMBER|PRP)")
 
 def places_in(words: Ints, hashes: Ints) -> tuple[Ints, Bools]:
     """Where each hash is among the sorted ``words``, and whether it is there at all."""
-    place = np.searchsorted(words, hashes).clip(max=len(words) - 1)
+    distinct, inverse = np.unique_inverse(hashes)  # searching in order is several times quicker
+    place = np.searchsorted(words, distinct).clip(max=len(words) - 1)[inverse]
     return place, words[place] == hashes
 
 
@@ -81,7 +82,6 @@ def _is_plain(text: Text) -> Bools:
 
 def suspect(text: Text, faults: Ints, weights: Weights) -> Findings:
     """The likely violations, in first sentences, of guidelines in which the rules found none."""
-    chances = weights.chances(text, inputs_of(text))
     # With more words, even a title or a remark tells the listener something.
     credit = 0.25 * text.word_count / (text.word_count + 8)
     later = text.content[~text.has(Trait.OPENING, text.content)]
@@ -90,7 +90,7 @@ def suspect(text: Text, faults: Ints, weights: Weights) -> Findings:
     redeeming = text.count(later[is_prose | text.has(Trait.VISUAL, later)])
     redeemed = np.interp(redeeming, _REDEEMING, (0, 1))
     is_asked = (text.word_count > 0) & (redeemed < 1) & ~_is_plain(text)
-    parts = []
+    chances, parts = weights.chances(text, inputs_of(text, is_asked)), []
     for (index, guideline, rule), chance in zip(TAUGHT, chances, strict=True):
         doubt = (1 - chance) / (1 - guideline.report_from)
         lowest = rule.score - 0.1 + credit

@@ -19,7 +19,7 @@ from capvet.sources.records import Entry, Records, Reject, Source, batched, text
 from capvet.sources.sniffing import Trial
 
 _SEP_LINE = re.compile(r'"?sep=([^\r\n])"?\1*', re.IGNORECASE)
-_BLOCK_LINES, _BLANK = 256, " \t\x1a"
+_BLOCK_LINES, _BLANK, _FENCE = 256, " \t\x1a", "```"
 _EXPORTED = re.compile(r"row_id|item_id|caption_hash|ncam_\w+")
 
 
@@ -125,7 +125,7 @@ class _Table:
         if self.header:
             next(self.dialect.records(feed, width))
         while count := len(lines := feed.take(_BLOCK_LINES)):
-            rows = self.dialect.plain_rows(lines) if width > 1 else None
+            rows = self.dialect.plain_rows(lines)
             if rows and set(map(len, rows)) == {width} and self._are_data(rows):
                 yield from zip(itertools.count(feed.line), rows, map(len, lines))
                 feed.finish()
@@ -138,14 +138,15 @@ class _Table:
             raise feed.cut
 
     def _are_data(self, rows: list[list[str]]) -> bool:
-        return self.header not in rows and all("".join(row).strip(_BLANK) for row in rows)
+        filled = all(map(str.strip, map("".join, rows), itertools.repeat(_BLANK)))
+        return filled and self.header not in rows and [_FENCE] not in rows
 
     def _entry(self, line: int, cells: list[str] | None, text: str) -> Entry | Reject | None:
         width, text = len(self.names), bare(text)
         if (fault := fault_of(text)) or cells is None:
             return Reject.of(line, fault or "a quote is never closed", text)
         # In one column, "" is an empty caption.
-        if text == "```" or not ("".join(cells) if width > 1 else text).strip(_BLANK):
+        if text == _FENCE or not ("".join(cells) if width > 1 else text).strip(_BLANK):
             return None
         if len(cells) != width:
             cells = self.columns.fitted(cells, self.dialect.delimiter)

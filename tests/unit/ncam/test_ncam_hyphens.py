@@ -2,12 +2,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyphen import Pyphen
 
-from capvet.language.lexicons import syllables
+from capvet.language import sounds
+from capvet.language.spellings import Spellings
 
 PARTS = ["zq", "tion", "bal", "er", "ing", "o", "mi", "str", "ph", "ua", "ck", "le"]
 
 
-@given(st.lists(st.sampled_from(PARTS), max_size=8).map("".join))
-def test_a_word_in_no_dictionary_has_pyphens_syllables(ending):
-    word = f"vlorb{ending}"
-    assert syllables(word) == len(Pyphen(lang="en_US").positions(word)) + 1
+@given(st.lists(st.lists(st.sampled_from(PARTS), max_size=8).map("".join), min_size=1))
+def test_words_in_no_dictionary_have_pyphens_syllables(endings):
+    words = [f"vlorb{ending}" for ending in endings]
+    _, syllables = sounds.of_words(Spellings(words))
+    assert syllables.tolist() == [len(Pyphen(lang="en_US").positions(word)) + 1 for word in words]

@@ -13,6 +13,8 @@ from textblob.en import parser
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from capvet.language import lexicons, morphology, spelling
+from capvet.language.spellings import Spellings
+from capvet.language.traits import TAGS
 from capvet.ncam import tag
 
 PROSE = [
@@ -72,9 +74,8 @@ def test_pyspellchecker():
 
 def test_textblob():
     words = words_of("the old ferry slowly crossed two wide rivers with her snarfing blorbs")
-    assert [morphology.likely_tag(word) for word in words] == [
-        t for _, t in parser.find_tags(words)
-    ]
+    ours = [TAGS[code] for code in morphology.likely_tags(Spellings(words))]
+    assert ours == [tag for _, tag in parser.find_tags(words)]
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,8 @@ def test_a_pattern_that_is_wrong_or_can_never_match_is_refused(source, message):
 def test_positions_survive_being_bits(case):
     length, at = case[0], np.array(sorted(case[1]), np.intp)
     packed = bits.pack_positions(at, length)
-    assert packed == sum(1 << each for each in case[1])
+    assert int.from_bytes(packed.tobytes(), "little") == sum(1 << each for each in case[1])
+    assert bits.positions(bits.following(packed)).tolist() == (at + 1).tolist()
+    assert bits.positions(bits.preceding(packed)).tolist() == (at[at > 0] - 1).tolist()
     assert bits.positions(packed).tolist() == at.tolist()
     assert bits.are_set(packed, np.arange(length), length).nonzero()[0].tolist() == at.tolist()

@@ -9,7 +9,7 @@ from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
 from capvet.language.traits import Trait
 from capvet.language.usage import go_together
-from capvet.language.words import hash_of
+from capvet.language.words import hashes_of
 
 UNKNOWN = Step("ALPHA&!KNOWN")
 _VISIBLE = Step("VISUAL&CONTENT")
@@ -71,6 +71,6 @@ def look_alikes(text: Text) -> Spans:
         return go_together(before, word), go_together(word, after)
 
     at = at[~np.logical_or(*fits(at, text.field("hash", at))) & ~text.has(Trait.FIGURE, at)]
-    twins = (spelling.look_alike(text.source(token, token)) for token in at.tolist())
-    hashes = np.array([hash_of(twin) if twin else 0 for twin in twins], np.int64)
-    return Spans.at(at[(hashes != 0) & np.logical_and(*fits(at, hashes))])
+    twins = [spelling.look_alike(text.source(token, token)) for token in at.tolist()]
+    at = at[np.fromiter(twins, bool)]
+    return Spans.at(at[np.logical_and(*fits(at, hashes_of(filter(None, twins))))])
