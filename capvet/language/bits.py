@@ -12,8 +12,7 @@ from capvet.language.arrays import Bools, Ints, Numbers
 Bits = NDArray[np.uint64]
 
 _DTYPE = np.dtype("<u8")
-_ONE, _LAST = np.array(1, _DTYPE), np.array(63, _DTYPE)
-_BIT = _ONE << np.arange(64, dtype=_DTYPE)
+_BIT = 1 << np.arange(64, dtype=_DTYPE)
 
 
 def empty(length: int) -> Bits:
@@ -57,20 +56,46 @@ def positions(bits: Bits) -> Ints:
     return used.take(within >> 6) << 6 | within & 63
 
 
-def is_any(bits: Bits) -> bool:
-    """Whether the set has a token."""
-    return bool(bits.max())
+def around(bits: Bits) -> Ints:
+    """The places of the elements that hold a token, and of those beside them."""
+    used = bits != 0
+    near = used.copy()
+    near[1:] |= used[:-1]
+    near[:-1] |= used[1:]
+    return near.nonzero()[0]
 
 
-def following(bits: Bits) -> Bits:
-    """The token after each."""
-    moved = bits << _ONE
-    moved[1:] |= bits[:-1] >> _LAST
-    return moved
+def narrowed(bits: Bits, places: Ints) -> int:
+    """Some of the elements, end to end, as one integer."""
+    return int.from_bytes(bits.take(places).tobytes(), "little")
 
 
-def preceding(bits: Bits) -> Bits:
-    """The token before each."""
-    moved = bits >> _ONE
-    moved[:-1] |= bits[1:] << _LAST
-    return moved
+def widened(number: int, elements: int) -> Bits:
+    """The reverse of `narrowed`."""
+    return np.frombuffer(number.to_bytes(8 * elements, "little"), _DTYPE)
+
+
+class Wide:
+    """Bits with the operators of the integer that they spell. A shift is by less than 64."""
+
+    def __init__(self, bits: Bits) -> None:
+        self.bits = bits
+
+    def __bool__(self) -> bool:
+        return bool(np.count_nonzero(self.bits))
+
+    def __and__(self, other: "Wide") -> "Wide":
+        return Wide(self.bits & other.bits)
+
+    def __or__(self, other: "Wide") -> "Wide":
+        return Wide(self.bits | other.bits)
+
+    def __lshift__(self, by: int) -> "Wide":
+        moved = self.bits << by
+        moved[1:] |= self.bits[:-1] >> 64 - by
+        return Wide(moved)
+
+    def __rshift__(self, by: int) -> "Wide":
+        moved = self.bits >> by
+        moved[:-1] |= self.bits[1:] << 64 - by
+        return Wide(moved)

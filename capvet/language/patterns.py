@@ -8,24 +8,32 @@ A pattern is a row of steps set apart by spaces, such as ``a|an JJ* [ NNS&!@unit
 ``[ ... ]``    the tokens to report, if not all of them but a leading edge
 =============  ==============================================================================
 
-A match is a few shifts and intersections of bits for the whole batch, and never backtracks.
+A match is a few shifts and intersections of bits around its rarest step, and never backtracks.
 """
 
-from collections.abc import Collection, Iterable, Iterator
-from functools import cache
-from typing import NamedTuple
+import operator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, reduce
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from capvet.language import wordlists
+from capvet.language.arrays import Ints
 from capvet.language.batch import Text
-from capvet.language.bits import Bits, empty, following, is_any, positions, preceding
+from capvet.language.bits import Bits, Wide, around, narrowed, positions, widened
 from capvet.language.spans import NOTHING, Finder, Spans
 from capvet.language.steps import PatternError, Step
 
 __all__ = ["MOST", "Pattern", "PatternError", "Phrases", "Step", "match"]
 
 MOST = 5
+#: A match then lies within one element of bits on either side of any of its tokens.
+_LONGEST = 64
+#: Up to so many elements of bits, Python's integers are quicker than arrays.
+_NARROW = 400
+
+_Set = TypeVar("_Set", int, Wide)
 
 _REPEATS = {"?": (0, 1), "*": (0, MOST), "+": (1, MOST + 1)}
 
@@ -72,36 +80,47 @@ class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source
         self._slots = list(_slots(source))
+        if len(self._slots) > _LONGEST:
+            raise PatternError(f"`{source}` can match more than {_LONGEST} tokens. Shorten it.")
+        self._needed = [slot.step for slot in self._slots if not slot.optional]
         self._unreported = [slot.reported for slot in self._slots].index(True)
         self._is_single = sum(slot.reported for slot in self._slots) == 1
 
-    def bits(self, text: Text) -> Bits:
+    def find(self, text: Text) -> Ints:
         """The tokens that some match reports."""
+        rarest = min(self._needed, key=lambda step: step.extent(text), default=None)
+        if rarest is not None and not rarest.extent(text):
+            return NOTHING.first
+        near = around(text.all_bits if rarest is None else rarest.bits(text))
+        if len(near) > _NARROW:
+            return positions(self._match(Wide, text).bits)
+        found = positions(widened(self._match(lambda bits: narrowed(bits, near), text), len(near)))
+        return near.take(found >> 6) << 6 | found & 63
+
+    def _match(self, part: Callable[[Bits], _Set], text: Text) -> _Set:
+        """Within a ``part`` of the batch."""
         # Forward: the tokens that each slot can take, given the slots before it.
-        takes: list[Bits] = []
-        reached = text.all_bits
-        for step, optional, _ in self._slots:
-            takes.append(taken := reached & step.bits(text))
-            if not optional and not is_any(taken):
-                return taken
+        takes: list[_Set] = []
+        step, inner = self._slots[0].step, part(text.inner_bits)
+        reached, passing = part(text.all_bits), part(step.bits(text))
+        for slot in self._slots:
+            if slot.step is not step:
+                step, passing = slot.step, part(slot.step.bits(text))
             # Only a match's first token may open a caption, so no match spans two.
-            beyond = following(taken)
-            beyond &= text.inner_bits
-            reached = beyond | reached & text.inner_bits if optional else beyond
+            takes.append(taken := reached & passing & inner if takes else passing)
+            if not (slot.optional or taken):
+                return taken
+            reached = taken << 1 | reached if slot.optional else taken << 1
         # Backward: keep those from which the rest of the pattern can be finished.
-        found, reached = empty(len(text)), None
+        reported = []
         for slot, taken in reversed([*zip(self._slots, takes, strict=True)][self._unreported :]):
-            kept = taken if reached is None else taken & preceding(reached)
-            if slot.reported:
-                found |= kept
-            if not slot.optional:
-                reached = kept
-            elif reached is not None:
-                reached = kept | reached
-        return found
+            kept = taken & reached >> 1
+            reported += [kept] * slot.reported
+            reached = kept | reached if slot.optional else kept
+        return reduce(operator.or_, reported)
 
     def __call__(self, text: Text) -> Spans:
-        found = positions(self.bits(text))
+        found = self.find(text)
         if not len(found):
             return NOTHING
         if self._is_single:
@@ -139,7 +158,7 @@ class Phrases:
         )
 
     def __call__(self, text: Text) -> Spans:
-        promising = text.word_bits(self._first) & preceding(text.word_bits(self._second))
+        promising = text.word_bits(self._first) & (Wide(text.word_bits(self._second)) >> 1).bits
         first = at = positions(promising | text.word_bits(self._whole))
         state = np.zeros(len(at), np.int64)
         found = []

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from capvet.language import context
 from capvet.language.batch import Text
-from capvet.language.bits import positions
 from capvet.language.patterns import Pattern
 from capvet.language.traits import TAG_CODES, TAGS
 from capvet.schemas.errors import InputError
@@ -86,7 +85,7 @@ class Token(NamedTuple):
 
 def _correct(text: Text, corrections: list[tuple[int, Pattern]]) -> None:
     for code, pattern in corrections:
-        text.retag(code, positions(pattern.bits(text)))
+        text.retag(code, pattern.find(text))
 
 
 def _builtin(text: Text) -> None:

@@ -41,9 +41,9 @@ _TOKEN = re.compile(
 
 def split(text: str) -> list[tuple[int, str]]:
     """Each token of ``text`` with its offset."""
-    if text.isalpha():
+    if text.isalnum():
         return [(0, text)]
-    if text[:-1].isalpha() and len(text) > 2 and text[-1] in ".,":
+    if text[:-1].isalpha() and len(text) > 2 and text[-1] in ".,:;)!?":
         return [(0, text[:-1]), (len(text) - 1, text[-1])]
     return [(found.start(), found.group()) for found in _TOKEN.finditer(text)]
 

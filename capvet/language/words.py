@@ -54,9 +54,6 @@ _SHAPES = re.compile(
     ),
     re.IGNORECASE,
 )
-_TECHNICAL_ENDS = ["osis", "itis", "ectomy", "otomy", "oscopy", "oscopic", "plasty", "plasia", "trophy", "emia", "pathy", "genesis", "lysis", "cyte", "cytes", "blast", "blasts", "plast", "plasts", "phyte", "phytes", "phore", "phores", "morph", "morphs", "morphic", "morphism", "ptera", "idae", "aceae", "aceous", "iform", "iferous", "ivorous", "oid", "oidal", "ylene", "oxide", "amine", "metry", "hedron", "tropism", "genic", "otic", "ulate"]
-_TECHNICAL_STARTS = ["hyper", "hypo", "endo", "exo", "epi", "peri", "iso", "poly", "hetero", "homo", "ortho", "intra", "electro", "thermo", "hydro", "neuro", "cardio", "osteo", "cyto", "chloro", "strato", "alto", "cumulo", "cirro", "gastro", "pneumo", "myo", "bio"]
-_LATIN_ENDS = ("us", "um", "is", "ae", "ii", "a", "ens", "ans", "ex", "ix", "oides")
 _SOUNDS = Trait.VOWEL | Trait.CONSONANT
 _ORDINARY_MARKS = frozenset(".,;:!?'\"`-–—‐‑()[]‘’“”«»…¿¡")
 _CLITICS = frozenset(("'s", "n't", "'re", "'ve", "'ll", "'d", "'m"))
@@ -111,10 +108,10 @@ def _familiarity(words: Spellings, frequency: Ints, visual: Ints, web: Ints) -> 
     rare = ~(proper | is_visual) & (frequency < 9) & (visual < 2) & (web < 3) & (words.length > 3)
     rare &= ~words.among(wordlists.words("extra_words"), rare)
     wordlike = rare & (words.length <= lexicons.LONGEST_WORD)
-    technical = words.end_with(*_TECHNICAL_ENDS, after=2)
-    technical |= words.start_with(*_TECHNICAL_STARTS, before=5)
+    technical = words.end_with(*wordlists.words("technical_endings"), after=2)
+    technical |= words.start_with(*wordlists.words("technical_starts"), before=5)
     technical &= wordlike & (words.length > 6)
-    latin = words.end_with(*_LATIN_ENDS, after=4) & wordlike
+    latin = words.end_with(*wordlists.words("latin_endings"), after=4) & wordlike
     traits = Trait.VISUAL.where(is_visual) | Trait.KNOWN.where(known) | Trait.PROPER.where(proper)
     traits |= Trait.RARE.where(rare) | Trait.TECHNICAL.where(technical) | Trait.LATIN.where(latin)
     return traits * ~misspelt

@@ -29,7 +29,8 @@ _TELLS_APART = Step("with|in|wearing|of|that|who|which|NOUN|JJ|POS|VBG|VBN|-")
 
 def _copied(text: Text) -> Ints:
     """The sentences of three words or more that are, word for word, an earlier one."""
-    words, numbers = text.words, text.sentence[text.words]
+    words = text.words[text.spread(text.count(text.where(Trait.FIRST)) > 1)[text.words]]
+    numbers = text.sentence[words]
     starts = np.flatnonzero(np.diff(numbers, prepend=0))
     place = np.arange(len(words)) - np.repeat(starts, np.diff(starts, append=len(words)))
     hashes = np.add.reduceat(mix(text.field("hash", words), place), starts)

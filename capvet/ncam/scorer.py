@@ -32,7 +32,7 @@ SCORER_VERSION = "2"
 MAX_CAPTION_LENGTH = 10_000
 
 #: Characters scored at once: enough to spread each pattern's fixed cost, and to bound memory.
-_BATCH_CHARACTERS = 800_000
+_BATCH_CHARACTERS = 1_500_000
 
 _STATUSES = ("ok", "empty", "too_long", "not_english", "decorative")
 

@@ -43,6 +43,16 @@ def test_a_pattern_reports_what_a_regular_expression_would(before, middle, after
     ]
 
 
+@pytest.mark.parametrize("others", [0, 40, 10_000])
+@pytest.mark.parametrize("other", ["y y y", "x y z"])
+def test_a_caption_matches_the_same_among_any_others(others, other):
+    """Few matches are sought around their rarest step, and many over the whole batch."""
+    pattern, caption = Pattern("[ x y* z x ] EDGE"), "x y y z x"
+    captions = [*[other] * others, caption, *[f"{other} x z"] * others, caption]
+    assert found(pattern, captions) == [caption, caption]
+    assert len(found(Pattern("[ x|y ] z|y EDGE"), captions)) == others + others
+
+
 def test_no_match_runs_from_one_caption_into_the_next():
     assert found(Pattern("[ dog ] !cat !cat hen"), ["A dog", "hen"]) == []
 
@@ -96,6 +106,7 @@ def test_not_binds_before_and_and_that_before_or(source, expected):
         ("dog|", "a word is missing"),
         ("dog*|cat", r"\* ends a step"),
         ("dog EDGE cat", "never matches"),
+        ("dog+ " * 11, "more than 64 tokens"),
     ],
 )
 def test_a_pattern_that_is_wrong_or_can_never_match_is_refused(source, message):
@@ -108,7 +119,7 @@ def test_positions_survive_being_bits(case):
     length, at = case[0], np.array(sorted(case[1]), np.intp)
     packed = bits.pack_positions(at, length)
     assert int.from_bytes(packed.tobytes(), "little") == sum(1 << each for each in case[1])
-    assert bits.positions(bits.following(packed)).tolist() == (at + 1).tolist()
-    assert bits.positions(bits.preceding(packed)).tolist() == (at[at > 0] - 1).tolist()
+    assert bits.positions((bits.Wide(packed) << 1).bits).tolist() == (at + 1).tolist()
+    assert bits.positions((bits.Wide(packed) >> 1).bits).tolist() == (at[at > 0] - 1).tolist()
     assert bits.positions(packed).tolist() == at.tolist()
     assert bits.are_set(packed, np.arange(length), length).nonzero()[0].tolist() == at.tolist()
