@@ -16,7 +16,7 @@ _HALF = 6
 #: A link has only to say where it goes, so it starts with this many.
 _LINK_FACTS = 20
 #: In a description of more facts than this, faults count in proportion.
-_USUAL_FACTS = 25
+_USUAL_FACTS = 12
 
 #: What a fault costs for each point that it takes off its guideline, by rule or else by guideline.
 #: What misleads a listener or wastes their time is dear. A slip that they hear past is cheap.

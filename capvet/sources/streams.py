@@ -5,7 +5,6 @@ import codecs
 import contextlib
 import gzip
 import io
-import itertools
 import lzma
 import re
 import tarfile
@@ -33,8 +32,8 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[Any], Callable[[int], bytes]]]] 
 }
 
 _ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Bytes that Windows-1252 leaves out, or that Western text does not put side by side.
-_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x80-\xff]{6}|[\xfe\xff]{2}")
+#: chardet gives Western text twice this or more, and other scripts less.
+_LEAST_CONFIDENCE = 0.0035
 
 #: What cannot be decoded becomes such a character, so that only its record is rejected.
 SPOILT = re.compile("[\udc80-\udcff]")
@@ -124,9 +123,8 @@ def decoded(
     decoder = None
     for chunk in data:
         if decoder is None and (encoding or not chunk.isascii() or b"\0" in chunk):
-            decoder = codecs.getincrementaldecoder(encoding or _encoding_of(chunk, where, note))(
-                "capvet-spoil"
-            )
+            name = encoding or _detected(chunk, where, note)
+            decoder = codecs.getincrementaldecoder(name)("capvet-spoil")
         try:
             yield decoder.decode(chunk) if decoder else chunk.decode()
         except UnicodeError as error:
@@ -134,34 +132,21 @@ def decoded(
     yield decoder.decode(b"", final=True) if decoder else ""
 
 
-def _encoding_of(chunk: bytes, where: object, note: Callable[[str], object]) -> str:
+def _detected(chunk: bytes, where: object, note: Callable[[str], object]) -> str:
     import chardet
 
-    is_wide = chunk.count(0) > len(chunk) / 8 or chunk[:2] in (b"\xff\xfe", b"\xfe\xff")
-    sample = chunk if is_wide else _without_damage(chunk, where)
-    found = chardet.detect(sample, max_bytes=len(chunk) + 1, include_encodings=_ENCODINGS)
-    encoding = codecs.lookup(found["encoding"] or "utf-8").name
-    if encoding == "cp1252":
-        note("not UTF-8, so read as Windows-1252. If that is wrong, give `encoding=`.")
-    return encoding
-
-
-def _without_damage(chunk: bytes, where: object) -> bytes:
-    """The lines that can tell the encoding. Among the rest, one bad byte would rule UTF-8 out."""
-    whole_characters = chunk.rstrip(bytes(range(128, 256))) if len(chunk) >= CHUNK_BYTES else chunk
-    lines = whole_characters.splitlines()
-    sound: list[bytes] = []
-    western: list[bytes] = []
-    foreign: list[bytes] = []
-    for line in itertools.filterfalse(bytes.isascii, lines):
-        is_sound = not SPOILT.search(line.decode(errors="capvet-spoil"))
-        (sound if is_sound else foreign if _NOT_WESTERN.search(line) else western).append(line)
-    if len(foreign) > max(len(sound), len(western), len(lines) / 5, 2):
+    found = chardet.detect(chunk, max_bytes=len(chunk), include_encodings=_ENCODINGS)
+    if found["confidence"] < _LEAST_CONFIDENCE:
         raise InputError(
             f"{where} is neither UTF-8 nor Windows-1252. "
             "Name its encoding with `encoding=`, such as cp1251, shift_jis or gbk."
         )
-    return b"\n".join([*max(sound, western, key=len)[:200], b""])
+    if (encoding := codecs.lookup(found["encoding"] or "utf-8").name) == "cp1252":
+        note(
+            "not UTF-8, so read as Windows-1252. If letters look wrong, give `encoding=`. "
+            "With utf-8, a damaged file loses only its bad records."
+        )
+    return encoding
 
 
 def read_text(location: Location, encoding: str | None = None) -> str:

@@ -115,7 +115,8 @@ def test_newlines_inside_quotes_are_kept_and_lines_are_counted(read, delimiter):
     ],
 )
 def test_a_broken_record_spares_its_neighbours(read, record, reason):
-    found = read(b"image,caption\n" + record + b'\nw.jpg,A 9" pole\n' + BODY.encode())
+    content = b"image,caption\n" + record + b'\nw.jpg,A 9" pole\n' + BODY.encode()
+    found = read(content, encoding="utf-8")
     assert found.pairs == [("w.jpg", 'A 9" pole'), *PAIRS]
     assert found.reasons == [(2, reason)]
     assert found.rejects[0]["raw"] == record.decode(errors="backslashreplace")
