@@ -15,7 +15,7 @@ class Feature(NamedTuple):
     key: str
     type: pa.DataType
     meaning: str
-    #: Whether it is one of the features in the paper that capvet's scorer builds on.
+    #: Whether it is one of the features in Shrestha's framework, which the scorer builds on.
     paper: bool
 
     @property

@@ -6,5 +6,6 @@ makes their rows. Nothing else passes between tasks, so memory is flat and time 
 """
 
 from capvet.beam_jobs.building.job import BuildJob
+from capvet.beam_jobs.building.plan import BuildPlan
 
-__all__ = ["BuildJob"]
+__all__ = ["BuildJob", "BuildPlan"]

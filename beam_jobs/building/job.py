@@ -1,4 +1,4 @@
-"""Plans a build, runs its stages, and sums them up."""
+"""Runs a build's stages, and sums them up."""
 
 import dataclasses
 import logging
@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import msgspec
-import pyarrow as pa
 
 from capvet.beam_jobs.building.annotations import StoredAnnotations
-from capvet.beam_jobs.building.blocks import BlockBuilder, BlockTask, asks_the_picture
+from capvet.beam_jobs.building.blocks import BlockBuilder, BlockTask
 from capvet.beam_jobs.building.outcome import Outcome
+from capvet.beam_jobs.building.plan import BuildPlan
 from capvet.beam_jobs.building.reading import OWN_SPLIT, Sifter
 from capvet.beam_jobs.building.split_lists import SplitLists
 from capvet.beam_jobs.job import Job
@@ -25,23 +24,11 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, SUMMARY, Manifest
 from capvet.folders.output import Reporter
 from capvet.folders.shards import list_shards, stream_shards
-from capvet.models.gpt2.likelihood import load_language_model
-from capvet.models.scorer import load_scorer
-from capvet.ncam import SCORER_VERSION
-from capvet.negatives import NEGATIVES_VERSION
 from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
-from capvet.negatives.tables import load_tables
 from capvet.schemas.errors import InputError
-from capvet.schemas.own_columns import extended
 from capvet.schemas.pair_summary import Audit, PairSummary
 from capvet.schemas.pairs import SPLITS
-from capvet.schemas.paths import StrPath
-from capvet.schemas.recipe import Recipe
-from capvet.schemas.settings import Matching, Reading, Running, Scoring
-from capvet.sinks.thresholds import Thresholds
-from capvet.sources import Corpus
-from capvet.sources.inputs import find_inputs
-from capvet.sources.streams import read_text
+from capvet.schemas.settings import Running
 
 log = logging.getLogger("capvet")
 
@@ -68,30 +55,26 @@ class _Read:
 
 @dataclass(frozen=True)
 class BuildJob:
-    """Everything that decides the rows of a pairs folder."""
+    """Sorts the captions by image, and makes the pairs of each block of images."""
 
-    corpus: Corpus
-    recipe: Recipe
-    reading: Reading
-    scoring: Scoring
-    matching: Matching | None
+    plan: BuildPlan
 
     def run(self, out: Location, running: Running, report: Reporter) -> Manifest:
         """Fill ``out``, or carry on with it, and give its manifest."""
-        words, lists = self._words(), self._lists()
-        with Job(out, self._plan(), running, inputs=self.corpus.locations) as job:
+        words, lists = self.plan.words(), self.plan.lists()
+        with Job(out, self.plan.manifest(), running, inputs=self.plan.corpus.locations) as job:
             if job.finished:
                 return job.finished
             annotations = self._annotations(job)
             read = self._read(job, lists)
             outcome = self._build(job, read, words, annotations)
             self._check(outcome)
-            if self._validating:
+            if self.plan.validating:
                 from capvet.beam_jobs.match import add_match
 
-                add_match(job, list_shards(job.out), self._validating)
+                add_match(job, list_shards(job.out), self.plan.validating)
             (job.out / SUMMARY).write_json(msgspec.to_builtins(self._summary(out, read, outcome)))
-            self.corpus.check_unchanged()
+            self.plan.corpus.check_unchanged()
             return job.finish(
                 read=read.records,
                 written=sum(outcome.rows.values()),
@@ -99,86 +82,12 @@ class BuildJob:
                 report=report,
             )
 
-    @property
-    def _images(self) -> Location | None:
-        return None if self.matching is None else Location.of(self.matching.images)
-
-    @property
-    def _validating(self) -> Matching | None:
-        """The settings for ``match``. Without a validator, images are only looked for."""
-        matching = self.matching
-        asked = matching is not None and (
-            matching.details or matching.validator not in (None, "none")
-        )
-        return matching if asked else None
-
-    @property
-    def _choosing(self) -> Matching | None:
-        """The settings with which pictures choose rows, for ``verify`` or a least ``match``."""
-        recipe, matching = self.recipe, self.matching
-        if not (recipe.verify or asks_the_picture(recipe.least_scores)):
-            return None
-        if matching is None or matching.validator == "none":
-            asked = "`verify=True`" if recipe.verify else "That `minimum=`"
-            raise InputError(
-                f"{asked} needs the pictures and a validator. "
-                "Add `images=`, and leave out `validator='none'`."
-            )
-        details = recipe.verify or any(name.endswith("details") for name in recipe.least_scores)
-        return dataclasses.replace(matching, details=details, match_above=None)
-
-    def _words(self) -> str:
-        if self.recipe.words is None:
-            return ""
-        file = _side_file("words", self.recipe.words)
-        load_tables(words := read_text(file), str(file))
-        return words
-
-    def _lists(self) -> SplitLists | None:
-        if self.recipe.split_lists is None:
-            return None
-        return SplitLists.open([_side_file("split_lists", f) for f in self.recipe.split_lists])
-
-    def _plan(self) -> Manifest:
-        """The manifest to be. Making it checks the settings before anything is written."""
-        recipe, choosing, scorer = self.recipe, self._choosing, load_scorer(self.scoring)
-        scores = extended(pa.schema([]), scorer.schema)
-        matching: dict[str, Any] | None = None
-        verified_by = None
-        if self.matching is not None:
-            from capvet.models.validators.rows import match_identity, match_schema
-
-            if choosing is not None:
-                verified_by, scores = (
-                    match_identity(choosing),
-                    extended(scores, match_schema(choosing)),
-                )
-            only_files = dataclasses.replace(self.matching, validator="none")
-            matching = match_identity(self._validating or only_files)
-        by_content = {
-            "minimum": Thresholds.of(recipe.least_scores, False, scores).minimum,
-            "language_model": recipe.language_model
-            and load_language_model(recipe.language_model).identity,
-            "instances": recipe.instances and _digest("instances", recipe.instances),
-            "words": recipe.words and _digest("words", recipe.words),
-            "split_lists": recipe.split_lists
-            and [_digest("split_lists", file) for file in recipe.split_lists],
-        }
-        settings = {
-            "recipe": dataclasses.asdict(recipe) | by_content | {"kinds": recipe.negative_kinds},
-            "negatives_version": NEGATIVES_VERSION,
-            "reading": dataclasses.asdict(self.reading),
-            "scoring": scorer.identity,
-            "matching": matching,
-            "verified_by": verified_by,
-        }
-        images = None if self._images is None else self._images.uri
-        return Manifest("pairs", settings, self.corpus.fingerprints, SCORER_VERSION, images=images)
-
     def _annotations(self, job: Job) -> StoredAnnotations | None:
-        if self.recipe.instances is None:
+        if self.plan.recipe.instances is None:
             return None
-        stored = StoredAnnotations(Location.of(self.recipe.instances), job.scratch / "instances")
+        stored = StoredAnnotations(
+            Location.of(self.plan.recipe.instances), job.scratch / "instances"
+        )
         job.run("Reading the instances", StoredAnnotations.write, [stored], items="images")
         return stored
 
@@ -186,11 +95,11 @@ class BuildJob:
         from capvet.beam_jobs import ReadCaptions
         from capvet.beam_jobs.transforms.step import Step
 
-        units, folder = self.corpus.units(job), job.scratch / "spools"
-        schema = self.corpus.schema
+        units, folder = self.plan.corpus.units(job), job.scratch / "spools"
+        schema = self.plan.corpus.schema
         tasks = [UnitTask(u, schema, n, u.size // _READING_SPEED) for n, u in enumerate(units)]
-        own_split = self.recipe.splits is None and OWN_SPLIT in schema.names
-        sift = Sifter(job.out, self.recipe.seed, self._images, lists, own_split)
+        own_split = self.plan.recipe.splits is None and OWN_SPLIT in schema.names
+        sift = Sifter(job.out, self.plan.recipe.seed, self.plan.images, lists, own_split)
         chain = ReadCaptions() | Step("SetAside", sift) | Step("SpoolByImage", spooler(folder))
         read = _Read(len(tasks))
         for task, receipt in zip(tasks, job.apply("Sorting", chain, tasks), strict=True):
@@ -220,13 +129,15 @@ class BuildJob:
         from capvet.beam_jobs import WriteShards
         from capvet.beam_jobs.transforms.step import Step
 
-        recipe, choosing = self.recipe, self._choosing
+        recipe, choosing = self.plan.recipe, self.plan.choosing
         if recipe.language_model is not None and Path(recipe.language_model).is_dir():
             recipe = dataclasses.replace(
                 recipe, language_model=Path(recipe.language_model).resolve()
             )
-        matching = self.matching and portable_matching(choosing or self.matching)
-        build = BlockBuilder(recipe, words, portable_scoring(self.scoring), annotations, matching)
+        matching = self.plan.matching and portable_matching(choosing or self.plan.matching)
+        build = BlockBuilder(
+            recipe, words, portable_scoring(self.plan.scoring), annotations, matching
+        )
         chain = Step("GatherByImage", read_group) | Step("MakePairs", build) | WriteShards(job.out)
         receipts = job.apply(
             "Building", chain, self._blocks(job, read), encoders=choosing and choosing.encoders
@@ -235,8 +146,8 @@ class BuildJob:
 
     def _blocks(self, job: Job, read: _Read) -> Sequence[BlockTask]:
         span = PLACES
-        if self.recipe.max_images is not None:
-            span = span_of_first(self.recipe.max_images, read.spools)
+        if self.plan.recipe.max_images is not None:
+            span = span_of_first(self.plan.recipe.max_images, read.spools)
         characters = sum(spool.size for spool in read.spools)
         full = max(read.kept / BLOCK_CAPTIONS, characters / _BLOCK_CHARACTERS)
         spans = cut(span, max(math.ceil(full * len(span) / len(PLACES)), 1))
@@ -246,7 +157,7 @@ class BuildJob:
         ]
 
     def _check(self, outcome: Outcome) -> None:
-        recipe = self.recipe
+        recipe = self.plan.recipe
         if recipe.instances is not None and not outcome.annotated:
             message = f"{Location.of(recipe.instances)} has none of the corpus's images"
             if recipe.suite == "object-class":
@@ -268,11 +179,11 @@ class BuildJob:
 
     def _summary(self, out: Location, read: _Read, outcome: Outcome) -> PairSummary:
         return PairSummary(
-            counts=outcome.counts(self.recipe),
+            counts=outcome.counts(self.plan.recipe),
             images={split: outcome.images.get(split, 0) for split in SPLITS},
             set_aside=dict(read.set_aside + Counter(outcome.set_aside)),
             avoided_draws=outcome.avoided,
-            shortfalls=tuple(outcome.shortfalls(self.recipe)),
+            shortfalls=tuple(outcome.shortfalls(self.plan.recipe)),
             examples=outcome.examples,
             audit=_short_audit(out),
         )
@@ -283,14 +194,3 @@ def _short_audit(out: Location) -> Audit:
     firsts = [shard for split in SPLITS for shard in list_shards(out, split)[:1]]
     audit = audit_rows(lambda: stream_shards(firsts, AUDITED), SHORT_SAMPLE)
     return dataclasses.replace(audit, sampled=audit.sampled or len(firsts) < len(list_shards(out)))
-
-
-def _side_file(argument: str, path: StrPath) -> Location:
-    file = Location.of(path)
-    if not file.exists() or file.is_dir():
-        raise InputError(f"`{argument}=` names {file}, which is not a file. Check the path.")
-    return file
-
-
-def _digest(argument: str, path: StrPath) -> str:
-    return find_inputs([_side_file(argument, path).uri])[0].fingerprint.digest

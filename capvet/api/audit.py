@@ -8,6 +8,7 @@ from capvet.folders.manifest import MANIFEST, Manifest
 from capvet.folders.shards import list_shards, stream_shards
 from capvet.models.gpt2.likelihood import load_language_model
 from capvet.negatives.audit import AUDITED, audit_rows, contrast_rows
+from capvet.schemas.arguments import plain_arguments
 from capvet.schemas.pair_summary import Audit
 from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Reading
@@ -16,6 +17,7 @@ from capvet.sources.contrasts import Contrasts
 log = logging.getLogger("capvet")
 
 
+@plain_arguments
 def audit(
     dataset: StrPath,
     *,

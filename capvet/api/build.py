@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from capvet.beam_jobs.building import BuildJob
+from capvet.beam_jobs.building import BuildJob, BuildPlan
 from capvet.folders.location import Location
 from capvet.folders.manifest import read_summary
 from capvet.report import write_report
@@ -48,7 +48,7 @@ def build(
     """
     corpus = open_corpus(inputs, reading, out, matching and matching.images)
     folder = Location.of(out)
-    job = BuildJob(corpus, recipe, reading, scoring, matching)
+    job = BuildJob(BuildPlan(corpus, recipe, reading, scoring, matching))
     manifest = job.run(folder, running, write_report)
     summary = read_summary(folder, PairSummary)
     return BuildResult(manifest.read, manifest.written, manifest.rejected, summary)

@@ -58,7 +58,9 @@ def later_attributes(site: Site, thing: Thing, word: Word, tables: Tables) -> li
     """
     found, on_it = [], None
     for mention in echoes(site, word, tables.synonyms(word.text), tables):
-        index, _, again, other = mention
+        index, sentence, again, other = mention
+        if index != site.index and _is_compared(sentence, again):
+            return None
         is_attribute = other is not None and other.head is not again
         if other and is_attribute and other.lemma == thing.lemma and again.text == word.text:
             if not (_can_follow(site, word, again) and _is_definite(other)):
@@ -85,6 +87,12 @@ def is_implied(site: Site, old: str, tables: Tables, elsewhere: bool = False) ->
         not (signs.isdisjoint(keys) or (elsewhere and index == site.index))
         for index, keys in enumerate(site.caption.keys)
     )
+
+
+def _is_compared(sentence: Sentence, word: Word) -> bool:
+    """As in "also white" and "white too", which lean on what was white before."""
+    before, after = (sentence.word(word.at + step).text for step in (-1, 1))
+    return before in ("also", "same", "matching") or after == "too"
 
 
 def _can_follow(site: Site, first: Word, again: Word) -> bool:

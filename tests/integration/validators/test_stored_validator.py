@@ -1,7 +1,6 @@
-"""A validator and its evaluation, as release 0.1.0 wrote them from the examples. They never change.
+"""A validator and its evaluation in each format version, made from the examples. They never change.
 
-The head reads the tiny SigLIP that lies beside it. The evaluation's path to the images was made
-relative.
+The head reads the tiny SigLIP that lies beside the first. Paths were made relative.
 """
 
 import shutil
@@ -11,19 +10,21 @@ import pytest
 from pyarrow.parquet import read_table
 
 import capvet
+from capvet.schemas.version import FORMAT_VERSION
 
-STORED = Path(__file__).parent / "stored" / "1"
+STORED = Path(__file__).parent / "stored"
 
 
-@pytest.fixture(autouse=True)
-def among_copies(examples, tmp_path, monkeypatch):
-    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+@pytest.fixture(autouse=True, params=range(1, FORMAT_VERSION + 1))
+def among_copies(request, examples, tmp_path, monkeypatch):
+    shutil.copytree(STORED / str(request.param), tmp_path, dirs_exist_ok=True)
+    shutil.copytree(STORED / "1/capvet-tests", tmp_path / "capvet-tests", dirs_exist_ok=True)
     shutil.copytree(examples / "images", tmp_path / "examples/images")
     monkeypatch.chdir(tmp_path)
 
 
 def evaluate_again(**options):
-    rows = read_table(STORED / "evaluation").select(["image", "caption", "label", "kind"])
+    rows = read_table("evaluation").select(["image", "caption", "label", "kind"])
     rows.to_pandas().to_csv("probes.csv", index=False)
     return capvet.evaluate("probes.csv", images="examples/images", validator="validator", **options)
 
@@ -36,7 +37,7 @@ def test_it_has_a_report(kind):
 
 def test_the_validator_gives_the_matches_that_it_gave():
     evaluate_again(out="again")
-    *before, _ = read_table(STORED / "evaluation")["match"].to_pylist()
+    *before, _ = read_table("evaluation")["match"].to_pylist()
     *after, of_two_sentences = read_table("again")["match"].to_pylist()
     assert after == pytest.approx(before, abs=1e-3)
     assert 0 < of_two_sentences < 1

@@ -41,7 +41,11 @@ def run_and_kill(command, changes):
         for holder, name in ((Path, "replace"), (Path, "unlink"), (Location, "delete")):
             patch.setattr(holder, name, fused(getattr(holder, name)))
         patch.setattr(owner, "_remove", fused(owner._remove))
-        succeeds(command)
+        try:
+            succeeds(command)
+        except RuntimeError as error:  # as Beam wraps it
+            if "Killed" not in str(error):
+                raise
 
 
 def succeeds(command):

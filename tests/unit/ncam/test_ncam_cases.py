@@ -51,14 +51,14 @@ def test_a_trait_or_a_tag_is_told_from_the_text(name):
 def unreached(rules, cases, monkeypatch):
     """The patterns that are tried and never match. A rule is run on its own cases alone."""
     matched = defaultdict(bool)
-    bits = Pattern.bits
+    find = Pattern.find
 
     def recording(pattern, text):
-        found = bits(pattern, text)
-        matched[pattern.source] |= bool(found)
+        found = find(pattern, text)
+        matched[pattern.source] |= len(found) > 0
         return found
 
-    monkeypatch.setattr(Pattern, "bits", recording)
+    monkeypatch.setattr(Pattern, "find", recording)
     read([caption for each in cases.values() for caption in each])
     for rule in rules:
         if rule.find is not None:

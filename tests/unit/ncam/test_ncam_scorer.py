@@ -130,7 +130,7 @@ def test_a_finding_says_what_to_put_in_its_place(row_of):
     edits = [
         (caption[f["start"] : f["end"]], f["replacement"]) for f in row_of(caption)["findings"]
     ]
-    assert edits == [("A", "An"), ("brown", None)]
+    assert edits == [("A otter", "An otter"), ("brown", None)]
 
 
 def test_only_so_many_findings_of_one_caption_get_a_replacement(row_of):

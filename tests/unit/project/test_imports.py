@@ -7,7 +7,7 @@ import pytest
 import capvet
 from tests.support import ROOT
 
-BASE = {"folders", "progress", "schemas"}
+BASE = {"folders", "garbage", "progress", "schemas"}
 TEXT = {"ncam", "language", *BASE}
 INPUT = {"pictures", "sources"}
 MAY_IMPORT = {

@@ -1,6 +1,7 @@
 """Folders that releases wrote still open. ``stored/N`` is of format version N, and never changes.
 
-They were made from the examples. The model's labels forgive every colour.
+They were made from the examples. The model's labels forgive every colour. From version 2 on, the
+scores have details and fixes.
 """
 
 from pathlib import Path
@@ -26,6 +27,12 @@ def test_it_has_a_report(stored, kind, tmp_path):
 
 def test_scores_export(stored, tmp_path):
     assert capvet.export(stored / "scores", tmp_path / "all.csv", minimum=0).written == 30
+
+
+def test_scores_can_be_fixed_and_compared(stored, tmp_path):
+    capvet.fix(stored / "scores", tmp_path / "fixed")
+    groups = capvet.compare([stored / "scores", tmp_path / "fixed"]).groups
+    assert [group.rows for group in groups] == [30, 30]
 
 
 def test_pairs_can_be_audited(stored):
