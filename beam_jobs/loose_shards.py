@@ -30,7 +30,7 @@ from capvet.schemas.own_columns import YIELDING, own_field, own_key
 from capvet.schemas.summary import ScoreSummary
 
 _NEEDED = (*columns.RECORD_COLUMNS, *columns.SCORE_COLUMNS)
-_DECLARED = (
+_DECLARED: tuple[columns.Column, ...] = (
     *(*_NEEDED, *FEATURES, *columns.ORIGIN_COLUMNS, *DETAILS_COLUMNS),
     *(columns.CONTEXT_COLUMN, columns.IMAGE_ROLE_COLUMN, columns.USEFULNESS_COLUMN),
     *(columns.MATCH_COLUMN, columns.IMAGE_STATUS_COLUMN),

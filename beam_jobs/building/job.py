@@ -139,9 +139,8 @@ class BuildJob:
             recipe, words, portable_scoring(self.plan.scoring), annotations, matching
         )
         chain = Step("GatherByImage", read_group) | Step("MakePairs", build) | WriteShards(job.out)
-        receipts = job.apply(
-            "Building", chain, self._blocks(job, read), encoders=choosing and choosing.encoders
-        )
+        encoders = choosing.encoders if choosing else None
+        receipts = job.apply("Building", chain, self._blocks(job, read), encoders=encoders)
         return sum((msgspec.convert(each["outcome"], Outcome) for each in receipts), Outcome())
 
     def _blocks(self, job: Job, read: _Read) -> Sequence[BlockTask]:

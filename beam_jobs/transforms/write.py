@@ -71,7 +71,9 @@ class WriteShards(beam.PTransform):
 
     def _loose_shards(self, rows: beam.PCollection) -> LooseShards:
         known = upstream(rows)
-        scoring = load_scorer(*known.scorings).identity if len(known.scorings) == 1 else None
+        scoring = (
+            load_scorer(next(iter(known.scorings))).identity if len(known.scorings) == 1 else None
+        )
         images = next(iter(known.images)) if len(known.images) == 1 else None
         plan = LooseShards.plan_for({"scoring": scoring}, images)
         shards = LooseShards(self._out, plan, self.overwrite, self.schema)

@@ -46,7 +46,7 @@ def build(
     >>> list(result.summary.counts)
     ['positive', 'random', 'color']
     """
-    corpus = open_corpus(inputs, reading, out, matching and matching.images)
+    corpus = open_corpus(inputs, reading, out, matching.images if matching else None)
     folder = Location.of(out)
     job = BuildJob(BuildPlan(corpus, recipe, reading, scoring, matching))
     manifest = job.run(folder, running, write_report)

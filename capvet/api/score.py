@@ -73,7 +73,7 @@ def score(
     """
     if sample is not None and sample < 1:
         raise InputError(f"`sample=` is {sample}. Give 1 or more.")
-    corpus = open_corpus(inputs, reading, out, matching and matching.images)
+    corpus = open_corpus(inputs, reading, out, matching.images if matching else None)
     folder = Location.of(out)
     manifest = ScoreJob(corpus, reading, scoring, matching, sample).run(
         folder, running, write_report

@@ -82,7 +82,7 @@ class Text:
 
     def mark(self, trait: Trait, which: Ints | Bools) -> None:
         """Give tokens a trait that depends on where they stand."""
-        flags = which if which.dtype == bool else self.flags(which)
+        flags = which if which.dtype == bool else self.flags(which.astype(np.intp, copy=False))
         self.traits[flags.nonzero()[0]] |= int(trait)
         self._trait_bits[trait] = self.trait_bits(trait) | bits.pack(flags)
         self._results.clear()

@@ -91,11 +91,11 @@ class Wide:
         return Wide(self.bits | other.bits)
 
     def __lshift__(self, by: int) -> "Wide":
-        moved = self.bits << by
+        moved = self.bits << np.uint64(by)
         moved[1:] |= self.bits[:-1] >> 64 - by
         return Wide(moved)
 
     def __rshift__(self, by: int) -> "Wide":
-        moved = self.bits >> by
+        moved = self.bits >> np.uint64(by)
         moved[:-1] |= self.bits[1:] << 64 - by
         return Wide(moved)

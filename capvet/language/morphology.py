@@ -80,8 +80,7 @@ def _tag_code(entry: str | None) -> int:
 def likely_tags(words: Spellings) -> Ints:
     """The code of TextBlob's tag for each lower-case word, or of a guess from its ending."""
     listed = np.fromiter(map(_tag_code, lexicons.tags().each(words.words)), np.int64, len(words))
-    endings, tags = zip(*_SUFFIX_TAGS, strict=True)
-    guesses = np.select(
-        [words.end_with(*each) for each in endings], list(map(TAG_CODES.get, tags)), TAG_CODES["NN"]
-    )
-    return np.where(listed < 0, guesses, listed)
+    tags = np.full(len(words), TAG_CODES["NN"])
+    for endings, tag in reversed(_SUFFIX_TAGS):
+        tags[words.end_with(*endings)] = TAG_CODES[tag]
+    return np.where(listed < 0, tags, listed)

@@ -113,8 +113,8 @@ class Pattern:
             reached = taken << 1 | reached if slot.optional else taken << 1
         # Backward: keep those from which the rest of the pattern can be finished.
         reported = []
-        for slot, taken in reversed([*zip(self._slots, takes, strict=True)][self._unreported :]):
-            kept = taken & reached >> 1
+        for slot in reversed(self._slots[self._unreported :]):
+            kept = takes.pop() & reached >> 1
             reported += [kept] * slot.reported
             reached = kept | reached if slot.optional else kept
         return reduce(operator.or_, reported)

@@ -19,7 +19,7 @@ from capvet.language import tokens, wordlists
 from capvet.language.arrays import Ints, ranges
 from capvet.language.words import Word, describe
 
-_Key = TypeVar("_Key", str, bytes)
+_Key = TypeVar("_Key")
 
 #: The table starts again when its chunks hold more characters than this: about 100 MB in all.
 MAX_CHARACTERS = 1_000_000

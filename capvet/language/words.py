@@ -144,12 +144,13 @@ def _describe_others(written: Spellings, folded: list[str]) -> dict[str, Ints]:
     traits = written.each(_shape, np.int64, ~is_clitic)
     is_word, is_number = traits & Trait.WORD != 0, traits & (Trait.NUMBER | Trait.MEASURE) != 0
     is_mark = written.each(lambda token: token[0] in _ORDINARY_MARKS, bool, ~is_word)
-    tags = [morphology.likely_tags(words), *(TAG_CODES[tag] for tag in ("CD", "NN", "PUNCT"))]
+    codes = [TAG_CODES[tag] for tag in ("CD", "NN", "PUNCT")]
+    tags = np.select([is_number, is_word, is_mark], codes, TAG_CODES["SYM"])
     is_emoji = (traits & Trait.EMOJI != 0) & ~words.is_ascii
     fields["valence"][is_emoji] = list(map(_emoji_valence, words.where(is_emoji)))
     return fields | {
         "traits": traits | _case(written) * is_word,
-        "tag": np.select([is_clitic, is_number, is_word, is_mark], tags, TAG_CODES["SYM"]),
+        "tag": np.where(is_clitic, morphology.likely_tags(words), tags),
         "stem": fields["hash"],
         "syllables": is_word.astype(np.int64),
     }

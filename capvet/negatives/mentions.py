@@ -15,7 +15,8 @@ _MOST_MENTIONS = 4
 class Mention(NamedTuple):
     """A word in another place of the caption, and the thing that it names or describes."""
 
-    index: int
+    #: The number of its sentence.
+    place: int
     sentence: Sentence
     word: Word
     thing: Thing | None
@@ -106,4 +107,4 @@ def _is_definite(thing: Thing) -> bool:
 
 
 def _all_surveyed(site: Site, mentions: list[Mention]) -> bool:
-    return all(mention.index < len(site.all_ties) for mention in mentions)
+    return all(mention.place < len(site.all_ties) for mention in mentions)

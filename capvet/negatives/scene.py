@@ -59,7 +59,9 @@ class Scene:
 
     def _of_others(self, sentence: Sentence, thing: Thing) -> frozenset[str]:
         """The keys of what a sentence says only of things that cannot be part of this one."""
-        tables, own, others = self._tables, [], []
+        own: list[str] = []
+        others: list[str] = []
+        tables = self._tables
         for other in sentence.things:
             is_apart = other.lemma in tables.concrete and other.category != "body"
             is_apart = is_apart and tables.key(other.lemma) not in tables.alike(thing.lemma)

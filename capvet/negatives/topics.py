@@ -69,4 +69,4 @@ class Topics:
         before, after = information(which[: len(old)], 1), information(which[len(old) :], 0)
         gaps, worst = np.bincount(row, before - after, len(old)), np.zeros(len(old))
         np.maximum.at(worst, row, before - after)
-        return gaps, worst
+        return gaps.astype(float, copy=False), worst

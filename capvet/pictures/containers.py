@@ -106,6 +106,9 @@ _row_group = functools.lru_cache(maxsize=2)(_Parquet.read_group)
 def _container(file: Location, version: object) -> _Tar | _Zip | _Parquet:
     """``version`` keeps an index from outliving its file, and a forked process from sharing it."""
     with contextlib.suppress(InputError, CutShortError, zipfile.BadZipFile):
-        kind = {b"PAR1": _Parquet, b"PK\x03\x04": _Zip}.get(next(chunks(file), b"")[:4], _Tar)
-        return kind(file)
+        magic = next(chunks(file), b"")[:4]
+        if magic == b"PAR1":
+            return _Parquet(file)
+        if magic == b"PK\x03\x04":
+            return _Zip(file)
     return _Tar(file)

@@ -63,7 +63,7 @@ class Resizer:
     def __call__(self, picture: Image.Image) -> NDArray[np.float32]:
         """By row, column and colour."""
         square = np.asarray(picture.resize((self._side, self._side), self._filter), np.float32)
-        return (square / np.float32(255) - self._mean) / self._spread
+        return np.asarray((square / np.float32(255) - self._mean) / self._spread, np.float32)
 
     def each(self, files: Iterable[bytes]) -> Iterator[NDArray[np.float32] | str]:
         """Each image file's pixels or else its status, decoded while the caller encodes."""

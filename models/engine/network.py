@@ -49,12 +49,13 @@ class Network:
         providers = [_GPU, _CPU] if has_gpu() else [_CPU]
         home = cache_folder() / "networks"
         name = f"{self._checkpoint.digest}-{self._define.__name__}-{self._precision}"
+        errors: tuple[type[Exception], ...] = (OSError, *_load_errors())
         try:
             (home / name).mkdir(parents=True, exist_ok=True)
             with filelock.FileLock(home / f"{name}.lock"):
                 file = self._converted(home / name / self._edition())
                 return onnxruntime.InferenceSession(file, options, providers)
-        except (OSError, *_load_errors()) as error:
+        except errors as error:
             raise InputError(
                 f"The converted model in {home / name} cannot be used ({error}). "
                 "Delete that folder, or set CAPVET_CACHE to another one."
@@ -73,14 +74,9 @@ class Network:
 
     def _edition(self) -> str:
         """Changes with all that goes into the graph beside the weights."""
-        here = Path(__file__).parent
-        sources = (
-            inspect.getfile(self._define),
-            here / "graph.py",
-            here / "layers.py",
-            here / "int8.py",
-        )
-        files = (*map(Path, sources), self._checkpoint.folder / "config.json")
+        engine = (Path(__file__).with_name(f"{name}.py") for name in ("graph", "layers", "int8"))
+        config = self._checkpoint.folder / "config.json"
+        files = (Path(inspect.getfile(self._define)), *engine, config)
         return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 

@@ -16,8 +16,8 @@ _WORD = re.compile(r"\b(?!(?:an?|the|is|are)\b)\w+", re.IGNORECASE)
 def edited_spans(true: str, false: str) -> tuple[Span, ...]:
     """The runs of words in ``false`` that ``true`` lacks, whatever their case."""
     old, new = (list(_WORD.finditer(text)) for text in (true, false))
-    folded = ([word[0].lower() for word in words] for words in (old, new))
-    steps = difflib.SequenceMatcher(None, *folded, autojunk=False).get_opcodes()
+    before, after = ([word[0].lower() for word in words] for words in (old, new))
+    steps = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     return tuple(
         (new[first].start(), new[end - 1].end())
         for step, _, _, first, end in steps

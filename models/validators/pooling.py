@@ -44,7 +44,7 @@ class Pooling:
 
     def allowed(self, clauses: Clauses) -> Floats:
         """Each clause's score with its allowance."""
-        likenesses = (clauses.whole, clauses.regions, clauses.usual, 1)
+        likenesses = (clauses.whole, clauses.regions, clauses.usual, np.ones_like(clauses.usual))
         detail = sum(weight * each for weight, each in zip(self.detail, likenesses, strict=True))
         remark = self.remark[0] * clauses.usual + self.remark[1]
         allowance = np.maximum(clauses.follows_on * detail, remark)

@@ -1,6 +1,6 @@
 """Claims of what things do, and of where they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from capvet.language.claims.claim import Choice, Claim
@@ -22,7 +22,8 @@ def of_actions(scope: Scope) -> Iterator[Claim]:
         subject = action.subject
         told = is_shown(action) and action.lemma not in ("wear", "dress")
         if told and is_visible(subject) and not subject.negated:
-            for target in action.objects or [None]:
+            targets: Sequence[Thing | None] = action.objects or (None,)
+            for target in targets:
                 yield _action(scope, action, subject, target)
 
 
@@ -32,7 +33,7 @@ def _action(scope: Scope, action: Action, subject: Thing, target: Thing | None) 
     denial = target if target and target.negated else action
 
     def question(word: str) -> str:
-        return say.whether(subject, word, target and say.done_to(target))
+        return say.whether(subject, word, say.done_to(target) if target else None)
 
     follows = target and target is action.objects[0] and target.start >= action.end
     last = target.last if target and follows else action.last

@@ -101,7 +101,7 @@ def _later_counts(site: Site, thing: Thing, word: Word, survey: Survey) -> list[
             later.append(other.count.last)
     on_it = set(sentences_on(thing, site.caption, survey.tables))
     repeats = echoes(site, word, [survey.tables.key(word.text)], survey.tables)
-    unbound = (m for m in repeats if m.word not in later and (m.thing is None or m.index in on_it))
+    unbound = (m for m in repeats if m.word not in later and (m.thing is None or m.place in on_it))
     return None if any(unbound) else later
 
 

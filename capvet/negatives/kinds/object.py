@@ -73,7 +73,7 @@ def _replaced(site: Site, thing: Thing, rivals: list[str], survey: Survey) -> It
         return
     for mention in later:
         rivals = site.precedents.fitting(
-            site.all_ties[mention.index], mention.word, rivals, _NEEDED
+            site.all_ties[mention.place], mention.word, rivals, _NEEDED
         )
     for new in rivals:
         mentions = [Mention(site.index, site.sentence, thing.head, thing), *later]

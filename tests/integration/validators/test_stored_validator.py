@@ -24,7 +24,9 @@ def among_copies(request, examples, tmp_path, monkeypatch):
 
 
 def evaluate_again(**options):
-    rows = read_table("evaluation").select(["image", "caption", "label", "kind"])
+    rows = read_table(
+        "evaluation/part-00000.parquet", columns=["image", "caption", "label", "kind"]
+    )
     rows.to_pandas().to_csv("probes.csv", index=False)
     return capvet.evaluate("probes.csv", images="examples/images", validator="validator", **options)
 
