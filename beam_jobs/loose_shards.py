@@ -25,13 +25,13 @@ from capvet.report.summarise import combine, summarise
 from capvet.schemas import columns
 from capvet.schemas.details import DETAILS_COLUMNS
 from capvet.schemas.errors import InputError
-from capvet.schemas.features import FEATURES
+from capvet.schemas.features import FEATURE_COLUMNS
 from capvet.schemas.own_columns import YIELDING, own_field, own_key
 from capvet.schemas.summary import ScoreSummary
 
 _NEEDED = (*columns.RECORD_COLUMNS, *columns.SCORE_COLUMNS)
-_DECLARED: tuple[columns.Column, ...] = (
-    *(*_NEEDED, *FEATURES, *columns.ORIGIN_COLUMNS, *DETAILS_COLUMNS),
+_DECLARED = (
+    *(*_NEEDED, *FEATURE_COLUMNS, *columns.ORIGIN_COLUMNS, *DETAILS_COLUMNS),
     *(columns.CONTEXT_COLUMN, columns.IMAGE_ROLE_COLUMN, columns.USEFULNESS_COLUMN),
     *(columns.MATCH_COLUMN, columns.IMAGE_STATUS_COLUMN),
 )
