@@ -2,7 +2,10 @@ PYTHON ?= python3
 VENV := .venv
 FULL := .venv-all
 OLDEST := .venv-oldest
-ON_OLDEST := tests/integration/jobs/test_faults.py tests/integration/jobs/test_engines.py
+# The jobs, and the tests that lean most on each library.
+ON_OLDEST := tests/unit/jobs tests/unit/export tests/unit/ncam/test_ncam_libraries.py \
+	tests/unit/sources/test_sources_corpus.py tests/unit/project/test_stored_folders.py \
+	tests/integration/jobs/test_engines.py tests/integration/validators/test_stored_validator.py
 
 .PHONY: demo test test-integration test-oldest lint
 
@@ -21,7 +24,7 @@ test-integration: $(FULL)/ready
 # Each dependency at the lowest version that pyproject.toml allows. The last line checks that the
 # models extra can be installed beside transformers.
 test-oldest: $(OLDEST)/ready
-	$(OLDEST)/bin/pytest -n 2 --dist loadgroup tests/unit $(ON_OLDEST)
+	$(OLDEST)/bin/pytest -n 2 --dist loadgroup $(ON_OLDEST)
 	echo 'transformers>=5' | $(FULL)/bin/uv pip compile --quiet --extra all pyproject.toml - >/dev/null
 
 lint: $(FULL)/ready
