@@ -29,5 +29,6 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_shows_the_demos_real_output(cli, examples, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    printed = cli("score", examples / "captions.csv", "--out", "out/demo").stdout
-    assert printed in (ROOT / "README.md").read_text("utf-8")
+    scored = cli("score", examples / "captions.csv", "--out", "out/demo").stdout
+    fixed = cli("fix", "out/demo", "--out", "out/demo-fixed").stdout
+    assert f"{scored}\n{fixed}" in (ROOT / "README.md").read_text("utf-8")
