@@ -8,7 +8,7 @@ import numpy as np
 
 from capvet.language.arrays import Bools, Floats
 from capvet.language.batch import Text
-from capvet.language.patterns import Step
+from capvet.language.patterns import Step, match
 from capvet.language.traits import Trait
 from capvet.ncam import charts
 
@@ -30,6 +30,10 @@ _THING, _COLORED = Step("@things|@picture_kinds"), Step("@colors")
 _PLOTS = Step("@data_charts|plot|plots|axis|axes|curve|curves|map|@quantities")
 _PLACES = Step("@placing_words|@counts")
 _VISIBLE = Step("CONTENT&VISUAL&!(NAME|@framing_words)")
+#: Whatever its words, such a sentence puts a thing somewhere.
+_PUTS = match("[ FIRST&(a|an|@counts) ] !^+ @placing_words a|an|the|its|his|her|their|it|them")
+#: The base-2 logarithm of a count in general English. A rarer word may be visible, and just rare.
+_COMMON = 12
 
 
 def _worth(text: Text) -> Floats:
@@ -47,8 +51,11 @@ def _worth(text: Text) -> Floats:
 
 def asides(text: Text) -> Bools:
     """For each sentence, whether it says a good deal and hardly any of it can be seen."""
-    visible = text.in_sentence(_VISIBLE.find(text))
-    is_aside = (text.sentence_content >= 4) & (visible * 3 < text.sentence_content)
+    visible, content = text.in_sentence(_VISIBLE.find(text)), text.sentence_content
+    unseen = text.content[~_VISIBLE.test(text, text.content)]
+    unseen = unseen[(text.field("frequency", unseen) >= _COMMON) | text.has(Trait.NAME, unseen)]
+    is_aside = (content >= 4) & (visible * 3 < content) & (text.in_sentence(unseen) * 3 >= content)
+    is_aside[text.sentence[_PUTS(text).first]] = False
     is_aside[text.sentence[text.has(Trait.FIGURE | Trait.OPENING | Trait.QUOTED)]] = False
     return is_aside
 

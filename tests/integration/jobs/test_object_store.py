@@ -1,6 +1,7 @@
 """Input and output on a real S3-compatible server."""
 
 import json
+import re
 import subprocess
 
 import pyarrow.parquet as pq
@@ -59,8 +60,9 @@ def test_score_from_and_to_a_bucket(store, cli, corpus, expected):
     assert done.returncode == 0, done.stderr
     assert download(store, "scored") == expected
 
-    store.delete_file("captions/scored/part-00003.parquet")
-    assert "11 of 12 tasks are done already" in cli(*command).stderr
+    store.delete_file("captions/scored/part-00001.parquet")
+    again = re.search(r"Scoring: (\d+) of (\d+) tasks are done already", cli(*command).stderr)
+    assert int(again[1]) == int(again[2]) - 1 > 0
     assert download(store, "scored") == expected
 
 

@@ -78,3 +78,17 @@ def test_two_slips_in_forty_words_are_a_violation(row_of):
 def test_colours_are_welcome_in_a_long_description(row_of):
     row = row_of(" ".join(["A red cup, a tan jug and a pink tray.", *CLEAN]))
     assert (row["ncam_color"], row["f_color_incidental"], row["findings"]) == (1, 3, [])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "tells"),
+    [
+        ("Ferns and foxgloves fringe the towpath.", True),
+        ("A wicker hamper rests by a stile.", True),
+        ("Many people believe that this tradition brings good luck.", False),
+    ],
+)
+def test_a_sentence_in_rare_words_is_not_taken_for_an_aside(scorer, sentence, tells):
+    start = "A dog lies on a lawn."
+    before, after = scorer.score([start, f"{start} {sentence}"])["usefulness"].to_pylist()
+    assert (after > before) == tells
