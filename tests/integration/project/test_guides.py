@@ -133,7 +133,8 @@ def test_labelling_and_training_scores_the_corpus_with_the_model(from_wheel, tmp
 def test_comparing_finds_the_better_captions(from_wheel, tmp_path):
     printed = follow("compare.md", from_wheel, tmp_path)
     assert re.search(r"^no violation .* first$", printed, re.MULTILINE)
-    assert "A red car drives along a road" in (tmp_path / "out/comparison.html").read_text("utf-8")
+    page = re.sub("<[^>]*>", "", (tmp_path / "out/comparison.html").read_text("utf-8"))
+    assert sum(caption in page for caption in pd.read_csv(tmp_path / "first.csv")["caption"]) >= 5
 
 
 def test_a_git_url_installs_what_the_wheel_does(from_wheel, from_git):
