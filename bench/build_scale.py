@@ -1,4 +1,4 @@
-"""``build``'s time against ``score``, and at tenfold size: ``python -m bench.build_scale``."""
+"""``build``'s cost against ``score``, and at four times the size: ``python -m bench.build_scale``."""
 
 import csv
 import tempfile
@@ -26,16 +26,16 @@ def main(data: Path, work: Path) -> None:
     costs = {
         "score Flickr8k": measure("score", source, "--out", work / "scores"),
         "build Flickr8k": measure("build", source, "--out", work / "once"),
-        "build ten copies": measure(
-            "build", copies(source, work / "ten.csv", 10), "--out", work / "ten"
+        "build four copies": measure(
+            "build", copies(source, work / "four.csv", 4), "--out", work / "four"
         ),
     }
-    seconds = [cost.seconds for cost in costs.values()]
+    seconds = [cost.cpu_seconds for cost in costs.values()]
     ratios = ["-", f"{seconds[1] / seconds[0]:.1f}", f"{seconds[2] / seconds[1]:.1f}"]
     print_table(
-        ("command", "seconds", "times the line above", "peak MB"),
+        ("command", "CPU-seconds", "times the line above", "peak MB"),
         (
-            (name, f"{cost.seconds:.1f}", ratio, f"{cost.megabytes:.0f}")
+            (name, f"{cost.cpu_seconds:.1f}", ratio, f"{cost.megabytes:.0f}")
             for (name, cost), ratio in zip(costs.items(), ratios, strict=True)
         ),
     )

@@ -107,19 +107,13 @@ def by_workers(data: Path) -> None:
 
 def by_rows(data: Path) -> None:
     rows = []
-    for name in ("in.csv", "in.csv.gz", "coco.json"):
+    for name in ("in.csv.gz", "coco.json"):
         small, large = (score(data, name, n, [2])[0].megabytes for n in (200_000, 2_000_000))
         rows.append((name, f"{small:.0f}", f"{large:.0f}", f"{large / small:.2f}"))
     print_table(("input", "peak MB at 200,000", "at 2M", "ratio"), rows)
 
 
-def ten_million(data: Path) -> None:
-    [(seconds, megabytes, _)] = score(data, "in.csv", 10_000_000, [2])
-    row = (f"{seconds:.0f}", f"{10_000_000 / seconds:,.0f}", f"{megabytes:.0f}")
-    print_table(("seconds for 10M rows", "rows/s", "peak MB"), [row])
-
-
-PARTS = {"workers": by_workers, "memory": by_rows, "ten-million": ten_million}
+PARTS = {"workers": by_workers, "memory": by_rows}
 
 if __name__ == "__main__":
     parser = parser_for(__doc__)
