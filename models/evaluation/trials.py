@@ -71,10 +71,9 @@ def from_pairs(folder: Location, split: str) -> Trials:
     position = {row_id: at for at, row_id in enumerate(rows["row_id"].to_pylist())}
     sources = enumerate(rows["source_id"].to_pylist())
     contests = [(position[source], at) for at, source in sources if source in position]
+    made = rows["edits"].to_pylist() if "edits" in rows.column_names else []
     edits = {
-        at: [(edit["start"], edit["end"]) for edit in made]
-        for at, made in enumerate(rows["edits"].to_pylist())
-        if made
+        at: [(edit["start"], edit["end"]) for edit in own] for at, own in enumerate(made) if own
     }
     return Trials(rows.select(_SCHEMA.names), contests, edits)
 
