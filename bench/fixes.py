@@ -17,7 +17,7 @@ from typing import NamedTuple
 from bench.corpora import OWN_DATA, parser_for, read_csv
 from bench.descriptions import FILES, texts
 from capvet.cli.terminal import print_table
-from capvet.ncam import Scorer
+from capvet.ncam import RULES, Scorer
 from capvet.ncam.fixes.mender import Mended, Mender
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
 
@@ -69,7 +69,9 @@ def sheet(changes: dict[str, list[Change]], seed: int) -> list[Change]:
     return sorted(list(dealt)[:SHEET_ROWS], key=lambda change: CORPORA.index(change.corpus))
 
 
-def new_faults(checker: Scorer, changes: Sequence[Change], prefix: str) -> list[Change]:
+def new_faults(
+    checker: Scorer, changes: Sequence[Change], prefix: str | tuple[str, ...]
+) -> list[Change]:
     """Those with more findings than they had, of a rule whose id starts with ``prefix``."""
 
     def faults(captions: list[str]) -> Iterator[Counter[str]]:
@@ -137,7 +139,9 @@ def main() -> None:
 def report(args: Namespace, changes: dict[str, list[Change]]) -> None:
     every = [change for pile in changes.values() for change in pile]
     worse = new_faults(Scorer(), every, "grammar.")
-    print(f"\nnew grammar finding, built in: {share(len(worse), len(every))}")
+    print(f"\nnew grammar finding, nits included: {share(len(worse), len(every))}")
+    errors = tuple(r.id for r in RULES if r.guideline == "grammar" and r.score <= VIOLATION_SCORE)
+    print(f"new grammar fault: {share(len(new_faults(Scorer(), worse, errors)), len(every))}")
     if args.languagetool:
         tried = [change for pile in changes.values() for change in pile[:100]]
         worse = new_faults(Scorer(languagetool=args.languagetool), tried, "grammar.languagetool")
