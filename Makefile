@@ -3,7 +3,7 @@ VENV := .venv
 FULL := .venv-all
 OLDEST := .venv-oldest
 # The jobs, and the tests that lean most on each library.
-ON_OLDEST := tests/unit/jobs tests/unit/export tests/unit/ncam/test_ncam_libraries.py \
+ON_OLDEST := tests/unit/jobs tests/unit/ncam/test_ncam_libraries.py \
 	tests/unit/sources/test_sources_corpus.py tests/unit/project/test_stored_folders.py \
 	tests/integration/jobs/test_engines.py tests/integration/validators/test_stored_validator.py
 
