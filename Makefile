@@ -5,7 +5,7 @@ OLDEST := .venv-oldest
 # The jobs, and the tests that lean most on each library.
 ON_OLDEST := tests/unit/jobs tests/unit/ncam/test_ncam_libraries.py \
 	tests/unit/sources/test_sources_corpus.py tests/unit/project/test_stored_folders.py \
-	tests/integration/jobs/test_engines.py tests/integration/validators/test_stored_validator.py
+	tests/integration/jobs/test_engines.py
 
 .PHONY: demo test test-integration test-oldest lint
 
@@ -21,8 +21,8 @@ test: $(VENV)/ready
 test-integration: $(FULL)/ready
 	$(FULL)/bin/pytest -n 2 --dist loadgroup --durations=15 tests/integration
 
-# Each dependency at the lowest version that pyproject.toml allows. The last line checks that the
-# models extra can be installed beside transformers.
+# Each dependency at the lowest version that pyproject.toml allows. The models extra is left out,
+# since it needs a newer Beam. The last line checks that it can be installed beside transformers.
 test-oldest: $(OLDEST)/ready
 	$(OLDEST)/bin/pytest -n 2 --dist loadgroup $(ON_OLDEST)
 	echo 'transformers>=5' | $(FULL)/bin/uv pip compile --quiet --extra all pyproject.toml - >/dev/null
@@ -50,6 +50,6 @@ $(FULL)/ready: pyproject.toml setup.py
 $(OLDEST)/ready: $(FULL)/ready
 	$(FULL)/bin/uv venv --quiet --clear --python $(FULL) $(OLDEST)
 	$(FULL)/bin/uv pip install --quiet --compile-bytecode --python $(OLDEST) \
-		--resolution lowest-direct --editable '.[all]'
+		--resolution lowest-direct --editable '.[dask]'
 	$(FULL)/bin/uv pip install --quiet --python $(OLDEST) --group test
 	@touch $@

@@ -55,7 +55,7 @@ def test_relative_paths_reach_workers_in_another_folder(
 def test_score_on_dask_with_a_worker_killed(cluster, score, out, expected):
     flags, workers = cluster
     with background([*score, *flags]) as job:
-        wait_for(lambda: len(list(out.glob("*.parquet"))) >= 2, "two shards")
+        wait_for(lambda: any(out.glob("part-*.parquet")), "a shard")
         workers[0].kill()
         assert not (out / "_manifest.json").exists()
         assert job.wait(timeout=300) == 0
