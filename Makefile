@@ -5,7 +5,8 @@ OLDEST := .venv-oldest
 # The jobs, and the tests that lean most on each library.
 ON_OLDEST := tests/unit/jobs tests/unit/ncam/test_ncam_libraries.py \
 	tests/unit/sources/test_sources_corpus.py tests/unit/project/test_stored_folders.py \
-	tests/integration/jobs/test_engines.py
+	tests/integration/jobs/test_engines.py::test_score_on_dask_with_a_worker_killed \
+	tests/integration/jobs/test_engines.py::test_score_on_prism
 
 .PHONY: demo test test-integration test-oldest lint
 
