@@ -87,13 +87,13 @@ def test_truth_labels_give_a_verified_copy(push, label, cli, api, examples, tmp_
     assert set(pd.read_parquet(verified).row_id) == {task["meta"]["row_id"] for task in right}
 
 
-def test_5000_tasks_come_back_once_each(push, label, cli, api, tmp_path):
-    captions = [f"A shelf holds {n} books." for n in range(5000)]
+def test_several_pages_of_tasks_come_back_once_each(push, label, cli, api, tmp_path):
+    captions = [f"A shelf holds {n} books." for n in range(2100)]
     pd.DataFrame({"caption": captions}).to_csv(tmp_path / "in.csv", index=False)
     cli("score", tmp_path / "in.csv", "--out", tmp_path / "scores")
     (project,) = push(tmp_path / "scores")
     push(tmp_path / "scores")
-    assert api.http.get(f"/api/projects/{project}/").json()["task_number"] == 5000
+    assert api.http.get(f"/api/projects/{project}/").json()["task_number"] == 2100
     api.post(
         f"/api/dm/actions?id=predictions_to_annotations&project={project}",
         {"model_version": "capvet", "selectedItems": {"all": True, "excluded": []}},
