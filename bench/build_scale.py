@@ -1,4 +1,4 @@
-"""``build``'s cost against ``score``, and at four times the size: ``python -m bench.build_scale``."""
+"""``build``'s cost against ``score``, and at fourfold size: ``python -m bench.build_scale``."""
 
 import csv
 import tempfile
