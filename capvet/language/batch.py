@@ -57,10 +57,6 @@ class Text:
         """A field of `Word`, for the given tokens or for all."""
         return self._column(name).take(self._word if at is None else self._word.take(at))
 
-    def by_word(self, name: str, work: Callable[[Ints], Numbers], at: Ints) -> Numbers:
-        """``work(self.field(name, at))``, done once for each distinct word."""
-        return work(self._column(name)).take(self._word.take(at), axis=0)
-
     def has(self, traits: int, at: Ints | None = None) -> Bools:
         """Which tokens have any of ``traits``."""
         if at is None:
@@ -169,7 +165,7 @@ class Text:
     def echoes(self) -> tuple[Ints, Ints]:
         """Each content word whose stem its caption has used before, and the last such use."""
         # One number holds a token's stem and its position, and so sorts by both.
-        stems = self.by_word("stem", lambda all: np.unique_inverse(all)[1], self.content)
+        stems = np.unique_inverse(self._column("stem"))[1].take(self._word.take(self.content))
         stems, at = np.divmod(np.sort(stems * len(self) + self.content), len(self))
         rows = self.row.take(at)
         same = np.flatnonzero((stems[1:] == stems[:-1]) & (rows[1:] == rows[:-1]))

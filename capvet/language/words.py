@@ -146,11 +146,13 @@ def _describe_others(written: Spellings, folded: list[str]) -> dict[str, Ints]:
     is_mark = written.each(lambda token: token[0] in _ORDINARY_MARKS, bool, ~is_word)
     codes = [TAG_CODES[tag] for tag in ("CD", "NN", "PUNCT")]
     tags = np.select([is_number, is_word, is_mark], codes, TAG_CODES["SYM"])
+    if is_clitic.any():
+        tags[is_clitic] = morphology.likely_tags(Spellings([*words.where(is_clitic)]))
     is_emoji = (traits & Trait.EMOJI != 0) & ~words.is_ascii
     fields["valence"][is_emoji] = list(map(_emoji_valence, words.where(is_emoji)))
     return fields | {
         "traits": traits | _case(written) * is_word,
-        "tag": np.where(is_clitic, morphology.likely_tags(words), tags),
+        "tag": tags,
         "stem": fields["hash"],
         "syllables": is_word.astype(np.int64),
     }

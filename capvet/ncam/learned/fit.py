@@ -63,8 +63,9 @@ def fit_weights(
     figures = inputs.figures / GRAIN
     by_style = [figures * (inputs.style == style)[:, None] * _BY_STYLE for style in range(STYLES)]
     strictness = np.eye(STYLES)[inputs.style] * is_extra[:, None] * 2
-    listed = [word for _, word in sorted(zip(hashes_of(vectors).tolist(), vectors, strict=True))]
-    words, space = hashes_of(listed), np.array([vectors[w] for w in listed])
+    hashes = hashes_of(vectors)
+    order = np.argsort(hashes)
+    words, space = hashes[order], np.array(list(vectors.values()))[order]
     place, is_known = places_in(words, inputs.hashes)
     uses = (inputs.scale[inputs.rows] * is_known, (inputs.rows, place))
     meanings = sparse.csr_array(uses, shape=(text.rows, len(words))) @ space * _MEANING

@@ -1,7 +1,6 @@
 """Input and output on a real S3-compatible server."""
 
 import json
-import re
 import subprocess
 
 import pyarrow.parquet as pq
@@ -61,8 +60,7 @@ def test_score_from_and_to_a_bucket(store, cli, corpus, expected):
     assert download(store, "scored") == expected
 
     store.delete_file("captions/scored/part-00001.parquet")
-    again = re.search(r"Scoring: (\d+) of (\d+) tasks are done already", cli(*command).stderr)
-    assert int(again[1]) == int(again[2]) - 1 > 0
+    assert "Scoring: 2 of 3 tasks are done already" in cli(*command).stderr
     assert download(store, "scored") == expected
 
 
