@@ -139,13 +139,20 @@ class ScoreJob:
 
 def note_summary(parcel: Parcel) -> Parcel:
     """The step that puts the figures of a parcel's scored rows into its receipt."""
-    return parcel.noting(summary=msgspec.to_builtins(summarise(parcel.rows)))
+    # As text, it is parsed only by those who read the receipt for it.
+    return parcel.noting(summary=msgspec.json.encode(summarise(parcel.rows)).decode())
+
+
+def noted_summary(receipt: Receipt) -> ScoreSummary:
+    """What ``note_summary`` noted. A stored receipt may hold it as an object."""
+    if isinstance(noted := receipt["summary"], str):
+        return msgspec.json.decode(noted, type=ScoreSummary)
+    return msgspec.convert(noted, ScoreSummary)
 
 
 def summary_of(receipts: Iterable[Receipt]) -> ScoreSummary:
     """The sum of what ``note_summary`` noted."""
-    parts = (msgspec.convert(receipt["summary"], ScoreSummary) for receipt in receipts)
-    return functools.reduce(combine, parts, ScoreSummary())
+    return functools.reduce(combine, map(noted_summary, receipts), ScoreSummary())
 
 
 def _take_stock(ids: Location, parcel: Parcel) -> Parcel:
@@ -168,7 +175,7 @@ class _Totals:
     def of(cls, receipts: Iterable[Receipt]) -> _Totals:
         totals = cls()
         for receipt in receipts:
-            totals.summary = combine(totals.summary, summary_of([receipt]))
+            totals.summary = combine(totals.summary, noted_summary(receipt))
             totals.rejected += receipt["rejected"]
             totals.crashed += receipt["crashed"]
             totals.layouts.add(receipt["layout"])

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from capvet.schemas.errors import InputError
+from capvet.schemas.paths import cache_folder
 
 DEFAULT_LIMIT_GB = 10
 
@@ -31,12 +32,6 @@ CREATE TABLE IF NOT EXISTS uses (key BLOB PRIMARY KEY, time REAL NOT NULL) WITHO
 CREATE INDEX IF NOT EXISTS uses_by_time ON uses (time);
 CREATE TABLE IF NOT EXISTS leases (key BLOB PRIMARY KEY, pid INTEGER, time REAL) WITHOUT ROWID;
 """
-
-
-def cache_folder() -> Path:
-    """Where embeddings and converted models are kept."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("CAPVET_CACHE") or home / "capvet").expanduser()
 
 
 @dataclass(frozen=True)

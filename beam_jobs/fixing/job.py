@@ -16,7 +16,7 @@ from capvet.beam_jobs.fixing.rows import Changes, RowFixer
 from capvet.beam_jobs.job import Job
 from capvet.beam_jobs.parcel import Parcel
 from capvet.beam_jobs.portable import portable_scoring
-from capvet.beam_jobs.score import note_summary, summary_of
+from capvet.beam_jobs.score import note_summary, noted_summary, summary_of
 from capvet.beam_jobs.tasks import ShardTask, read_task_shard
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, SUMMARY, Manifest, read_summary
@@ -140,7 +140,7 @@ class FixJob:
         changes, summary = Changes(), ScoreSummary()
         for receipt in job.apply("Fixing", chain, tasks):
             changes = changes.plus(msgspec.convert(receipt[CHANGES], Changes))
-            summary = combine(summary, summary_of([receipt]))
+            summary = combine(summary, noted_summary(receipt))
         return changes, summary
 
     def _sampled(self, summary: ScoreSummary) -> ScoreSummary:

@@ -77,10 +77,12 @@ def _tag_code(entry: str | None) -> int:
     return TAG_CODES.get((entry or "").partition("|")[0], -1)
 
 
-def likely_tags(words: Spellings) -> Ints:
+def likely_tags(words: Spellings, listed: bool = True) -> Ints:
     """The code of TextBlob's tag for each lower-case word, or of a guess from its ending."""
-    listed = np.fromiter(map(_tag_code, lexicons.tags().each(words.words)), np.int64, len(words))
     tags = np.full(len(words), TAG_CODES["NN"])
     for endings, tag in reversed(_SUFFIX_TAGS):
         tags[words.end_with(*endings)] = TAG_CODES[tag]
-    return np.where(listed < 0, tags, listed)
+    if not listed:
+        return tags
+    known = np.fromiter(map(_tag_code, lexicons.tags().each(words.words)), np.int64, len(words))
+    return np.where(known < 0, tags, known)

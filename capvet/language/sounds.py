@@ -57,26 +57,26 @@ def _hyphens(words: Spellings) -> Ints:
     return odd[last] - odd[words.starts + 1]
 
 
-def of_words(words: Spellings) -> tuple[Ints, Ints]:
-    """For words in lower case, the trait of the first sound and the number of syllables.
+def of_words(words: Spellings, listed: bool = True) -> tuple[Ints, Ints]:
+    """For words in lower case, the traits of their sound and their number of syllables.
 
-    A word has neither trait where speakers differ, or where it may be spelled out. The count is
+    A word has no first sound where speakers differ, or where it may be spelled out. The count is
     textstat's: from the word's pronunciation, or else from where it can be hyphenated.
     """
-    entries = lexicons.pronunciations().each(words.words)
-    is_listed, listed = np.fromiter(entries, bool), Spellings([*filter(None, entries)])
+    entries = lexicons.pronunciations().each(words.words) if listed else [None] * len(words)
+    is_listed, sounds = np.fromiter(entries, bool), Spellings([*filter(None, entries)])
     is_vowel = words.start_with(*"aeio")
-    is_vowel[is_listed] = listed.start_with(*"AEIOU")
+    is_vowel[is_listed] = sounds.start_with(*"AEIOU")
     is_sure = is_listed | (words.length >= 5) & ~words.start_with("u", "eu", "h", "one", "x")
     is_sure &= ~words.among(wordlists.words("either_article"))
 
     syllables = np.ones(len(words), np.int64)
-    is_stress = (listed.codes >= ord("0")) & (listed.codes <= ord("2"))
-    syllables[is_listed] = np.add.reduceat(is_stress, listed.starts, dtype=np.int64)
+    syllables[is_listed] = sounds.count("0", "2")  # each vowel has a digit for its stress
     unlisted = ~is_listed & words.is_ascii & (words.length <= lexicons.LONGEST_WORD)
     if unlisted.any():
         syllables[unlisted] += _hyphens(Spellings([*words.where(unlisted)]))
-    return np.where(is_vowel, Trait.VOWEL, Trait.CONSONANT) * is_sure, syllables
+    first = np.where(is_vowel, Trait.VOWEL, Trait.CONSONANT) * is_sure
+    return first | Trait.PRONOUNCED.where(is_listed), syllables
 
 
 def of_capitals(token: str, as_a_word: int) -> int:

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from capvet.language import lexicons, wordlists
+from capvet.language.arrays import Bools
 from capvet.language.morphology import stem
+from capvet.language.spellings import Spellings
 from capvet.language.usage import usage
 
 #: In pyspellchecker's counts. A slip of a rarer word is more likely to be a name.
@@ -22,11 +24,12 @@ _BRITISH = (
     *(("tre", "ter"), ("bre", "ber"), ("ogue", "og"), ("elled", "eled"), ("elling", "eling")),
     *(("eller", "eler"), ("aeo", "eo"), ("aed", "ed"), ("aem", "em")),
 )
-_LOOKS_BRITISH = re.compile("|".join(old for old, _ in _BRITISH))
-_AFFIXED = re.compile(
-    r"(?:un|non|mid|multi|mini|micro|mega|semi|anti|eco|over|under|super|ultra|pre)(.{4,})"
-    r"|(.{3,})(?:like|less|themed|scapes?|wear|ware|side|tops?)"
+_PREFIXES = (
+    *("un", "non", "mid", "multi", "mini", "micro", "mega", "semi"),
+    *("anti", "eco", "over", "under", "super", "ultra", "pre"),
 )
+_SUFFIXES = ("like", "less", "themed", "scape", "scapes", "wear", "ware", "side", "top", "tops")
+_AFFIXED = re.compile(rf"(?:{'|'.join(_PREFIXES)})(.{{4,}})|(.{{3,}})(?:{'|'.join(_SUFFIXES)})")
 _ENDINGS = ("s", "ed", "ing", "er", "ers", "ly", "able", "ish", "ness", "ize", "ized", "izing")
 #: Before an ending, such a word changes its spelling: "stop", "stopped"; "box", "boxes".
 _DOUBLES = re.compile(r"[^aeiou][aeiou][bdglmnprt]$|[ey]$")
@@ -39,20 +42,38 @@ def _listed(word: str) -> bool:
     return word in lexicons.frequencies() or word in wordlists.words("extra_words")
 
 
-def is_known(word: str) -> bool:
-    """Whether a dictionary has ``word``, given in lower case, or what it is plainly built from."""
-    if word in wordlists.words("misspellings"):
-        return False
-    if _listed(word):
-        return True
-    if not word.isascii():
-        return _listed(unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode())
-    could_be_british = len(word) > 4 and _LOOKS_BRITISH.search(word)
-    if could_be_british and any(_listed(word.replace(old, new)) for old, new in _BRITISH):
-        return True
+def are_known(words: Spellings, chosen: Bools, listed: bool = True) -> Bools:
+    """Which chosen words a dictionary has, in lower case, or has what they are plainly built from."""
+    chosen = chosen & ~words.among(wordlists.words("misspellings"), chosen)
+    known = words.each(_listed, bool, chosen)
+    known |= words.each(_is_listed_unaccented, bool, chosen & ~known & ~words.is_ascii)
+    chosen &= words.is_ascii & ~known
+    looks_british = chosen & (words.length > 4) & words.hold(*(old for old, _ in _BRITISH))
+    known |= words.each(_is_listed_as_american, bool, looks_british)
     # pyspellchecker lacks some regular forms, such as "attaches".
-    if word.endswith("s") and lexicons.pronunciations().get(word) and lexicons.tags().get(word):
-        return _listed(word[:-1]) or _listed(word.removesuffix("es"))
+    is_form = words.each(_is_attested, bool, chosen & ~known & words.end_with("s") & listed)
+    known |= words.each(_is_listed_without_s, bool, is_form)
+    looks_built = words.start_with(*_PREFIXES) | words.end_with(*_SUFFIXES)
+    return known | words.each(_is_built, bool, chosen & ~known & ~is_form & looks_built)
+
+
+def _is_listed_unaccented(word: str) -> bool:
+    return _listed(unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode())
+
+
+def _is_listed_as_american(word: str) -> bool:
+    return any(old in word and _listed(word.replace(old, new)) for old, new in _BRITISH)
+
+
+def _is_attested(word: str) -> bool:
+    return bool(lexicons.pronunciations().get(word) and lexicons.tags().get(word))
+
+
+def _is_listed_without_s(word: str) -> bool:
+    return _listed(word[:-1]) or _listed(word.removesuffix("es"))
+
+
+def _is_built(word: str) -> bool:
     built = _AFFIXED.fullmatch(word)
     return built is not None and _listed(built[1] or built[2])
 
@@ -203,8 +224,8 @@ def slip_of(word: str, search: bool) -> str | None:
 
 
 def is_plain_slip(word: str) -> bool:
-    """Whether ``word`` is long, is no known name, and ends as the caption word that it is near."""
-    if len(word) < 6 or lexicons.pronunciations().get(word) or not (meant := correction(word)):
+    """Whether ``word`` is long, and ends as the caption word that it is near."""
+    if len(word) < 6 or not (meant := correction(word)):
         return False
     return meant[-2:] == word[-2:] and abs(len(meant) - len(word)) <= 1 and max(usage(meant)) >= 2
 

@@ -1,5 +1,6 @@
 """Many words at once, so that a question about their spelling is one pass over all of them."""
 
+import re
 from collections.abc import Callable, Container, Iterable
 from itertools import compress
 
@@ -13,7 +14,7 @@ _MOST = 8
 
 
 class Spellings:
-    """Some words, none of them empty."""
+    """Some words, or other short texts."""
 
     def __init__(self, words: list[str]) -> None:
         self.words = words
@@ -56,6 +57,19 @@ class Spellings:
     def end_with(self, *endings: str, after: int = 0) -> Bools:
         """Which words have one of these ASCII endings, ``after`` at least so many letters."""
         return self._spell(self._tail, endings, after)
+
+    def count(self, first: str, last: str) -> Numbers:
+        """How many characters of each word lie in a range of ASCII."""
+        within = (self.codes >= ord(first)) & (self.codes <= ord(last))
+        return np.add.reduceat(within, self.starts, dtype=np.int64)
+
+    def hold(self, *parts: str) -> Bools:
+        """Which words have one of these ASCII parts anywhere."""
+        found, text = np.zeros(len(self), bool), self.codes.tobytes()
+        for part in parts:
+            places = [match.start() for match in re.finditer(re.escape(part.encode()), text)]
+            found[self._ends.searchsorted(places)] = True
+        return found
 
     def _spell(self, packed: Numbers, parts: Iterable[str], others: int) -> Bools:
         """Whether the lowest bytes of each number spell one of ``parts``."""

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from capvet.language import tokens, wordlists
 from capvet.language.arrays import Ints, ranges
+from capvet.language.spellings import Spellings
 from capvet.language.words import Word, describe
 
 _Key = TypeVar("_Key")
@@ -75,19 +76,20 @@ class _Table:
         known_keys, self.known_keys = self.known_keys, 0  # an interruption leaves it stale
         rows, new = self._chunk_numbers.of(chunks)
         if new:
-            self._add(b" ".join(new).decode("utf-8", "surrogatepass").split(" "))
+            self._add(Spellings(b" ".join(new).decode("utf-8", "surrogatepass").split(" ")))
         self.known_keys = known_keys
         return rows
 
-    def _add(self, chunks: list[str]) -> None:
-        cut = list(map(tokens.split, chunks))
-        counts, lengths = (np.fromiter(map(len, each), np.intp) for each in (cut, chunks))
-        pieces = list(itertools.chain.from_iterable(cut))
-        words, new = self._word_numbers.of([token for _, token in pieces])
+    def _add(self, chunks: Spellings) -> None:
+        owners, offsets, pieces = tokens.split_many(chunks)
+        words, new = self._word_numbers.of(pieces)
         self.words.extend(*describe(new))
-        self.chunks.extend(len(self.pieces) + counts.cumsum() - counts, counts, lengths)
-        self.pieces.extend(words, np.array([offset for offset, _ in pieces]))
-        self.characters += int(lengths.sum()) + len(chunks)
+        firsts, counts = np.zeros(len(chunks), np.intp), np.bincount(owners, minlength=len(chunks))
+        opening = np.flatnonzero(np.diff(owners, prepend=-1))
+        firsts[owners[opening]] = len(self.pieces) + opening
+        self.chunks.extend(firsts, counts, chunks.length)
+        self.pieces.extend(words, offsets)
+        self.characters += int(chunks.length.sum()) + len(chunks)
 
     def is_stale(self) -> bool:
         """Whether it is full, or was filled before some rule's words had keys."""

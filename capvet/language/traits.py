@@ -52,6 +52,7 @@ class Trait(IntEnum):
     VISUAL = auto()  # often used in descriptions of pictures
     VOWEL = auto()  # by its first sound
     CONSONANT = auto()
+    PRONOUNCED = auto()  # in the dictionary of pronunciations, which has many names
     BASE = auto()  # could be a verb's plain form
     THIRD = auto()  # could be a verb with -s
     ING = auto()  # could be a verb with -ing

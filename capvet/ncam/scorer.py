@@ -10,7 +10,7 @@ from capvet.language.arrays import Bools, Ints, mix
 from capvet.language.batch import Text
 from capvet.language.tagger import analyse, check_tagger
 from capvet.language.traits import Trait
-from capvet.language.words import hashes_of
+from capvet.language.dictionary import hashes_of
 from capvet.ncam import amounts, columns, judge, kinds
 from capvet.ncam.allowances import Allowances
 from capvet.ncam.findings import Findings

@@ -18,17 +18,23 @@ Rows = NDArray[np.int64]
 
 def pick_examples(table: pa.Table, findings: pa.Table) -> tuple[Example, ...]:
     """Choose among the scored rows. ``findings`` has the ``row`` and ``rule`` of each finding."""
-    ties = _sorted(table, "ncam_mean", "row_id")
-    scored = ties[table["ncam_mean"].is_valid().to_numpy()[ties]]
-    rank, hashes = np.argsort(ties), table["caption_hash"].to_numpy()
+    means, hashes = table["ncam_mean"].to_numpy(), table["caption_hash"].to_numpy()
+    scored, ids = np.flatnonzero(~np.isnan(means)), np.argsort(_sorted(table, "row_id"))
     scores = {name: table[f"ncam_{name}"].to_numpy() for name in GUIDELINES}
 
     def lowest(rows: Rows, values: NDArray[Any], count: int, *, distinct: bool = True) -> Rows:
+        def head(rows: Rows) -> Rows:
+            rows = rows[np.lexsort((ids[rows], means[rows], values[rows]))]
+            if distinct:
+                rows = rows[np.sort(np.unique(hashes[rows], return_index=True)[1])]
+            return rows[:count]
+
         rows = rows[~np.isnan(values[rows])]
-        rows = rows[np.lexsort((rank[rows], values[rows]))]
-        if distinct:
-            rows = rows[np.sort(np.unique(hashes[rows], return_index=True)[1])]
-        return rows[:count]
+        if len(rows) > (enough := 4 * count):  # unless those repeat, no others need sorting
+            rough = values[rows]
+            if len(found := head(rows[rough <= np.partition(rough, enough)[enough]])) == count:
+                return found
+        return head(rows)
 
     heads = [
         lowest(np.flatnonzero(values <= VIOLATION_SCORE), values, rankings.LONG)
@@ -49,7 +55,7 @@ def pick_examples(table: pa.Table, findings: pa.Table) -> tuple[Example, ...]:
             table["match_details"].to_numpy(),
         )
         heads.append(lowest(failing, details, rankings.LONG, distinct=False))
-    return rankings.thin_examples([example_of(row) for row in _take(table, heads)])
+    return rankings.worst_first(map(example_of, _take(table, heads)))
 
 
 def fails_on_a_claim(table: pa.Table) -> NDArray[np.bool_]:

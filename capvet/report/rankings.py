@@ -64,7 +64,12 @@ def thin_examples(examples: Sequence[Example]) -> tuple[Example, ...]:
         most_doubted(examples),
     )
     listed = {example.row_id: example for found in lists for example in found}
-    return tuple(_ascending(listed.values(), lambda each: each.ncam_min))
+    return worst_first(listed.values())
+
+
+def worst_first(examples: Iterable[Example]) -> tuple[Example, ...]:
+    """By their lowest score."""
+    return tuple(_ascending(examples, lambda each: each.ncam_min))
 
 
 def thin_unscored(rows: Iterable[Unscored]) -> tuple[Unscored, ...]:

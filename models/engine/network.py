@@ -12,7 +12,7 @@ from typing import Any
 import filelock
 from numpy.typing import NDArray
 
-from capvet.models.cache import cache_folder
+from capvet.schemas.paths import cache_folder
 from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.engine.graph import Graph, Tensor
 from capvet.progress import log

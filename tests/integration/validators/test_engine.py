@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from capvet.models.cache import cache_folder
+from capvet.schemas.paths import cache_folder
 from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.engine.layers import linear
 from capvet.models.engine.network import Network

@@ -9,9 +9,10 @@ from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
 from capvet.language.traits import Trait
 from capvet.language.usage import go_together
-from capvet.language.words import hashes_of
+from capvet.language.dictionary import hashes_of
 
 UNKNOWN = Step("ALPHA&!KNOWN")
+_LISTED_SLIP = Step("@misspellings")
 _VISIBLE = Step("VISUAL&CONTENT")
 _SUSPECTS = match(
     "ALPHA&(LOWER|FIRST|TITLE)&!(KNOWN|PROPER|NAME|CAMEL|FOREIGN)",
@@ -52,6 +53,9 @@ def misspelled(text: Text) -> Spans:
     among_names = text.has(Trait.TITLE, at) | (strangers > 2) & (strangers * 6 > words)
     in_prose = text.has(Trait.LOWER, at) & ~text.has(Trait.TECHNICAL, at)
     in_prose &= (content + strangers < 0.85 * words) & (strangers * 5 <= words)
+    # Among names, what has a pronunciation is one more of them.
+    kept = ~(among_names & text.has(Trait.PRONOUNCED, at)) | _LISTED_SLIP.test(text, at)
+    at, among_names, in_prose = at[kept], among_names[kept], in_prose[kept]
     spelled = (tokens.fold(text.source(token, token)) for token in at.tolist())
     meant = list(map(_meant, spelled, among_names.tolist(), in_prose.tolist()))
     hints = [f'Check the spelling. Is it "{word}"?' if word else "" for word in meant]

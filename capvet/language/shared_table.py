@@ -1,0 +1,101 @@
+"""Every word of the large lexicons, looked up once into a file that all processes map.
+
+A word that the table lacks is in none of those lexicons, so a process that has the table need not
+index them. The table only saves time: with it or without, a word gets the same answer.
+"""
+
+import contextlib
+import hashlib
+import logging
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from capvet.language import dictionary, lexicons
+from capvet.language.arrays import Ints
+from capvet.language.spellings import Spellings
+from capvet.schemas.paths import cache_folder
+
+log = logging.getLogger("capvet")
+
+#: A process takes up the table when it meets so many new words at once. A small job never does.
+_MANY = 3_000
+_BUILT_AT_ONCE = 10_000
+
+
+def look_up(words: list[str]) -> Ints:
+    """`dictionary.look_up`, for runs of letters in lower case."""
+    hashes = dictionary.hashes_of(words)
+    if len(words) < _MANY and not _table.cache_info().currsize:
+        return dictionary.look_up(Spellings(words), hashes)
+    table, order = _table(), np.argsort(hashes)  # searching in order is several times quicker
+    fields = np.empty((len(table), len(words)), np.int64)
+    fields[:, order] = table.take(table[0].searchsorted(hashes[order]), axis=1, mode="clip")
+
+    absent = np.flatnonzero(fields[0] != hashes)
+    # A lexicon may still have "groß", as "GROSS".
+    is_odd = np.array([words[at].upper().lower() != words[at] for at in absent.tolist()], bool)
+    for some, listed in ((absent[~is_odd], False), (absent[is_odd], True)):
+        if len(some):
+            spellings = Spellings([words[at] for at in some.tolist()])
+            fields[:, some] = dictionary.look_up(spellings, hashes[some], listed)
+    return fields
+
+
+@cache
+def _table() -> Ints:
+    """A row for each of `dictionary.FIELDS`, and a column for each word, in order of hash."""
+    import filelock
+
+    file, table = cache_folder() / "words" / f"{_edition()}.npy", None
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(file.parent / "lock"):
+            with contextlib.suppress(FileNotFoundError, EOFError, ValueError):  # or cut short
+                return _mapped(file)
+            log.info("Making the table of words, once.")
+            np.save(draft := file.with_name("draft.npy"), table := _built())
+            _forget_old_editions(draft.replace(file))
+            return _mapped(file)
+    except OSError as error:
+        log.warning(
+            "The table of words cannot be kept (%s), so each process spends some seconds on it. "
+            "Set CAPVET_CACHE to a folder that you can write to.",
+            error,
+        )
+        return _built() if table is None else table
+
+
+def _mapped(file: Path) -> Ints:
+    return np.asarray(np.load(file, mmap_mode="r"))
+
+
+def _forget_old_editions(newest: Path) -> None:
+    """A few stay, for those who keep several versions of capvet."""
+    editions = sorted(newest.parent.glob(f"{'[0-9a-f]' * 16}.npy"), key=lambda file: file.stat().st_mtime)
+    for old in editions[:-3]:
+        with contextlib.suppress(OSError):  # Windows keeps a file that is mapped
+            old.unlink()
+
+
+def _built() -> Ints:
+    words = lexicons.all_words()
+    hashes = dictionary.hashes_of(words)
+    table, order = np.empty((len(dictionary.FIELDS), len(words)), np.int64), np.argsort(hashes)
+    for start in range(0, len(words), _BUILT_AT_ONCE):
+        some = order[start : start + _BUILT_AT_ONCE]
+        spellings = Spellings([words[at] for at in some.tolist()])
+        table[:, start : start + len(some)] = dictionary.look_up(spellings, hashes[some])
+    return table
+
+
+def _edition() -> str:
+    """Changes with all that goes into the table."""
+    here = Path(__file__).parent
+    own = sorted([*here.glob("*.py"), *here.glob("data/**/*.*")])
+    digest = hashlib.blake2b(unicodedata.unidata_version.encode(), digest_size=8)
+    for file in (*own, *lexicons.files()):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()
