@@ -57,6 +57,10 @@ class Text:
         """A field of `Word`, for the given tokens or for all."""
         return self._column(name).take(self._word if at is None else self._word.take(at))
 
+    def by_word(self, work: Callable[..., Numbers], names: Sequence[str], at: Ints) -> Numbers:
+        """``work`` of some fields for the given tokens, done once for each distinct word."""
+        return work(*map(self._column, names)).take(self._word.take(at), axis=0)
+
     def has(self, traits: int, at: Ints | None = None) -> Bools:
         """Which tokens have any of ``traits``."""
         if at is None:
@@ -79,8 +83,11 @@ class Text:
     def mark(self, trait: Trait, which: Ints | Bools) -> None:
         """Give tokens a trait that depends on where they stand."""
         flags = which if which.dtype == bool else self.flags(which.astype(np.intp, copy=False))
-        self.traits[flags.nonzero()[0]] |= int(trait)
         self._trait_bits[trait] = self.trait_bits(trait) | bits.pack(flags)
+        if which.dtype == bool:
+            self.traits |= trait.where(flags)
+        else:
+            self.traits[which.astype(np.intp, copy=False)] |= int(trait)
         self._results.clear()
 
     def unmark(self, trait: Trait, at: Ints) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from capvet.language.arrays import Bools, Ints, Numbers
 
-#: Token n is bit n % 64 of element n // 64. There is always a spare bit after the last token.
+#: Token n is bit n % 64 of element n // 64. There is always a spare element at the end.
 Bits = NDArray[np.uint64]
 
 _DTYPE = np.dtype("<u8")
@@ -17,7 +17,7 @@ _BIT = 1 << np.arange(64, dtype=_DTYPE)
 
 def empty(length: int) -> Bits:
     """None of ``length`` tokens."""
-    return np.zeros(length // 64 + 1, _DTYPE)
+    return np.zeros(length // 64 + 2, _DTYPE)
 
 
 def pack(flags: Numbers) -> Bits:
@@ -56,46 +56,30 @@ def positions(bits: Bits) -> Ints:
     return used.take(within >> 6) << 6 | within & 63
 
 
-def around(bits: Bits) -> Ints:
-    """The places of the elements that hold a token, and of those beside them."""
-    used = bits != 0
-    near = used.copy()
-    near[1:] |= used[:-1]
-    near[:-1] |= used[1:]
-    return near.nonzero()[0]
+def earlier(bits: Bits, by: int) -> Bits:
+    """The tokens that stand ``by`` places, fewer than 64, before one of ``bits``."""
+    if not by:
+        return bits
+    moved = bits >> np.uint64(by)
+    moved[:-1] |= bits[1:] << np.uint64(64 - by)
+    return moved
 
 
-def narrowed(bits: Bits, places: Ints) -> int:
-    """Some of the elements, end to end, as one integer."""
-    return int.from_bytes(bits.take(places).tobytes(), "little")
+class Windows:
+    """The 64 tokens from each of some positions on, so that each stretch is one integer."""
 
+    def __init__(self, starts: Ints) -> None:
+        self._starts = starts
+        self._low, self._high = starts >> 6, (starts >> 6) + 1
+        self._down = (starts & 63).astype(_DTYPE)
+        self._up = 64 - self._down
 
-def widened(number: int, elements: int) -> Bits:
-    """The reverse of `narrowed`."""
-    return np.frombuffer(number.to_bytes(8 * elements, "little"), _DTYPE)
+    def __call__(self, bits: Bits) -> Bits:
+        """An element for each window."""
+        return bits.take(self._low) >> self._down | bits.take(self._high) << self._up
 
-
-class Wide:
-    """Bits with the operators of the integer that they spell. A shift is by less than 64."""
-
-    def __init__(self, bits: Bits) -> None:
-        self.bits = bits
-
-    def __bool__(self) -> bool:
-        return bool(np.count_nonzero(self.bits))
-
-    def __and__(self, other: "Wide") -> "Wide":
-        return Wide(self.bits & other.bits)
-
-    def __or__(self, other: "Wide") -> "Wide":
-        return Wide(self.bits | other.bits)
-
-    def __lshift__(self, by: int) -> "Wide":
-        moved = self.bits << np.uint64(by)
-        moved[1:] |= self.bits[:-1] >> 64 - by
-        return Wide(moved)
-
-    def __rshift__(self, by: int) -> "Wide":
-        moved = self.bits >> np.uint64(by)
-        moved[:-1] |= self.bits[1:] << 64 - by
-        return Wide(moved)
+    def positions(self, within: Bits) -> Ints:
+        """The tokens that are set in any window, in order."""
+        found = positions(within)
+        found = np.sort(self._starts.take(found >> 6) + (found & 63), kind="stable")
+        return found[np.diff(found, prepend=-1) != 0]

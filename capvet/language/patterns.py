@@ -8,32 +8,32 @@ A pattern is a row of steps set apart by spaces, such as ``a|an JJ* [ NNS&!@unit
 ``[ ... ]``    the tokens to report, if not all of them but a leading edge
 =============  ==============================================================================
 
-A match is a few shifts and intersections of bits around its rarest step, and never backtracks.
+A match is a few shifts and intersections of bits around its rarest steps, and never backtracks.
 """
 
+import itertools
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, reduce
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from capvet.language import wordlists
 from capvet.language.arrays import Ints
 from capvet.language.batch import Text
-from capvet.language.bits import Bits, Wide, around, narrowed, positions, widened
+from capvet.language.bits import Bits, Windows, earlier, positions
 from capvet.language.spans import NOTHING, Finder, Spans
 from capvet.language.steps import PatternError, Step
 
 __all__ = ["MOST", "Pattern", "PatternError", "Phrases", "Step", "match"]
 
 MOST = 5
-#: A match then lies within one element of bits on either side of any of its tokens.
-_LONGEST = 64
-#: Up to so many elements of bits, Python's integers are quicker than arrays.
-_NARROW = 400
-
-_Set = TypeVar("_Set", int, Wide)
+#: A match, and the token after it, then lie within one of the `Windows`.
+_LONGEST = 63
+#: A run in so few elements of bits is rare enough.
+_FEW = 200
+_ONE = np.uint64(1)
 
 _REPEATS = {"?": (0, 1), "*": (0, MOST), "+": (1, MOST + 1)}
 
@@ -74,6 +74,13 @@ def _slots(source: str) -> Iterator[_Slot]:
         yield from (_Slot(step, count >= least, reported) for count in range(most))
 
 
+def _runs(slots: list[_Slot]) -> list[range]:
+    """The stretches of slots with none optional. Every match has each as adjacent tokens."""
+    groups = itertools.groupby(range(len(slots)), lambda index: slots[index].optional)
+    runs = [list(run) for optional, run in groups if not optional]
+    return sorted((range(run[0], run[-1] + 1) for run in runs), key=len, reverse=True)
+
+
 class Pattern:
     """One row of steps. Matches of several tokens that touch are reported as one."""
 
@@ -82,39 +89,62 @@ class Pattern:
         self._slots = list(_slots(source))
         if len(self._slots) > _LONGEST:
             raise PatternError(f"`{source}` can match more than {_LONGEST} tokens. Shorten it.")
-        self._needed = [slot.step for slot in self._slots if not slot.optional]
-        self._unreported = [slot.reported for slot in self._slots].index(True)
-        self._is_single = sum(slot.reported for slot in self._slots) == 1
+        self._runs = _runs(self._slots)
+        self._reported = [index for index, slot in enumerate(self._slots) if slot.reported]
 
     def find(self, text: Text) -> Ints:
         """The tokens that some match reports."""
-        rarest = min(self._needed, key=lambda step: step.extent(text), default=None)
-        if rarest is not None and not rarest.extent(text):
+        run, bits = self._rarest_run(text)
+        if bits is None:
             return NOTHING.first
-        near = around(text.all_bits if rarest is None else rarest.bits(text))
-        if len(near) > _NARROW:
-            return positions(self._match(Wide, text).bits)
-        found = positions(widened(self._match(lambda bits: narrowed(bits, near), text), len(near)))
-        return near.take(found >> 6) << 6 | found & 63
+        starts = positions(bits)
+        if len(run) == len(self._slots) and len(self._reported) == 1:
+            if len(run) > 1:
+                starts = starts[text.row.take(starts) == text.row.take(starts + run[-1])]
+            return starts + self._reported[0]
+        windows = Windows(np.maximum(starts - run.start, 0))
+        found = self._match(windows, text)
+        return NOTHING.first if found is None else windows.positions(found)
 
-    def _match(self, part: Callable[[Bits], _Set], text: Text) -> _Set:
-        """Within a ``part`` of the batch."""
+    def _rarest_run(self, text: Text) -> tuple[range, Bits | None]:
+        """A run that seldom occurs, and the tokens at which it does, or None if it never does."""
+        rarest, fewest = (range(0), text.all_bits), len(text)
+        for run in self._runs:
+            bits = self._slots[run.start].step.bits(text)
+            for place, index in enumerate(run[1:], 1):
+                if not np.count_nonzero(bits):
+                    break
+                bits = bits & earlier(self._slots[index].step.bits(text), place)
+            if not (count := int(np.count_nonzero(bits))):
+                return run, None
+            if count < fewest:
+                rarest, fewest = (run, bits), count
+            if count <= _FEW:
+                break
+        return rarest
+
+    def _match(self, windows: Windows, text: Text) -> Bits | None:
+        """The reported tokens in each window."""
         # Forward: the tokens that each slot can take, given the slots before it.
-        takes: list[_Set] = []
-        step, inner = self._slots[0].step, part(text.inner_bits)
-        reached, passing = part(text.all_bits), part(step.bits(text))
-        for slot in self._slots:
+        first = self._slots[0]
+        takes = [windows(first.step.bits(text))]
+        reached = takes[0] << _ONE
+        if first.optional:
+            reached |= windows(text.all_bits)
+        # Only a match's first token may open a caption, so no match spans two.
+        inner = windows(text.inner_bits)
+        step, passing = first.step, takes[0] & inner
+        for slot in self._slots[1:]:
             if slot.step is not step:
-                step, passing = slot.step, part(slot.step.bits(text))
-            # Only a match's first token may open a caption, so no match spans two.
-            takes.append(taken := reached & passing & inner if takes else passing)
-            if not (slot.optional or taken):
-                return taken
-            reached = taken << 1 | reached if slot.optional else taken << 1
+                step, passing = slot.step, windows(slot.step.bits(text)) & inner
+            takes.append(taken := reached & passing)
+            if not (slot.optional or np.count_nonzero(taken)):
+                return None
+            reached = taken << _ONE | reached if slot.optional else taken << _ONE
         # Backward: keep those from which the rest of the pattern can be finished.
         reported = []
-        for slot in reversed(self._slots[self._unreported :]):
-            kept = takes.pop() & reached >> 1
+        for slot in reversed(self._slots[self._reported[0] :]):
+            kept = takes.pop() & reached >> _ONE
             reported += [kept] * slot.reported
             reached = kept | reached if slot.optional else kept
         return reduce(operator.or_, reported)
@@ -123,10 +153,9 @@ class Pattern:
         found = self.find(text)
         if not len(found):
             return NOTHING
-        if self._is_single:
+        if len(self._reported) == 1:
             return Spans.at(found)
-        apart = found[1:] > found[:-1] + 1
-        return Spans(found[np.append(True, apart)], found[np.append(apart, True)])
+        return Spans.parted(found, found, found[1:] > found[:-1] + 1)
 
 
 class Phrases:
@@ -158,14 +187,14 @@ class Phrases:
         )
 
     def __call__(self, text: Text) -> Spans:
-        promising = text.word_bits(self._first) & (Wide(text.word_bits(self._second)) >> 1).bits
-        first = at = positions(promising | text.word_bits(self._whole))
+        promising = text.word_bits(self._first) & earlier(text.word_bits(self._second), 1)
+        first = at = positions(promising)
         state = np.zeros(len(at), np.int64)
-        found = []
+        found = [Spans.at(positions(text.word_bits(self._whole)))]
         while len(at):
             move = state * self._STRIDE + text.field("key", at)
             index = np.minimum(np.searchsorted(self._moves, move), len(self._moves) - 1)
-            alive = self._moves[index] == move
+            (alive,) = (self._moves[index] == move).nonzero()
             first, at, index = first[alive], at[alive], index[alive]
             found.append(Spans(first, at)[self._final[index]])
             state, at = self._states[index], at + 1

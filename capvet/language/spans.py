@@ -48,17 +48,25 @@ class Spans:
         parts = [part for part in parts if len(part)]
         if not parts:
             return NOTHING
+        if len(parts) == 1 and (parts[0].first[1:] > parts[0].last[:-1]).all():
+            return Spans(parts[0].first, parts[0].last)
         first = np.concatenate([part.first for part in parts])
         order = np.argsort(first, kind="stable")  # it merges the runs that are in order
         reach = np.maximum.accumulate(np.concatenate([part.last for part in parts])[order])
         first = first[order]
-        apart = first[1:] > reach[:-1]
-        return Spans(first[np.append(True, apart)], reach[np.append(apart, True)])
+        return Spans.parted(first, reach, first[1:] > reach[:-1])
+
+    @staticmethod
+    def parted(first: Ints, last: Ints, apart: Bools) -> Spans:
+        """Some runs in order, each joined to the next unless they are ``apart``."""
+        cuts = np.concatenate([[True], apart, [True]]).nonzero()[0]
+        return Spans(first.take(cuts[:-1]), last.take(cuts[1:] - 1))
 
     def __len__(self) -> int:
         return len(self.first)
 
     def __getitem__(self, which: Bools | Ints) -> Spans:
+        which = which.nonzero()[0] if which.dtype == bool else which  # quicker than a mask
         scores = None if self.scores is None else self.scores[which]
         hints = None if self.hints is None else self.hints[which]
         return Spans(self.first[which], self.last[which], scores, hints)

@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import chain
 
 from capvet.language import lexicons, wordlists
 from capvet.language.arrays import Bools
@@ -113,14 +114,16 @@ def correction(word: str) -> str | None:
     if not (2 < len(word) <= lexicons.LONGEST_WORD and word.isascii()):
         return None
     index, counts = _index(word[0]), lexicons.frequencies()
-    near = {index[form] for form in (word, _outline(word), *_shortened(word)) if form in index}
+    near = set(filter(None, map(index.get, (word, _outline(word), *_shortened(word)))))
     swapped = word[1] + word[0] + word[2:]
     if counts.get(swapped, 0) >= _COMMON:
         near.add(swapped)
+    near.discard(word)
+    if len(near) < 2:
+        return next(iter(near), None)
     return max(
-        sorted(near - {word}),
+        sorted(near),
         key=lambda meant: (max(usage(meant)) > 0, set(meant) == set(word), counts.get(meant, 0)),
-        default=None,
     )
 
 
@@ -135,7 +138,7 @@ def _is_used(word: str) -> bool:
 
 def _is_derived(word: str) -> bool:
     """Whether ``word`` is a real one with a regular ending, as "lensed" is."""
-    for ending in _ENDINGS:
+    for ending in filter(word.endswith, _ENDINGS):
         base = word.removesuffix(ending)
         needs_a_change = _DOUBLES if ending[0] in "aeiy" else _TAKES_ES if ending == "s" else None
         if 3 < len(base) < len(word) and _is_used(base) and not _ends(needs_a_change, base):
@@ -173,15 +176,12 @@ def _small_words() -> frozenset[str]:
     }
 
 
-def _one_edit_from(word: str) -> Iterator[str]:
+def _one_edit_from(word: str) -> list[str]:
     """Every string that is one letter, or one swap, away from ``word``."""
-    for at in range(len(word) + 1):
-        head, tail = word[:at], word[at:]
-        yield head + tail[1:]
-        yield head + tail[1:2] + tail[:1] + tail[2:]
-        for letter in string.ascii_lowercase:
-            yield head + letter + tail
-            yield head + letter + tail[1:]
+    cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+    edits = [head + tail[1:2] + tail[:1] + tail[2:] for head, tail in cuts] + _shortened(word)
+    gaps = " ".join(f"{head}\0{tail} {head}\0{tail[1:]}" for head, tail in cuts)
+    return edits + " ".join(gaps.replace("\0", letter) for letter in string.ascii_lowercase).split()
 
 
 def _run_together(word: str) -> str | None:
@@ -198,7 +198,7 @@ def _run_together(word: str) -> str | None:
 def _wider_correction(word: str) -> str | None:
     """Like `correction`, but slower: it tries every word of the dictionary, and pairs too."""
     counts = lexicons.frequencies()
-    near = [meant for meant in sorted(counts.keys() & _one_edit_from(word)) if len(meant) > 3]
+    near = [meant for meant in sorted(set(filter(counts.get, _one_edit_from(word)))) if len(meant) > 3]
     likely = [meant for meant in near if len(word) > 7 or usage(meant)[0] >= _SEEN]
     meant = max(likely, key=lambda meant: (usage(meant), counts[meant]), default=None)
     return meant if meant and stem(meant) != stem(word) else _run_together(word)
@@ -213,6 +213,9 @@ def slip_of(word: str, search: bool) -> str | None:
     if not (2 < len(word) <= lexicons.LONGEST_WORD and word.isascii()):
         return None
     meant = correction(word)
+    may_search = search and len(word) > 4
+    if meant is None and not may_search:
+        return None
     is_everyday = meant is not None and usage(meant)[0] >= _OFTEN
     if _is_derived(word):
         return meant if meant and is_everyday and _doubles(word, meant) else None
@@ -220,7 +223,7 @@ def slip_of(word: str, search: bool) -> str | None:
         return meant if meant and is_everyday and meant in _one_edit_from(word) else None
     if meant and (max(usage(meant)) > 0 or (search and len(word) > 6)):
         return meant
-    return _wider_correction(word) if search and len(word) > 4 else None
+    return _wider_correction(word) if may_search else None
 
 
 def is_plain_slip(word: str) -> bool:
@@ -253,10 +256,11 @@ def _everyday_index() -> dict[str, list[str]]:
 def look_alike(word: str) -> str | None:
     """A word that captions use far more, and that one slip would turn into the real ``word``."""
     index = _everyday_index()
-    near = {meant for form in (word, *_shortened(word)) for meant in index.get(form, ())}
-    near = {meant for meant in near if stem(meant) != stem(word) and _one_slip(word, meant)}
-    meant = max(sorted(near), key=usage, default=None)
-    return meant if meant and usage(meant)[0] >= usage(word)[0] + _FAR_MORE else None
+    near = set(chain.from_iterable(filter(None, map(index.get, (word, *_shortened(word))))))
+    least = usage(word)[0] + _FAR_MORE if near else 0
+    likely = (meant for meant in sorted(near) if usage(meant)[0] >= least)
+    slips = (meant for meant in likely if stem(meant) != stem(word) and _one_slip(word, meant))
+    return max(slips, key=usage, default=None)
 
 
 def _one_slip(word: str, meant: str) -> bool:

@@ -150,12 +150,6 @@ def _parse(source: str) -> _Test:
     return choice("")
 
 
-@cache
-def _extent_of(bits: Callable[[Text], Bits]) -> Callable[[Text], int]:
-    """One function for equal steps, so that a batch keeps one result."""
-    return lambda text: int(np.count_nonzero(text.once(bits)))
-
-
 class Step:
     """The test for one token."""
 
@@ -164,15 +158,10 @@ class Step:
             self._bits = _parse(source).bits
         except PatternError as error:
             raise PatternError(f"In the step `{source}`, {error}.") from None
-        self._extent = _extent_of(self._bits)
 
     def bits(self, text: Text) -> Bits:
         """The tokens that pass."""
         return text.once(self._bits)
-
-    def extent(self, text: Text) -> int:
-        """How many elements of its bits hold a token."""
-        return text.once(self._extent)
 
     def flags(self, text: Text) -> Bools:
         """For each token, whether it passes."""

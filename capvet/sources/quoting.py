@@ -47,8 +47,18 @@ class Feed:
             self.cut = error
 
     def take(self, count: int) -> list[str]:
-        deque(itertools.islice(self, count), 0)
-        return self.taken
+        """Up to so many lines as they are, and fewer if they are large. None may be in hand."""
+        taken, size = self.taken, 0
+        taken.extend(self._returned)
+        self._returned.clear()
+        try:
+            for line in itertools.islice(self._lines, max(count - len(taken), 0)):
+                taken.append(line)
+                if (size := size + len(line)) > MAX_RECORD_BYTES:
+                    break
+        except CutShortError as error:
+            self.cut = error
+        return taken
 
     def finish(self) -> int:
         """Let go of the lines in hand, and give the number of their first."""

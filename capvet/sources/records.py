@@ -1,5 +1,7 @@
 """What every reader gives: a file's records under the file's own column names."""
 
+import itertools
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -60,6 +62,14 @@ class CutShortError(Exception):
 Entry = tuple[int, Any, int]
 
 
+class Block(NamedTuple):
+    """The entries of consecutive lines."""
+
+    first: int
+    cells: list[Any]
+    sizes: list[int]
+
+
 class Records(NamedTuple):
     """Consecutive records. A column that none of them has may be left out."""
 
@@ -80,15 +90,20 @@ class Records(NamedTuple):
 
 
 def batched(
-    entries: Iterable[Entry | Reject], rows: int, names: Sequence[str] | None = None
+    entries: Iterable[Entry | Block | Reject], rows: int, names: Sequence[str] | None = None
 ) -> Iterator[Records]:
     """About ``rows`` records at a time, those of one line together. ``names`` heads a table."""
     lines: list[int] = []
     cells: list[Any] = []
     rejects: list[Reject] = []
     last, size = 0, 0
+
+    def fits(block: Block) -> bool:
+        count = len(lines) + len(rejects) + len(block.cells)
+        return count <= rows and size + sum(block.sizes) < BATCH_BYTES
+
     try:
-        for entry in entries:
+        for entry in _unless_whole(entries, fits):
             if entry[0] != last and (len(lines) + len(rejects) >= rows or size >= BATCH_BYTES):
                 yield Records(lines, _columns(cells, names), rejects)
                 lines, cells, rejects, size = [], [], [], 0
@@ -96,6 +111,11 @@ def batched(
             if isinstance(entry, Reject):
                 rejects.append(entry)
                 size += len(entry.raw)
+            elif isinstance(entry, Block):
+                last += len(entry.cells) - 1
+                lines += range(entry.first, last + 1)
+                cells += entry.cells
+                size += sum(entry.sizes)
             else:
                 lines.append(last)
                 cells.append(entry[1])
@@ -107,9 +127,21 @@ def batched(
         yield Records(lines, _columns(cells, names), rejects)
 
 
+def _unless_whole(
+    entries: Iterable[Entry | Block | Reject], fits: Callable[[Block], bool]
+) -> Iterator[Entry | Block | Reject]:
+    """A block in which a batch may end is given line by line."""
+    for entry in entries:
+        if isinstance(entry, Block) and not fits(entry):
+            yield from zip(itertools.count(entry.first), entry.cells, entry.sizes)
+        else:
+            yield entry
+
+
 def _columns(records: list[Any], names: Sequence[str] | None) -> dict[str, Values]:
     if names is not None:
-        return dict(zip(names, zip(*records, strict=True), strict=False))
+        cells = (tuple(map(operator.itemgetter(at), records)) for at in range(len(names)))
+        return dict(zip(names, cells, strict=True)) if records else {}
     keys: Record = {}
     for record in records:
         keys |= record

@@ -29,7 +29,8 @@ _NOTICE = (
     r"|all rights reserved)"
 )
 _BOILERPLATE = re.compile(
-    rf"(?i)(?:{_BREAK}|\s+)(?:{_STOCK}(?:(?:{_BREAK}|\s+)#?\d{{5,}})?){_END}"
+    r"(?i)(?:(?<!\w)|(?!\w))(?:"  # no branch is tried inside a word
+    rf"(?:{_BREAK}|\s+)(?:{_STOCK}(?:(?:{_BREAK}|\s+)#?\d{{5,}})?){_END}"
     rf"|^\s*{_STOCK}(?:{_BREAK}| of )"
     rf"|(?<=\s){_FREE}*stock (?=illustrations?{_END})"
     rf"|\s*[(\[](?:{_CREDIT}[^()\[\]]{{1,100}}|[^()\[\]]{{0,40}}?{_AGENCY}[^()\[\]]{{0,70}})[)\]]"
@@ -37,7 +38,7 @@ _BOILERPLATE = re.compile(
     rf"|(?:{_BREAK}|\s+(?=©|(?-i:Photo))){_CREDIT}{_NAMES}{_END}"
     rf"|(?:{_BREAK}|\s+){_NOTICE}{_END}"
     rf"|\s+[-–—|]\s+(?:google search|free (?:shipping|photo|vector)|{_AGENCY}){_END}"
-    r"|^\s*free shipping[!,:\s-]+(?!on\b|for\b|to\b)"
+    r"|^\s*free shipping[!,:\s-]+(?!on\b|for\b|to\b))"
 )
 #: Tags that ask an image generator for quality, and so tell nothing of what it drew.
 _QUALITY = (

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from capvet.language import tokens
 from capvet.language.arrays import Ints
 from capvet.language.batch import Text
+from capvet.language.steps import Step
 from capvet.language.traits import TAGS, Trait
 
 #: How many characters an edit may reach on either side. It keeps the time linear in the text.
 _BEFORE, _AFTER = 160, 600
+_EDGE = int(Trait.EDGE)
 
 
 class Edit(NamedTuple):
@@ -22,17 +25,31 @@ class Edit(NamedTuple):
     new: str
 
 
+class _Views:
+    """A batch's arrays as memory views, which are quicker to read one element at a time."""
+
+    def __init__(self, text: Text) -> None:
+        self.row, self.start, self.end = text.row.data, text.start.data, text.end.data
+        self.traits, self.tag, self.last = text.traits.data, text.tag.data, len(text) - 1
+        self.sentence, self.sentence_starts = text.sentence.data, text.sentence_starts.data
+
+
+@cache
+def _bytes_of(step: Step) -> Callable[[Text], bytes]:
+    return lambda text: step.flags(text).tobytes()
+
+
 class Site:
     """A finding in its caption. ``first``, ``last`` and each ``at`` are positions of tokens."""
 
-    __slots__ = ("_tags", "_traits", "caption", "end", "first", "last", "start", "text")
+    __slots__ = ("_views", "caption", "end", "first", "last", "start", "text")
 
     def __init__(self, text: Text, first: int, last: int) -> None:
         self.text, self.first, self.last = text, first, last
-        self.caption = text.captions[text.row.item(first)]
-        self.start: int = text.start.item(first)
-        self.end: int = text.end.item(last)
-        self._traits, self._tags = text.traits.data, text.tag.data  # quicker one at a time
+        self._views = views = text.once(_Views)
+        self.caption = text.captions[views.row[first]]
+        self.start: int = views.start[first]
+        self.end: int = views.end[last]
 
     @property
     def words(self) -> str:
@@ -42,21 +59,28 @@ class Site:
     @property
     def sentence(self) -> range:
         """The tokens of the sentence in which the finding starts."""
-        starts, number = self.text.sentence_starts, self.text.sentence.item(self.first)
-        first, end = starts.item(number), starts.item(number + 1)
-        return range(first + self.has(Trait.EDGE, first), end - self.has(Trait.EDGE, end - 1))
+        starts, number = self._views.sentence_starts, self._views.sentence[self.first]
+        first, end = starts[number], starts[number + 1]
+        return range(first + self.has(_EDGE, first), end - self.has(_EDGE, end - 1))
 
     def word(self, at: int) -> str:
         """A token in lower case. A caption's edge is empty."""
-        return "" if self.has(Trait.EDGE, at) else tokens.fold(self.text.source(at, at))
+        if self.has(_EDGE, at):
+            return ""
+        views = self._views
+        return tokens.fold(self.text.captions[views.row[at]][views.start[at] : views.end[at]])
 
     def tag(self, at: int) -> str:
         """A token's part of speech."""
-        return TAGS[self._tags[at if at < len(self._tags) else -1]]
+        return TAGS[self._views.tag[at if at < self._views.last else -1]]
 
     def has(self, traits: int, at: int) -> bool:
         """Whether a token has any of ``traits``. Beyond the batch there are only edges."""
-        return self._traits[at if at < len(self._traits) else -1] & traits != 0
+        return self._views.traits[at if at < self._views.last else -1] & traits != 0
+
+    def count(self, step: Step, among: range) -> int:
+        """How many of some adjacent tokens pass a test."""
+        return self.text.once(_bytes_of(step)).count(1, among.start, among.stop)
 
     def token_from(self, offset: int) -> int:
         """The first token that starts at or after a character, or else the closing edge."""
@@ -78,7 +102,7 @@ class Site:
 
     def edit(self, first: int, last: int, new: str = "") -> Edit:
         """``new`` in place of some tokens."""
-        return Edit(self.text.start.item(first), self.text.end.item(last), new)
+        return Edit(self._views.start[first], self._views.end[last], new)
 
     def leaves(self, edit: Edit) -> int:
         """How many words the caption has outside ``edit``."""
@@ -106,7 +130,7 @@ def propose(
     """Each finding's ``start``, ``end`` and ``replacement``. A remedy may move the span."""
     start, end = text.start[first], text.end[last]
     replacements: list[str | None] = [None] * len(remedies)
-    for index, remedy in enumerate(remedies):
-        if remedy and (edit := remedy.edit(Site(text, first.item(index), last.item(index)))):
+    for index, (remedy, *span) in enumerate(zip(remedies, first.tolist(), last.tolist(), strict=True)):
+        if remedy and (edit := remedy.edit(Site(text, *span))):
             start[index], end[index], replacements[index] = edit
     return start, end, replacements

@@ -3,6 +3,7 @@
 import re
 
 from capvet.language import inflection, spelling, wordlists
+from capvet.language.steps import Step
 from capvet.language.traits import Trait
 from capvet.language.usage import usage
 from capvet.ncam.fixes.remedy import Edit, Site
@@ -24,6 +25,7 @@ _MARKS = {
     r"(?<=[a-z]{3})\.(?=[A-Z][a-z]+ )": ". ",
 }
 _STRAY_MARKS = [(re.compile(pattern), new) for pattern, new in _MARKS.items()]
+_ALPHA, _KNOWN = Step("ALPHA"), Step("KNOWN")
 _LIE = {"laying": "lying", "lays": "lies", "lay": "lie"}
 
 
@@ -75,9 +77,9 @@ def misspelling(site: Site) -> Edit | None:
     word = site.words.lower()
     if site.first != site.last or not word.isalpha() or site.has(Trait.TITLE, site.first):
         return None
-    others = [at for at in site.sentence if site.has(Trait.ALPHA, at) and at != site.first]
-    known = sum(site.has(Trait.KNOWN, at) for at in others)
-    if known < max(2, 0.85 * len(others)) or site.has(Trait.GLUED, site.first):
+    sentence, own = site.sentence, range(site.first, site.first + 1)
+    others, known = (site.count(step, sentence) - site.count(step, own) for step in (_ALPHA, _KNOWN))
+    if known < max(2, 0.85 * others) or site.has(Trait.GLUED, site.first):
         return None
     meant = spelling.slip_of(word, True) or spelling.correction(word)
     if meant is None or (" " not in meant and usage(meant)[0] == 0):

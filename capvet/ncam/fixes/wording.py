@@ -3,6 +3,7 @@
 import re
 
 from capvet.language import inflection, wordlists
+from capvet.language.steps import Step
 from capvet.language.traits import Trait
 from capvet.ncam.fixes.remedy import Edit, Site
 
@@ -41,10 +42,11 @@ _MOOD = re.compile(
     r"(?:scene|image|picture|photo|atmosphere|mood|feel|effect|ambiance|ambience)\b"
 )
 #: After these a past tense is about another time, or about what is not so.
-_OF_ANOTHER_TIME = frozenset(
-    {"if", "as", "when", "while", "where", "after", "before", "because", "since", "until", "once"}
-    | {"though", "i", "we", "you", "yesterday", "ago", "last"}
+_OF_ANOTHER_TIME = Step(
+    "if|as|when|while|where|after|before|because|since|until|once|though|i|we|you|yesterday|ago|last"
 )
+_PRESENT_VERB = Step("VBZ|VBP")
+_YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 #: Praise that its sentence leans on: "a perfect place for", "the best of".
 _COMPLETED_BY = frozenset({"for", "to", "than"})
 #: "A beautiful day" and "a pleasant atmosphere" say nothing without the praise.
@@ -115,17 +117,19 @@ def mood(site: Site) -> Edit | None:
 
 def present_tense(site: Site) -> Edit | None:
     """A past or a future as the present that agrees with its subject."""
-    verb, is_future = site.word(site.first), site.word(site.first) == "will"
-    if not site.has(Trait.LOWER, site.first) or re.search(r"\b(?:1\d|20)\d\d\b", site.caption):
-        return None  # what has a date is rightly in the past
-    others = (at for at in site.sentence if at not in (site.first, site.first + 1))
-    if any(site.tag(at) in ("VBZ", "VBP") for at in others):
+    sentence = site.sentence
+    if not site.has(Trait.LOWER, site.first) or site.count(_OF_ANOTHER_TIME, sentence):
         return None
+    own = range(site.first, min(site.first + 2, sentence.stop))
+    if site.count(_PRESENT_VERB, sentence) > site.count(_PRESENT_VERB, own):
+        return None
+    if _YEAR.search(site.caption):
+        return None  # what has a date is rightly in the past
     following = site.first + 1 + (site.tag(site.first + 1) == "RB")
     if site.tag(following) == "VBN" and site.word(following) not in wordlists.words("states"):
         return None  # "was taken in Rome" is history
-    if not _OF_ANOTHER_TIME.isdisjoint(map(site.word, site.sentence)):
-        return None
+    verb = site.word(site.first)
+    is_future = verb == "will"
     if verb in _PRESENT:
         return site.edit(site.first, site.first, _PRESENT[verb])
     last = site.first + is_future

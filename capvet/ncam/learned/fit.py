@@ -66,7 +66,7 @@ def fit_weights(
     hashes = hashes_of(vectors)
     order = np.argsort(hashes)
     words, space = hashes[order], np.array(list(vectors.values()))[order]
-    place, is_known = places_in(words, inputs.hashes)
+    place, is_known = places_in(words, text.field("hash", inputs.at))
     uses = (inputs.scale[inputs.rows] * is_known, (inputs.rows, place))
     meanings = sparse.csr_array(uses, shape=(text.rows, len(words))) @ space * _MEANING
     parts = [cues[:, recurring], meanings, figures * _SHARED, *by_style, strictness]

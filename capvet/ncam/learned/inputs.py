@@ -4,11 +4,12 @@ It sees the first sentence alone, so what follows can never count against a capt
 nothing of the rules' findings either, so a new rule needs no new weights.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from capvet.language.arrays import Bools, Floats, Ints, Numbers, mix
+from capvet.language.arrays import Bools, Floats, Hashes, Ints, Numbers, mix
 from capvet.language.batch import Text
 from capvet.language.patterns import Step
 from capvet.language.traits import Trait
@@ -53,8 +54,8 @@ class Inputs(NamedTuple):
 
     #: For each kind of cue, each seen token's slot in the table of weights.
     cues: list[Ints]
-    #: The hash of each seen token.
-    hashes: Ints
+    #: The seen tokens.
+    at: Ints
     #: The caption of each seen token. Every caption has one at least: its opening edge.
     rows: Ints
     #: What each caption's summed cues are multiplied by, so that length alone decides nothing.
@@ -74,8 +75,9 @@ class _Opening:
         self.rows = text.row[self.at]
         self.starts = np.searchsorted(self.at, text.opens)
         self.ends = np.append(self.starts[1:], len(self.at)) - 1
-        self.traits = text.traits[self.at]
-        self.words = self.total(self.has(Trait.WORD))
+        self.traits, self.hashes = text.traits[self.at], self.field("hash")
+        self.is_word, self.is_open = self.has(Trait.WORD), self.has(_OPEN)
+        self.words = self.total(self.is_word)
 
     def has(self, traits: int) -> Numbers:
         return self.traits & int(traits) != 0
@@ -83,8 +85,11 @@ class _Opening:
     def field(self, name: str) -> Ints:
         return self.text.field(name, self.at)
 
+    def by_word(self, work: Callable[..., Numbers], *names: str) -> Numbers:
+        return self.text.by_word(work, names, self.at)
+
     def total(self, values: Numbers) -> Ints:
-        return np.add.reduceat(values, self.starts, dtype=np.int64)
+        return np.diff(values.cumsum(dtype=np.int32).take(self.ends), prepend=0)
 
     def following(self, values: Numbers) -> Numbers:
         shifted = np.roll(values, -1)
@@ -92,27 +97,32 @@ class _Opening:
         return shifted
 
 
+def _slots(hashes: Hashes) -> Ints:
+    return hashes.view(np.int64) & (CUE_SLOTS - 1)
+
+
+def _usage_slots(visual: Ints, web: Ints, traits: Ints) -> Ints:
+    return _slots(mix((visual >> 1) * 64 + (web >> 1) * 2 + (traits & Trait.CONTENT != 0), 5))
+
+
 def _cues(seen: _Opening, style: Ints) -> list[Ints]:
     # The caption's skeleton: its small words, with a tag in place of each other word.
-    bone = np.where(seen.has(_OPEN), seen.text.tag[seen.at], seen.field("hash"))
+    bone = np.where(seen.is_open, seen.text.tag[seen.at], seen.hashes)
     second = seen.following(bone)
     pair = mix(mix(bone), second)
-    usage = seen.field("visual") // 2 * 64 + seen.field("web") // 2 * 2 + seen.has(Trait.CONTENT)
-    hashes = (
-        mix(seen.field("stem"), 1),
-        pair,
-        mix(pair, seen.following(second)),
-        mix(seen.traits & _SHAPE, style[seen.rows]),
-        mix(usage, 5),
-    )
-    return [each.view(np.int64) & (CUE_SLOTS - 1) for each in hashes]
+    return [
+        seen.by_word(lambda stem: _slots(mix(stem, 1)), "stem"),
+        _slots(pair),
+        _slots(mix(pair, seen.following(second))),
+        _slots(mix(seen.traits & _SHAPE, style[seen.rows])),
+        seen.by_word(_usage_slots, "visual", "web", "traits"),
+    ]
 
 
 def _odd_pairs(seen: _Opening) -> tuple[Ints, Ints, Ints]:
     """Neighbours never seen together: all, those of two common tokens, and a common last word."""
-    hashes = seen.field("hash")
-    odd = ~go_together(hashes, seen.following(hashes))
-    common = ~seen.has(Trait.WORD) | (np.maximum(seen.field("visual"), seen.field("web")) >= 6)
+    odd = ~go_together(seen.hashes, seen.following(seen.hashes))
+    common = ~seen.is_word | seen.by_word(lambda *both: np.maximum(*both) >= 6, "visual", "web")
     return (
         seen.total(odd),
         seen.total(odd & common & seen.following(common)),
@@ -128,22 +138,27 @@ def _figures(seen: _Opening) -> Ints:
     def mean(values: Numbers) -> Floats:
         return seen.total(values * is_content) / np.maximum(content, 1)
 
-    is_open, at = seen.has(_OPEN), np.arange(len(seen.at))
-    longest_run = np.maximum.reduceat(at - np.maximum.accumulate(at * ~is_open), seen.starts)
+    closed = np.flatnonzero(~seen.is_open)  # each caption opens with one: its edge
+    runs = np.diff(closed, append=len(seen.at)) - 1
+    longest_run = np.maximum.reduceat(runs, closed.searchsorted(seen.starts))
     echoes = seen.total(text.flags(text.echoes[0])[seen.at])
-    counts = (seen.words, content, longest_run, visible, echoes, *_odd_pairs(seen))
+    counts = [seen.words, content, longest_run, visible, echoes, *_odd_pairs(seen)]
+    counts += [step.count(text) for step in _COUNTED]
     visual = seen.field("visual")
-    figures = (
-        np.ones(text.rows),
-        *np.log1p([*counts, *(step.count(text) for step in _COUNTED)]),
-        seen.total(seen.has(Trait.WORD) & ~is_open) / words,
+    shares = (
+        seen.total(seen.is_word & ~seen.is_open) / words,
         counts[5] / words,
         visible / np.maximum(content, 1),
         mean(visual) / 4,
         mean(visual - seen.field("web")) / 3,
         mean(seen.field("frequency")) / 6,
     )
-    return np.rint(np.column_stack(figures) * GRAIN).astype(np.int64)
+    logs = _grains(np.log1p(np.arange(max(each.max() for each in counts) + 1)))
+    return np.array([np.full(text.rows, GRAIN), *map(logs.take, counts), *map(_grains, shares)]).T
+
+
+def _grains(values: Floats) -> Ints:
+    return np.rint(values * GRAIN).astype(np.int64)
 
 
 def inputs_of(text: Text, wanted: Bools | None = None) -> Inputs:
@@ -152,4 +167,4 @@ def inputs_of(text: Text, wanted: Bools | None = None) -> Inputs:
     first = text.opens + 1
     style = text.has(Trait.TITLE, first) + 2 * text.has(Trait.UNCASED, first)
     scale = 1 / np.sqrt(seen.words + 2)
-    return Inputs(_cues(seen, style), seen.field("hash"), seen.rows, scale, _figures(seen), style)
+    return Inputs(_cues(seen, style), seen.at, seen.rows, scale, _figures(seen), style)

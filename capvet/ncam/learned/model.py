@@ -66,13 +66,16 @@ class Weights:
         """The chance of a violation, by guideline and caption."""
         starts = np.searchsorted(inputs.rows, np.arange(text.rows))
         by_token = sum(self.cues.take(slots, axis=0) for slots in inputs.cues)
-        place, is_known = places_in(self.words, inputs.hashes)
-        by_token += self.meanings.take(place, axis=0) * is_known[:, None]
+        by_token += text.by_word(self._meanings_of, ["hash"], inputs.at)
         logits = np.add.reduceat(by_token, starts, dtype=np.int64) * inputs.scale[:, None]
         for style, weights in enumerate(self.figures):
-            rows = inputs.style == style
+            (rows,) = (inputs.style == style).nonzero()
             logits[rows] += inputs.figures[rows] @ weights / GRAIN
         return (1 / (1 + np.exp(-(logits.T / GRAIN).clip(-30, 30)))).round(6)
+
+    def _meanings_of(self, hashes: Ints) -> Ints:
+        place, is_known = places_in(self.words, hashes)
+        return self.meanings.take(place, axis=0) * is_known[:, None]
 
 
 def _is_plain(text: Text) -> Bools:

@@ -15,7 +15,7 @@ from capvet.sources.headers import columns_of, mean_words, mostly
 from capvet.sources.names import column_names, is_key
 from capvet.sources.quoting import NO_DELIMITER, Dialect, Feed
 from capvet.sources.readers.lines import FLICKR_TOKENS, REFERIT_GAMES
-from capvet.sources.records import Entry, Records, Reject, Source, batched, text_fields
+from capvet.sources.records import Block, Entry, Records, Reject, Source, batched, text_fields
 from capvet.sources.sniffing import Trial
 
 _SEP_LINE = re.compile(r'"?sep=([^\r\n])"?\1*', re.IGNORECASE)
@@ -120,14 +120,14 @@ class _Table:
                 columns["image"] = [token.rpartition("#")[0] for token in columns[self.tokens]]
             yield records._replace(columns=columns)
 
-    def _entries(self) -> Iterator[Entry | Reject]:
+    def _entries(self) -> Iterator[Entry | Block | Reject]:
         feed, width = Feed(self.file.lines(), self.first), len(self.names)
         if self.header:
             next(self.dialect.records(feed, width))
         while count := len(lines := feed.take(_BLOCK_LINES)):
             rows = self.dialect.plain_rows(lines)
             if rows and set(map(len, rows)) == {width} and self._are_data(rows):
-                yield from zip(itertools.count(feed.line), rows, map(len, lines))
+                yield Block(feed.line, rows, list(map(len, lines)))
                 feed.finish()
                 continue
             feed.keep(0)

@@ -46,7 +46,7 @@ def test_a_pattern_reports_what_a_regular_expression_would(before, middle, after
 @pytest.mark.parametrize("others", [0, 40, 10_000])
 @pytest.mark.parametrize("other", ["y y y", "x y z"])
 def test_a_caption_matches_the_same_among_any_others(others, other):
-    """Few matches are sought around their rarest step, and many over the whole batch."""
+    """Which of its steps a match is sought around depends on the batch."""
     pattern, caption = Pattern("[ x y* z x ] EDGE"), "x y y z x"
     captions = [*[other] * others, caption, *[f"{other} x z"] * others, caption]
     assert found(pattern, captions) == [caption, caption]
@@ -106,7 +106,7 @@ def test_not_binds_before_and_and_that_before_or(source, expected):
         ("dog|", "a word is missing"),
         ("dog*|cat", r"\* ends a step"),
         ("dog EDGE cat", "never matches"),
-        ("dog+ " * 11, "more than 64 tokens"),
+        ("dog+ " * 11, "more than 63 tokens"),
     ],
 )
 def test_a_pattern_that_is_wrong_or_can_never_match_is_refused(source, message):
@@ -119,7 +119,8 @@ def test_positions_survive_being_bits(case):
     length, at = case[0], np.array(sorted(case[1]), np.intp)
     packed = bits.pack_positions(at, length)
     assert int.from_bytes(packed.tobytes(), "little") == sum(1 << each for each in case[1])
-    assert bits.positions((bits.Wide(packed) << 1).bits).tolist() == (at + 1).tolist()
-    assert bits.positions((bits.Wide(packed) >> 1).bits).tolist() == (at[at > 0] - 1).tolist()
+    assert bits.positions(bits.earlier(packed, 3)).tolist() == (at[at >= 3] - 3).tolist()
+    windows = bits.Windows(np.arange(0, length, 50))
+    assert windows.positions(windows(packed)).tolist() == at.tolist()
     assert bits.positions(packed).tolist() == at.tolist()
     assert bits.are_set(packed, np.arange(length), length).nonzero()[0].tolist() == at.tolist()
