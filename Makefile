@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 FULL := .venv-all
 OLDEST := .venv-oldest
+BUILT_FROM := pyproject.toml setup.py capvet/language/kernels/compiled.c
 # The jobs, and the tests that lean most on each library.
 ON_OLDEST := tests/unit/jobs tests/unit/ncam/test_ncam_libraries.py \
 	tests/unit/sources/test_sources_corpus.py tests/unit/project/test_stored_folders.py \
@@ -34,17 +35,17 @@ lint: $(FULL)/ready
 	$(FULL)/bin/mypy
 
 # pip reads dependency groups from 25.1 on.
-$(VENV)/ready: pyproject.toml setup.py
+$(VENV)/ready: $(BUILT_FROM)
 	@echo "Setting up $(VENV), which takes a minute or two."
 	@$(PYTHON) -m venv $(VENV)
 	@$(VENV)/bin/python -m pip install --quiet 'pip>=25.1'
 	@PYTHONWARNINGS=ignore $(VENV)/bin/python -m pip install --quiet --editable . --group test
 	@touch $@
 
-$(FULL)/ready: pyproject.toml setup.py
+$(FULL)/ready: $(BUILT_FROM)
 	$(PYTHON) -m venv $(FULL)
 	$(FULL)/bin/python -m pip install --quiet uv
-	$(FULL)/bin/uv pip install --quiet --compile-bytecode --python $(FULL) \
+	$(FULL)/bin/uv pip install --quiet --compile-bytecode --python $(FULL) --reinstall-package capvet \
 		--editable '.[all]' --group integration --group lint
 	@touch $@
 

@@ -1,4 +1,4 @@
-"""Names for the NumPy arrays that the scorer passes around, and two idioms for using them."""
+"""Names for the NumPy arrays that the scorer passes around, and an idiom for using them."""
 
 from typing import Any
 
@@ -16,12 +16,3 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     """``range(start, start + count)`` for each pair, end to end."""
     shift = (starts + counts - counts.cumsum()).repeat(counts)
     return shift + np.arange(len(shift))
-
-
-def mix(values: Numbers, salt: Numbers | int = 0) -> Hashes:
-    """Hash each value with a salt. The same on every machine and in every run."""
-    mixed = values.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    mixed += np.asarray(salt).astype(np.uint64)
-    mixed ^= mixed >> np.uint64(31)
-    mixed *= np.uint64(0xBF58476D1CE4E5B9)
-    return mixed ^ (mixed >> np.uint64(29))

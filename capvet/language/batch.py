@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from capvet.language import bits, wordlists
+from capvet.language import bits, kernels, wordlists
 from capvet.language.arrays import Bools, Floats, Ints, Numbers, ranges
 from capvet.language.bits import Bits
 from capvet.language.table import tokenize
@@ -14,9 +14,6 @@ from capvet.language.traits import Trait
 from capvet.language.words import Word
 
 _Result = TypeVar("_Result")
-
-#: A word that is more than one token in so many gets its own bits, which the sets then share.
-_COMMON = 400
 
 
 class Text:
@@ -34,9 +31,8 @@ class Text:
         self.traits = self.field("traits")
         self.all_bits = bits.pack(np.ones(len(self), bool))
         #: Every token but the edge before each caption.
-        self.inner_bits = self.all_bits ^ bits.pack_positions(self.opens, len(self))
+        self.inner_bits = self.all_bits ^ bits.pack(self.flags(self.opens))
         self._word_bits: dict[wordlists.WordSet, Bits] = {}
-        self._key_bits: dict[int, Bits] = {}
         self._tag_bits: dict[int, Bits] = {}
         self._trait_bits: dict[int, Bits] = {}
         self._results: dict[Callable[[Text], Any], Any] = {}
@@ -55,7 +51,8 @@ class Text:
 
     def field(self, name: str, at: Ints | None = None) -> Ints:
         """A field of `Word`, for the given tokens or for all."""
-        return self._column(name).take(self._word if at is None else self._word.take(at))
+        column = self._column(name)
+        return column.take(self._word) if at is None else kernels.pick(column, self._word, at)
 
     def by_word(self, work: Callable[..., Numbers], names: Sequence[str], at: Ints) -> Numbers:
         """``work`` of some fields for the given tokens, done once for each distinct word."""
@@ -65,13 +62,11 @@ class Text:
         """Which tokens have any of ``traits``."""
         if at is None:
             return bits.unpack(self.trait_bits(traits), len(self))
-        if len(at) * 16 > len(self):
-            return self.has(traits).take(at)
-        return self.traits.take(at) & int(traits) != 0
+        return kernels.are_set(self.trait_bits(traits), at, len(self))
 
     def where(self, traits: int) -> Ints:
         """The tokens that have any of ``traits``."""
-        return bits.positions(self.trait_bits(traits))
+        return kernels.positions(self.trait_bits(traits))
 
     def flags(self, *ats: Ints) -> Bools:
         """For each token, whether it is among the given ones."""
@@ -112,7 +107,7 @@ class Text:
 
     def count(self, at: Ints) -> Ints:
         """How many of the tokens fall in each caption."""
-        return np.bincount(self.row.take(at), minlength=self.rows)
+        return kernels.tally(self.row, at, self.rows)
 
     def total(self, at: Ints, values: Numbers) -> Floats:
         """The sum, for each caption, of one value for each of the tokens."""
@@ -133,7 +128,7 @@ class Text:
 
     def in_sentence(self, at: Ints) -> Ints:
         """How many of the tokens fall in each sentence, by its number in `sentence`."""
-        return np.bincount(self.sentence.take(at), minlength=self.sentence[-1] + 1)
+        return kernels.tally(self.sentence, at, self.sentence[-1] + 1)
 
     def in_rows(self, at: Ints) -> Bools:
         """For each caption, whether it holds one of the tokens."""
@@ -142,6 +137,11 @@ class Text:
     def source(self, first: int, last: int) -> str:
         """The caption's own text from one token to another."""
         return self.captions[self.row.item(first)][self.start.item(first) : self.end.item(last)]
+
+    @cached_property
+    def keys(self) -> Ints:
+        """Each token's key among the rules' words."""
+        return self.field("key")
 
     @cached_property
     def words(self) -> Ints:
@@ -203,29 +203,16 @@ class Text:
         return self.in_sentence(self.content)
 
     @cached_property
-    def _by_key(self) -> tuple[Ints, Ints, Ints]:
-        """The tokens sorted by key, and where each key's run starts and how long it is."""
+    def _by_key(self) -> tuple[Ints, Ints]:
+        """The tokens sorted by key, and where each key's run starts."""
         narrow = np.min_scalar_type(len(wordlists.KEYS))  # 16 bits get a radix sort
-        keys = self._column("key").astype(narrow).take(self._word)
-        counts = np.bincount(keys, minlength=len(wordlists.KEYS))
-        return np.argsort(keys, kind="stable"), np.cumsum(counts) - counts, counts
-
-    def _bits_of_keys(self, keys: Ints) -> Bits:
-        order, starts, counts = self._by_key
-        return bits.pack_positions(order.take(ranges(starts[keys], counts[keys])), len(self))
+        counts = np.bincount(self.keys, minlength=len(wordlists.KEYS))
+        return np.argsort(self.keys.astype(narrow), kind="stable"), np.append(0, counts.cumsum())
 
     def word_bits(self, words: wordlists.WordSet) -> Bits:
         """The tokens that are one of ``words``, found without a pass over the others."""
         if words not in self._word_bits:
-            counts = self._by_key[2].take(words.keys)
-            is_common = counts > max(len(self) // _COMMON, 100)
-            rare = words.keys[(counts > 0) ^ is_common]
-            found = self._bits_of_keys(rare) if len(rare) else bits.empty(len(self))
-            for key in words.keys[is_common].tolist():
-                if key not in self._key_bits:
-                    self._key_bits[key] = self._bits_of_keys(np.array([key]))
-                found |= self._key_bits[key]
-            self._word_bits[words] = found
+            self._word_bits[words] = kernels.bits_of_keys(*self._by_key, words.keys)
         return self._word_bits[words]
 
     def tag_bits(self, tag: int) -> Bits:

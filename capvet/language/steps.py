@@ -23,7 +23,8 @@ import numpy as np
 from capvet.language import wordlists
 from capvet.language.arrays import Bools, Ints
 from capvet.language.batch import Text
-from capvet.language.bits import Bits, are_set, positions, unpack
+from capvet.language.bits import Bits, unpack
+from capvet.language.kernels import are_set, positions
 from capvet.language.traits import TAG_CODES, Trait
 
 _SHORTHAND = {

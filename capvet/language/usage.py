@@ -9,7 +9,8 @@ from functools import cache
 
 import numpy as np
 
-from capvet.language.arrays import Bools, Ints, mix
+from capvet.language.arrays import Bools, Ints
+from capvet.language.kernels import mix
 from capvet.language.wordlists import DATA
 
 USAGE_FILE = DATA / "usage.npz"

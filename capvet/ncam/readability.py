@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from capvet.language.arrays import mix
+from capvet.language.kernels import mix
 from capvet.language.batch import Text
 from capvet.language.traits import Trait
 from capvet.ncam.rule import Measures

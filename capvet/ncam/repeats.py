@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from capvet.language.arrays import Ints, mix
+from capvet.language.arrays import Ints
+from capvet.language.kernels import mix
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans

@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from capvet.language.arrays import Bools, Ints, mix
+from capvet.language.arrays import Bools, Ints
+from capvet.language.kernels import mix
 from capvet.language.batch import Text
 from capvet.language.tagger import analyse, check_tagger
 from capvet.language.traits import Trait

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capvet.language.arrays import Bools, Floats, Hashes, Ints, Numbers, mix
+from capvet.language.arrays import Bools, Floats, Hashes, Ints, Numbers
+from capvet.language.kernels import mix
 from capvet.language.batch import Text
 from capvet.language.patterns import Step
 from capvet.language.traits import Trait
@@ -109,7 +110,7 @@ def _cues(seen: _Opening, style: Ints) -> list[Ints]:
     # The caption's skeleton: its small words, with a tag in place of each other word.
     bone = np.where(seen.is_open, seen.text.tag[seen.at], seen.hashes)
     second = seen.following(bone)
-    pair = mix(mix(bone), second)
+    pair = mix(mix(bone, 0), second)
     return [
         seen.by_word(lambda stem: _slots(mix(stem, 1)), "stem"),
         _slots(pair),

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
 from capvet.language.arrays import Bools, Floats, Ints
 from capvet.language.batch import Text
+from capvet.language.kernels import sum_rows
 from capvet.language.patterns import Step
 from capvet.language.spans import Spans
 from capvet.language.traits import Trait
@@ -60,22 +61,26 @@ class Weights:
 
     def save(self, path: Path = WEIGHTS_FILE) -> None:
         """As plain arrays, which load without pickle."""
-        np.savez_compressed(path, **vars(self))
+        np.savez_compressed(path, **{each.name: getattr(self, each.name) for each in fields(self)})
 
     def chances(self, text: Text, inputs: Inputs) -> Floats:
         """The chance of a violation, by guideline and caption."""
-        starts = np.searchsorted(inputs.rows, np.arange(text.rows))
-        by_token = sum(self.cues.take(slots, axis=0) for slots in inputs.cues)
-        by_token += text.by_word(self._meanings_of, ["hash"], inputs.at)
-        logits = np.add.reduceat(by_token, starts, dtype=np.int64) * inputs.scale[:, None]
+        sums = sum(sum_rows(self.cues, slots, inputs.rows, text.rows) for slots in inputs.cues)
+        meanings = text.by_word(self._rows_of_meanings, ["hash"], inputs.at)
+        sums += sum_rows(self._meanings_or_none, meanings, inputs.rows, text.rows)
+        logits = sums * inputs.scale[:, None]
         for style, weights in enumerate(self.figures):
             (rows,) = (inputs.style == style).nonzero()
             logits[rows] += inputs.figures[rows] @ weights / GRAIN
         return (1 / (1 + np.exp(-(logits.T / GRAIN).clip(-30, 30)))).round(6)
 
-    def _meanings_of(self, hashes: Ints) -> Ints:
+    @cached_property
+    def _meanings_or_none(self) -> Ints:
+        return np.pad(self.meanings, ((0, 1), (0, 0)))
+
+    def _rows_of_meanings(self, hashes: Ints) -> Ints:
         place, is_known = places_in(self.words, hashes)
-        return self.meanings.take(place, axis=0) * is_known[:, None]
+        return np.where(is_known, place, -1)
 
 
 def _is_plain(text: Text) -> Bools:
