@@ -1,8 +1,21 @@
-"""Python's cycle collector, in the processes that capvet owns."""
+"""When memory is given back, in the processes that capvet owns."""
 
+import ctypes
 import gc
+import sys
+
+# glibc's options.
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
+_MEGABYTE = 2**20
 
 
 def collect_seldom() -> None:
-    """By default it goes through Beam's modules and the lexicons again for each batch of rows."""
+    """Spare each batch of rows two costs that the defaults bring.
+
+    Python's cycle collector would go through Beam's modules and the lexicons again. glibc would
+    return the batch's arrays to the system, and fault their pages back in for the next one.
+    """
     gc.set_threshold(100_000)
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        for option, megabytes in ((_TRIM_THRESHOLD, 256), (_TOP_PAD, 64), (_MMAP_THRESHOLD, 32)):
+            libc.mallopt(option, megabytes * _MEGABYTE)

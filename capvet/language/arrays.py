@@ -1,4 +1,4 @@
-"""Names for the NumPy arrays that the scorer passes around, and an idiom for using them."""
+"""Names for the NumPy arrays that the scorer passes around."""
 
 from typing import Any
 
@@ -10,9 +10,3 @@ Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 Numbers = NDArray[Any]
-
-
-def ranges(starts: Ints, counts: Ints) -> Ints:
-    """``range(start, start + count)`` for each pair, end to end."""
-    shift = (starts + counts - counts.cumsum()).repeat(counts)
-    return shift + np.arange(len(shift))

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from capvet.language import bits, kernels, wordlists
-from capvet.language.arrays import Bools, Floats, Ints, Numbers, ranges
+from capvet.language.arrays import Bools, Floats, Ints, Numbers
+from capvet.language.kernels import ranges
 from capvet.language.bits import Bits
 from capvet.language.table import tokenize
 from capvet.language.traits import Trait
@@ -75,14 +76,10 @@ class Text:
             flags[at] = True
         return flags
 
-    def mark(self, trait: Trait, which: Ints | Bools) -> None:
+    def mark(self, trait: Trait, at: Ints) -> None:
         """Give tokens a trait that depends on where they stand."""
-        flags = which if which.dtype == bool else self.flags(which.astype(np.intp, copy=False))
-        self._trait_bits[trait] = self.trait_bits(trait) | bits.pack(flags)
-        if which.dtype == bool:
-            self.traits |= trait.where(flags)
-        else:
-            self.traits[which.astype(np.intp, copy=False)] |= int(trait)
+        self._trait_bits[trait] = self.trait_bits(trait) | bits.pack(self.flags(at))
+        self.traits[at] |= int(trait)
         self._results.clear()
 
     def unmark(self, trait: Trait, at: Ints) -> None:
@@ -117,10 +114,9 @@ class Text:
         """The number of the tokens in each caption, over its number of words."""
         return self.count(at) / np.maximum(self.word_count, 1)
 
-    def running(self, flags: Bools) -> Ints:
-        """For each token, how many flagged tokens its caption has up to and including it."""
-        total = np.cumsum(flags, dtype=np.int32)
-        return total - self.spread(total[self.opens])
+    def so_far(self, marks: Ints, at: Ints) -> Ints:
+        """For each of some tokens, how many ``marks``, in order, its caption has up to and at it."""
+        return marks.searchsorted(at, "right") - marks.searchsorted(self.opens[self.row[at]], "right")
 
     def spread(self, values: Numbers) -> Numbers:
         """For each token, its caption's value."""

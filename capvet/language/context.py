@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from capvet.language.arrays import Ints
+from capvet.language.arrays import Bools, Ints
 from capvet.language.batch import Text
 from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
@@ -33,6 +33,8 @@ _READ_OUT = match(
     "the word|words|phrase|slogan|message|text :|,? [ WORD&!IN WORD&!IN* ]",
     "@reading|labeled|labelled|titled|marked :|,? [ CAPITAL CAPITAL* ]",
 )
+_INNER = Step("CONTENT&!(FIRST|QUOTED)")
+_INNER_CAPITAL = Step("CONTENT&CAPITAL&!(FIRST|QUOTED)")
 _PRESENT = Step("PRESENT")
 
 
@@ -48,7 +50,10 @@ def _mark_sentences(text: Text) -> None:
     at = text.where(Trait.WORD | Trait.STOP | Trait.EDGE)
     is_word = text.has(Trait.WORD, at)
     text.mark(Trait.FIRST, at[1:][is_word[1:] & ~is_word[:-1]])
-    text.mark(Trait.OPENING, text.running(text.has(Trait.FIRST)) <= 1)
+    # The edge before a caption has a sentence's number to itself.
+    first, last = text.sentence[text.opens], text.sentence[text.closes]
+    ends = text.sentence_starts[np.minimum(first + 1, last) + 1]
+    text.mark(Trait.OPENING, Spans(text.opens, ends - 1).tokens())
 
 
 def _mark_quotes(text: Text) -> None:
@@ -66,6 +71,12 @@ def _mark_quotes(text: Text) -> None:
     text.mark(Trait.BRACKETED, pairs(text, BRACKET.find(text)).tokens())
 
 
+def _tokens_of(text: Text, chosen: Bools) -> Ints:
+    """Those of some sentences, and the edges that count with them."""
+    (numbers,) = chosen.nonzero()
+    return Spans(text.sentence_starts[numbers], text.sentence_starts[numbers + 1] - 1).tokens()
+
+
 def _mark_capitals(text: Text) -> None:
     """A sentence's case is judged alone and with those before it, never by what follows."""
 
@@ -78,9 +89,7 @@ def _mark_capitals(text: Text) -> None:
     row = np.append(0, row)  # sentences are numbered from 1
     capitals = text.where(Trait.CAPITAL)
     inner = capitals[~text.has(Trait.FIRST, capitals)]
-    content = text.content[~text.has(Trait.FIRST | Trait.QUOTED, text.content)]
-    every = text.in_sentence(content)
-    capitalised = text.in_sentence(content[text.has(Trait.CAPITAL, content)])
+    every, capitalised = (text.in_sentence(step.find(text)) for step in (_INNER, _INNER_CAPITAL))
 
     # "A man at the Great Wall of China" is a sentence with names in it.
     lead = text.where(Trait.FIRST) + 1
@@ -92,8 +101,8 @@ def _mark_capitals(text: Text) -> None:
     # The edge before a caption speaks for the whole of it.
     last = text.sentence[text.closes]
     together[edges], uncased[edges] = together[last], uncased[last]
-    text.mark(Trait.TITLE, (together | alone)[text.sentence])
-    text.mark(Trait.UNCASED, uncased[text.sentence])
+    text.mark(Trait.TITLE, _tokens_of(text, together | alone))
+    text.mark(Trait.UNCASED, _tokens_of(text, uncased))
 
     names = inner[~text.has(Trait.TITLE | Trait.LETTER, inner)]
     leads = names[text.has(Trait.FIRST, names - 1) & text.has(Trait.CONTENT, names - 1)] - 1
@@ -112,10 +121,9 @@ def mark_positions(text: Text) -> None:
 def mark_verbs(text: Text) -> None:
     """The traits that need to know which words are present-tense verbs."""
     verbs = _PRESENT.find(text)
-    first = np.full(text.sentence[-1] + 1, len(text))
-    last = np.full(len(first), -1)
-    np.minimum.at(first, text.sentence[verbs], verbs)
-    np.maximum.at(last, text.sentence[verbs], verbs)
-    at = np.arange(len(text))
-    text.mark(Trait.AFTER_VERB, at > first[text.sentence])
-    text.mark(Trait.BEFORE_VERB, at < last[text.sentence])
+    sentences = text.sentence[verbs]
+    (cuts,) = np.diff(sentences, prepend=0, append=0).nonzero()
+    first, last, sentences = verbs[cuts[:-1]], verbs[cuts[1:] - 1], sentences[cuts[:-1]]
+    starts, ends = text.sentence_starts[sentences], text.sentence_starts[sentences + 1]
+    text.mark(Trait.AFTER_VERB, Spans(first + 1, ends - 1).tokens())
+    text.mark(Trait.BEFORE_VERB, Spans(starts, last - 1).tokens())

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.language.arrays import Bools, Floats, Ints, ranges
+from capvet.language.arrays import Bools, Floats, Ints
+from capvet.language.kernels import ranges
 from capvet.language.batch import Text
 from capvet.language.traits import Trait
 

@@ -12,11 +12,9 @@ from collections.abc import Collection, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from capvet.language import tokens, wordlists
-from capvet.language.arrays import Ints, ranges
+from capvet.language import kernels, tokens, wordlists
+from capvet.language.arrays import Ints
 from capvet.language.spellings import Spellings
 from capvet.language.words import Word, describe
 
@@ -113,42 +111,28 @@ _table = _Table()
 _lock = threading.Lock()
 
 
-def _integers(values: pa.Array) -> Ints:
-    """Of 32 bits. ``to_numpy`` would import pandas, as would ``pa.array``."""
-    return np.frombuffer(values.buffers()[1], np.int32, len(values))
-
-
-def _chunks(captions: Sequence[str]) -> tuple[Ints, list[bytes], Ints]:
-    """Each chunk's place among the distinct ones, those, and where each caption's chunks begin."""
-    # A space on either side of a caption makes two empty chunks, which become the edges.
-    encoded = [f" {caption} ".encode("utf-8", "surrogatepass") for caption in captions]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    lists = pc.split_pattern(pa.Array.from_buffers(pa.binary(), len(captions), buffers), " ")
-    chunks = pc.dictionary_encode(lists.values)
-    return _integers(chunks.indices), chunks.dictionary.to_pylist(), _integers(lists.offsets)
-
-
 def tokenize(captions: Sequence[str]) -> Tokens:
     """Cut one or more captions. What the table held before never shows in the result."""
     global _table
-    chunk, distinct, bounds = _chunks(captions)
+    # A space on either side of a caption makes two empty chunks, which become the edges.
+    chunk, distinct = kernels.chunks(f" {'   '.join(captions)} ".encode("utf-8", "surrogatepass"))
     with _lock:
         if _table.is_stale():
             _table = _Table()
         rows = np.append(_table.rows_of(distinct), _EDGE_CHUNK)
         first_piece, counts, lengths = _table.chunks.take(rows)
-        word_rows, offsets = _table.pieces.take(ranges(first_piece, counts))
+        word_rows, offsets = _table.pieces.take(kernels.ranges(first_piece, counts))
         used, word = np.unique_inverse(word_rows)
         words = _table.words.take(used)
 
-    chunk = chunk.astype(np.intp)
-    chunk[bounds[:-1]] = chunk[bounds[1:] - 1] = len(distinct)
-    first_piece, counts = (counts.cumsum() - counts).take(chunk), counts.take(chunk)
     steps = (lengths + 1).take(chunk)
     position = steps.cumsum() - steps
+    sizes = np.fromiter(map(len, captions), np.intp, len(captions)) + 3
+    bounds = position.searchsorted(np.append(0, sizes.cumsum()))
     position -= position.take(bounds[:-1] + 1).repeat(np.diff(bounds))
-    pieces = ranges(first_piece, counts)
+    chunk[bounds[:-1]] = chunk[bounds[1:] - 1] = len(distinct)
+    first_piece, counts = (counts.cumsum() - counts).take(chunk), counts.take(chunk)
+    pieces = kernels.ranges(first_piece, counts)
     return Tokens(
         bounds=np.append(0, counts.cumsum().take(bounds[1:] - 1)),
         start=position.repeat(counts) + offsets.take(pieces),

@@ -10,7 +10,8 @@ import string
 
 import numpy as np
 
-from capvet.language.arrays import Ints, ranges
+from capvet.language.arrays import Ints
+from capvet.language.kernels import ranges
 from capvet.language.spellings import Spellings
 
 URL = (

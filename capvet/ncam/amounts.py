@@ -4,7 +4,7 @@ import numpy as np
 
 from capvet.language.arrays import Bools, Floats, Ints
 from capvet.language.batch import Text
-from capvet.language.traits import Trait
+from capvet.language.steps import Step
 from capvet.ncam.findings import Findings
 from capvet.ncam.guidelines import ALL, RULES
 from capvet.ncam.rule import LONG_WORDS, longness
@@ -21,6 +21,7 @@ _TITLE_WORDS = 15
 #: A long description's score, by its number of slips in `LONG_WORDS` words.
 _DENSITIES, _DENSE_SCORES = (0, 1, 1.5, 2, 4, 8), (0.95, 0.85, 0.76, 0.68, 0.5, 0.35)
 
+_PROSE = Step("WORD&!TITLE")
 _ADDS_UP = np.array([guideline.adds_up for guideline in ALL])
 _BY_DEGREE = np.array([rule.by_degree for rule in RULES])
 
@@ -56,7 +57,7 @@ def scores(text: Text, found: Findings) -> Floats:
     long = np.minimum(errors, np.interp(density, _DENSITIES, _DENSE_SCORES))
 
     # A title does not become a description by running on.
-    prose = text.count(text.words[~text.has(Trait.TITLE, text.words)])[cells % text.rows]
+    prose = _PROSE.count(text)[cells % text.rows]
     prose = np.minimum(words, prose + _TITLE_WORDS)
     table = np.ones(len(ALL) * text.rows)
     table[cells] = short + longness(prose) * np.maximum(long - short, 0)

@@ -7,6 +7,7 @@ A chart or a map has more to tell, so it has to be what the first sentence is ab
 from capvet.language.arrays import Bools
 from capvet.language.batch import Text
 from capvet.language.patterns import match
+from capvet.language.spans import Spans
 from capvet.language.traits import Trait
 
 #: What may come before the name of the picture itself: "Figure 2. This is a stacked".
@@ -66,4 +67,4 @@ def mark(text: Text, is_link: Bools) -> None:
     }
     for trait, rows in kinds.items():
         if rows.any():
-            text.mark(trait, text.spread(rows))
+            text.mark(trait, Spans(text.opens, text.closes)[rows].tokens())

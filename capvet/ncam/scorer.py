@@ -123,7 +123,9 @@ class Scorer:
         """The tokens, and each caption's place in `_STATUSES`."""
         too_long = np.fromiter(map(len, captions), np.int64) > MAX_CAPTION_LENGTH
         role = np.array(roles, object)
-        kept = [caption if len(caption) <= MAX_CAPTION_LENGTH else "" for caption in captions]
+        kept = list(captions)
+        for row in np.flatnonzero(too_long).tolist():
+            kept[row] = ""
         text = read(kept, self._tagger, is_link=role == "link")
         empty = text.closes == text.opens + 1
         unscored = [too_long, empty & (role == "decorative"), empty, is_foreign(text)]

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,7 +27,7 @@ _TOKEN = re.compile(r"\w+\s*|\W\s*")
 
 def example_of(row: Row, whole: int = WHOLE) -> Example:
     """A scored row, with its caption or, if longer than ``whole``, the sentences at fault."""
-    counts = Counter[str]()
+    counts: dict[str, int] = defaultdict(int)
     findings = []
     for finding in row["findings"]:
         counts[finding["rule"]] += 1
@@ -95,7 +95,9 @@ def _doubts(row: Row) -> list[Row]:
     return doubted[:_MARKS]
 
 
-def _moved(spanned: Row, excerpt: Excerpt) -> dict[str, Any]:
+def _moved(spanned: Row, excerpt: Excerpt) -> Row:
+    if not excerpt.clipped:
+        return spanned
     start, end = excerpt.moved(spanned["start"], spanned["end"])
     return {**spanned, "start": start, "end": end}
 

@@ -4,6 +4,7 @@
  */
 
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <numpy/arrayobject.h>
 #include <stdint.h>
@@ -84,7 +85,86 @@ static inline int wrapped(int64_t *index, int64_t size) {
     return within(*index, size);
 }
 
+/* ---- Text */
+
+typedef struct {
+    uint32_t hash, start, size, place; /* The place counts from 1, so that 0 is a free cell. */
+} Cell;
+
+static void release_cells(Cell **cells) { PyMem_Free(*cells); }
+
+/* The cell of a chunk, or the free one where it belongs. `mask` is the number of cells less 1. */
+static Cell *cell_of(Cell *cells, size_t mask, const char *text, Cell chunk) {
+    for (size_t at = chunk.hash & mask;; at = (at + 1) & mask) {
+        Cell *cell = cells + at;
+        if (!cell->place || (cell->hash == chunk.hash && cell->size == chunk.size &&
+                             !memcmp(text + cell->start, text + chunk.start, chunk.size)))
+            return cell;
+    }
+}
+
+/* Moves the cells into a table of four times the size. */
+static int grow(Cell **cells, size_t *mask, const char *text) {
+    size_t wider = 4 * *mask + 3;
+    Cell *more = PyMem_Calloc(wider + 1, sizeof(Cell));
+    if (!more) return 0;
+    for (size_t at = 0; *cells && at <= *mask; at++)
+        if ((*cells)[at].place) *cell_of(more, wider, text, (*cells)[at]) = (*cells)[at];
+    PyMem_Free(*cells);
+    *cells = more, *mask = wider;
+    return 1;
+}
+
+static PyObject *chunks(PyObject *module, PyObject *args) {
+    __attribute__((cleanup(release_cells))) Cell *cells = NULL;
+    ARRAY(places);
+    const char *text;
+    Py_ssize_t size, count = 1;
+    size_t mask = 255;
+    if (!PyArg_ParseTuple(args, "y#", &text, &size)) return NULL;
+    if (size > INT32_MAX) return misfit();
+    for (Py_ssize_t at = 0; at < size; at++) count += text[at] == ' ';
+    if (!make(&places, count, NPY_INT64)) return NULL;
+    if (!grow(&cells, &mask, text)) return PyErr_NoMemory();
+
+    uint32_t distinct = 0;
+    for (Py_ssize_t n = 0, at = 0; n < count; n++, at++) {
+        Cell chunk = {.start = at};
+        uint64_t hash = 1;
+        for (; at < size && text[at] != ' '; at++)
+            hash = (hash ^ (unsigned char)text[at]) * 0x9E3779B97F4A7C15u;
+        chunk.hash = hash >> 32, chunk.size = at - chunk.start;
+        Cell *cell = cell_of(cells, mask, text, chunk);
+        if (!cell->place) chunk.place = ++distinct, *cell = chunk;
+        places.ints[n] = cell->place - 1;
+        if (distinct > mask / 2 && !grow(&cells, &mask, text)) return PyErr_NoMemory();
+    }
+
+    PyObject *found = PyList_New(distinct);
+    for (size_t at = 0; found && at <= mask; at++) {
+        if (!cells[at].place) continue;
+        PyObject *bytes = PyBytes_FromStringAndSize(text + cells[at].start, cells[at].size);
+        if (!bytes || PyList_SetItem(found, cells[at].place - 1, bytes)) Py_CLEAR(found);
+    }
+    return found ? Py_BuildValue("ON", places.object, found) : NULL;
+}
+
 /* ---- Gathering and adding up */
+
+static PyObject *ranges(PyObject *module, PyObject *args) {
+    ARRAY(starts); ARRAY(counts); ARRAY(all);
+    if (!PyArg_ParseTuple(args, "O&O&", as_ints, &starts, as_ints, &counts)) return NULL;
+    if (starts.size != counts.size) return misfit();
+    npy_intp total = 0;
+    for (npy_intp n = 0; n < counts.size; n++)
+        if (counts.ints[n] < 0 || __builtin_add_overflow(total, counts.ints[n], &total))
+            return misfit();
+    if (!make(&all, total, NPY_INT64)) return NULL;
+    for (npy_intp n = 0, done = 0; n < counts.size; n++)
+        for (int64_t step = 0; step < counts.ints[n]; step++)
+            all.bits[done++] = starts.bits[n] + step;
+    return result(&all);
+}
 
 static PyObject *pick(PyObject *module, PyObject *args) {
     ARRAY(values); ARRAY(places); ARRAY(at); ARRAY(picked);
@@ -117,19 +197,26 @@ static PyObject *tally(PyObject *module, PyObject *args) {
 }
 
 static PyObject *sum_rows(PyObject *module, PyObject *args) {
-    ARRAY(table); ARRAY(slots); ARRAY(groups); ARRAY(sums);
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(args, "O&O&O&n", as_table, &table, as_ints, &slots, as_ints, &groups,
-                          &size))
+    ARRAY(table); ARRAY(bounds); ARRAY(sums);
+    PyObject *all;
+    if (!PyArg_ParseTuple(args, "O&O!O&", as_table, &table, &PyTuple_Type, &all, as_ints, &bounds))
         return NULL;
-    if (slots.size != groups.size) return misfit();
     npy_intp rows = PyArray_DIM(table.object, 0), width = PyArray_DIM(table.object, 1);
-    if (!hold(&sums, PyArray_ZEROS(2, ((npy_intp[]){size, width}), NPY_INT64, 0))) return NULL;
-    for (npy_intp n = 0; n < slots.size; n++) {
-        int64_t slot = slots.ints[n], group = groups.ints[n];
-        if (!wrapped(&slot, rows) || !within(group, size)) return out_of_range();
-        for (npy_intp column = 0; column < width; column++)
-            sums.ints[group * width + column] += table.shorts[slot * width + column];
+    if (!hold(&sums, PyArray_ZEROS(2, ((npy_intp[]){bounds.size - 1, width}), NPY_INT64, 0)))
+        return NULL;
+    for (Py_ssize_t each = 0; each < PyTuple_Size(all); each++) {
+        ARRAY(slots);
+        if (!as_ints(PyTuple_GetItem(all, each), &slots)) return NULL;
+        for (npy_intp group = 0; group < bounds.size - 1; group++) {
+            int64_t start = bounds.ints[group], end = bounds.ints[group + 1];
+            if (start < 0 || end > slots.size) return out_of_range();
+            for (int64_t n = start, *sum = sums.ints + group * width; n < end; n++) {
+                int64_t slot = slots.ints[n];
+                if (!wrapped(&slot, rows)) return out_of_range();
+                for (npy_intp column = 0; column < width; column++)
+                    sum[column] += table.shorts[slot * width + column];
+            }
+        }
     }
     return result(&sums);
 }
@@ -295,10 +382,12 @@ static PyObject *match(PyObject *module, PyObject *args) {
 static PyMethodDef functions[] = {
     {"are_set", are_set, METH_VARARGS},
     {"bits_of_keys", bits_of_keys, METH_VARARGS},
+    {"chunks", chunks, METH_VARARGS},
     {"match", match, METH_VARARGS},
     {"mix", mix, METH_VARARGS},
     {"pick", pick, METH_VARARGS},
     {"positions", positions, METH_O},
+    {"ranges", ranges, METH_VARARGS},
     {"sum_rows", sum_rows, METH_VARARGS},
     {"tally", tally, METH_VARARGS},
     {"walk", walk, METH_VARARGS},

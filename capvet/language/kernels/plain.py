@@ -6,17 +6,21 @@ from collections.abc import Sequence
 from functools import cache, reduce
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from capvet.language.arrays import Bools, Hashes, Ints, Numbers, ranges
+from capvet.language.arrays import Bools, Hashes, Ints, Numbers
 from capvet.language.bits import Bits, earlier, empty, unpack
 
 __all__ = [
     "are_set",
     "bits_of_keys",
+    "chunks",
     "match",
     "mix",
     "pick",
     "positions",
+    "ranges",
     "sum_rows",
     "tally",
     "walk",
@@ -26,6 +30,22 @@ _ONE = np.uint64(1)
 _BIT = _ONE << np.arange(64, dtype=np.uint64)
 #: A run of steps that occurs in so few elements of bits is rare enough to start from.
 _FEW = 200
+
+
+def chunks(text: bytes) -> tuple[Ints, list[bytes]]:
+    """For each part between spaces, its place among the distinct ones, and those as they come."""
+    # ``pa.array`` and ``to_numpy`` would take the time to import pandas.
+    buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int32)), pa.py_buffer(text)]
+    parts = pc.split_pattern(pa.Array.from_buffers(pa.binary(), 1, buffers), " ").values
+    found = pc.dictionary_encode(parts)
+    places = np.frombuffer(found.indices.buffers()[1], np.int32, len(found))
+    return places.astype(np.int64), found.dictionary.to_pylist()
+
+
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """``range(start, start + count)`` for each pair, end to end."""
+    shift = (starts + counts - counts.cumsum()).repeat(counts)
+    return shift + np.arange(len(shift))
 
 
 def pick(values: Ints, places: Ints, at: Ints) -> Ints:
@@ -38,10 +58,13 @@ def tally(groups: Ints, at: Ints, size: int) -> Ints:
     return np.bincount(groups.take(at), minlength=size)
 
 
-def sum_rows(table: Ints, slots: Ints, groups: Ints, size: int) -> Ints:
-    """For each of ``size`` groups, the sum of the 16-bit rows ``table[slots]`` that are in it."""
-    sums = [np.bincount(groups, column.take(slots), size) for column in table.T]
-    return np.array(sums, np.int64).T
+def sum_rows(table: Ints, slots: tuple[Ints, ...], bounds: Ints) -> Ints:
+    """From each bound up to the next, the sum of the 16-bit rows that each array of slots names.
+
+    The bounds rise, and no two are equal.
+    """
+    rows = reduce(np.add, (table.take(each, axis=0).astype(np.int32) for each in slots))
+    return np.add.reduceat(rows[: bounds[-1]], bounds[:-1], dtype=np.int64)
 
 
 def mix(values: Numbers, salt: Numbers | int) -> Hashes:

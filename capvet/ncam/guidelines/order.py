@@ -97,15 +97,16 @@ def _early_details(text: Text) -> Spans:
     """A small thing among a caption's first words, with no place or main figure before it."""
     details = _DETAIL(text)
     early = details.first - text.opens[text.row[details.first]] <= 6
-    early &= text.running(_ANCHOR.flags(text))[details.first] == 0
+    early &= text.so_far(_ANCHOR.find(text), details.first) == 0
     early &= text.has(Trait.OPENING, details.first)
     return details[early & ~text.has(Trait.TITLE | Trait.UNCASED, details.first)]
 
 
 def _detail_first(text: Text) -> Spans:
     """A small thing opens a sentence that comes to a whole scene only after a pause."""
-    pauses, scenes = text.running(_COMMA.flags(text)), _SCENE.find(text)
-    is_late = text.in_rows(scenes) & ~text.in_rows(scenes[pauses[scenes] == 0])
+    scenes = _SCENE.find(text)
+    pauses = text.so_far(_COMMA.find(text), scenes)
+    is_late = text.in_rows(scenes) & ~text.in_rows(scenes[pauses == 0])
     details = _early_details(text)
     return details[is_late[text.row[details.first]]].one_per_caption(text)
 

@@ -55,6 +55,7 @@ def _style_tags(text: Text) -> Spans:
 
 def _jaccard(text: Text) -> Floats:
     letters, rows = text.field("letters", text.content), text.row[text.content]
+    letters, rows = letters.astype(np.uint32), rows.astype(np.int32)
     best = np.zeros(len(rows), np.float32)
     for gap in range(1, _NEARBY + 1):
         shared = np.bitwise_count(letters[gap:] & letters[:-gap]) * (rows[gap:] == rows[:-gap])

@@ -56,18 +56,19 @@ def fit_weights(
     """
     text = analyse(captions)
     inputs = inputs_of(text)
-    rows = np.tile(inputs.rows, len(inputs.cues))
+    owners = text.row[inputs.at]
+    rows = np.tile(owners, len(inputs.cues))
     cells = (inputs.scale[rows], (rows, np.concatenate(inputs.cues)))
     cues = sparse.csc_array(cells, shape=(text.rows, CUE_SLOTS))
     recurring = np.flatnonzero(np.diff(cues.indptr) >= 3)
-    figures = inputs.figures / GRAIN
+    figures = inputs.figures.T / GRAIN
     by_style = [figures * (inputs.style == style)[:, None] * _BY_STYLE for style in range(STYLES)]
     strictness = np.eye(STYLES)[inputs.style] * is_extra[:, None] * 2
     hashes = hashes_of(vectors)
     order = np.argsort(hashes)
     words, space = hashes[order], np.array(list(vectors.values()))[order]
     place, is_known = places_in(words, text.field("hash", inputs.at))
-    uses = (inputs.scale[inputs.rows] * is_known, (inputs.rows, place))
+    uses = (inputs.scale[owners] * is_known, (owners, place))
     meanings = sparse.csr_array(uses, shape=(text.rows, len(words))) @ space * _MEANING
     parts = [cues[:, recurring], meanings, figures * _SHARED, *by_style, strictness]
     table = sparse.hstack(parts).tocsr()

@@ -54,15 +54,15 @@ class Inputs(NamedTuple):
     """A batch as the model takes it."""
 
     #: For each kind of cue, each seen token's slot in the table of weights.
-    cues: list[Ints]
+    cues: tuple[Ints, ...]
     #: The seen tokens.
     at: Ints
-    #: The caption of each seen token. Every caption has one at least: its opening edge.
-    rows: Ints
+    #: Where each caption's seen tokens begin, and their number. Each has its opening edge at least.
+    bounds: Ints
     #: What each caption's summed cues are multiplied by, so that length alone decides nothing.
     scale: Floats
-    #: A row for each caption.
-    figures: Ints
+    #: Whole numbers, by figure and caption.
+    figures: Floats
     style: Ints
 
 
@@ -73,15 +73,15 @@ class _Opening:
         seen = _SEEN.flags(text) & text.spread(wanted)
         seen[text.opens], seen[text.closes] = True, False
         self.text, self.at = text, np.flatnonzero(seen)
-        self.rows = text.row[self.at]
-        self.starts = np.searchsorted(self.at, text.opens)
-        self.ends = np.append(self.starts[1:], len(self.at)) - 1
-        self.traits, self.hashes = text.traits[self.at], self.field("hash")
+        self.sizes = text.count(self.at)
+        self.bounds = np.append(0, self.sizes.cumsum())
+        self.starts, self.ends = self.bounds[:-1], self.bounds[1:] - 1
+        self.hashes = self.field("hash")
         self.is_word, self.is_open = self.has(Trait.WORD), self.has(_OPEN)
         self.words = self.total(self.is_word)
 
     def has(self, traits: int) -> Numbers:
-        return self.traits & int(traits) != 0
+        return self.text.has(traits, self.at)
 
     def field(self, name: str) -> Ints:
         return self.text.field(name, self.at)
@@ -106,18 +106,18 @@ def _usage_slots(visual: Ints, web: Ints, traits: Ints) -> Ints:
     return _slots(mix((visual >> 1) * 64 + (web >> 1) * 2 + (traits & Trait.CONTENT != 0), 5))
 
 
-def _cues(seen: _Opening, style: Ints) -> list[Ints]:
+def _cues(seen: _Opening, style: Ints) -> tuple[Ints, ...]:
     # The caption's skeleton: its small words, with a tag in place of each other word.
-    bone = np.where(seen.is_open, seen.text.tag[seen.at], seen.hashes)
+    bone = np.where(seen.is_open, seen.text.tag.take(seen.at), seen.hashes)
     second = seen.following(bone)
     pair = mix(mix(bone, 0), second)
-    return [
+    return (
         seen.by_word(lambda stem: _slots(mix(stem, 1)), "stem"),
         _slots(pair),
         _slots(mix(pair, seen.following(second))),
-        _slots(mix(seen.traits & _SHAPE, style[seen.rows])),
+        _slots(mix(seen.text.traits.take(seen.at) & _SHAPE, style.repeat(seen.sizes))),
         seen.by_word(_usage_slots, "visual", "web", "traits"),
-    ]
+    )
 
 
 def _odd_pairs(seen: _Opening) -> tuple[Ints, Ints, Ints]:
@@ -131,7 +131,7 @@ def _odd_pairs(seen: _Opening) -> tuple[Ints, Ints, Ints]:
     )
 
 
-def _figures(seen: _Opening) -> Ints:
+def _figures(seen: _Opening) -> Floats:
     text, is_content = seen.text, seen.has(Trait.CONTENT)
     content, words = seen.total(is_content), np.maximum(seen.words, 1)
     visible = seen.total(is_content & seen.has(Trait.VISUAL))
@@ -155,11 +155,11 @@ def _figures(seen: _Opening) -> Ints:
         mean(seen.field("frequency")) / 6,
     )
     logs = _grains(np.log1p(np.arange(max(each.max() for each in counts) + 1)))
-    return np.array([np.full(text.rows, GRAIN), *map(logs.take, counts), *map(_grains, shares)]).T
+    return np.array([np.full(text.rows, GRAIN), *map(logs.take, counts), *map(_grains, shares)])
 
 
-def _grains(values: Floats) -> Ints:
-    return np.rint(values * GRAIN).astype(np.int64)
+def _grains(values: Floats) -> Floats:
+    return np.rint(values * GRAIN)
 
 
 def inputs_of(text: Text, wanted: Bools | None = None) -> Inputs:
@@ -168,4 +168,4 @@ def inputs_of(text: Text, wanted: Bools | None = None) -> Inputs:
     first = text.opens + 1
     style = text.has(Trait.TITLE, first) + 2 * text.has(Trait.UNCASED, first)
     scale = 1 / np.sqrt(seen.words + 2)
-    return Inputs(_cues(seen, style), seen.at, seen.rows, scale, _figures(seen), style)
+    return Inputs(_cues(seen, style), seen.at, seen.bounds, scale, _figures(seen), style)

@@ -65,13 +65,14 @@ class Weights:
 
     def chances(self, text: Text, inputs: Inputs) -> Floats:
         """The chance of a violation, by guideline and caption."""
-        sums = sum(sum_rows(self.cues, slots, inputs.rows, text.rows) for slots in inputs.cues)
         meanings = text.by_word(self._rows_of_meanings, ["hash"], inputs.at)
-        sums += sum_rows(self._meanings_or_none, meanings, inputs.rows, text.rows)
+        sums = sum_rows(self.cues, inputs.cues, inputs.bounds)
+        sums += sum_rows(self._meanings_or_none, (meanings,), inputs.bounds)
         logits = sums * inputs.scale[:, None]
-        for style, weights in enumerate(self.figures):
+        for style, weights in enumerate(self.figures.astype(float)):
             (rows,) = (inputs.style == style).nonzero()
-            logits[rows] += inputs.figures[rows] @ weights / GRAIN
+            # Not `@`, whose threads would spin on the other workers' cores.
+            logits[rows] += np.einsum("fr,fg->gr", inputs.figures.take(rows, axis=1), weights).T / GRAIN
         return (1 / (1 + np.exp(-(logits.T / GRAIN).clip(-30, 30)))).round(6)
 
     @cached_property

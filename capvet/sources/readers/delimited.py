@@ -19,7 +19,7 @@ from capvet.sources.records import Block, Entry, Records, Reject, Source, batche
 from capvet.sources.sniffing import Trial
 
 _SEP_LINE = re.compile(r'"?sep=([^\r\n])"?\1*', re.IGNORECASE)
-_BLOCK_LINES, _BLANK, _FENCE = 256, " \t\x1a", "```"
+_BLOCK_LINES, _BLANK, _FENCE = 64, " \t\x1a", "```"
 _EXPORTED = re.compile(r"row_id|item_id|caption_hash|ncam_\w+")
 
 
