@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from capvet.folders.manifest import write_summary
 from capvet.beam_jobs.widening import widened
 from capvet.folders import resume
 from capvet.folders.location import Location
@@ -86,7 +87,7 @@ class LooseShards:
                 write_shard(shard := folder.root / shard_name(0), empty)
                 shards = [shard]
             summary = _level(shards)
-            (folder.root / SUMMARY).write_json(msgspec.to_builtins(summary))
+            write_summary(folder.root, summary)
             Output(folder, self.plan).finish(
                 read=summary.rows, written=summary.rows, rejected=0, report=write_report
             )

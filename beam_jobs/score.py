@@ -17,7 +17,7 @@ from capvet.beam_jobs.repeated_ids import count_repeated_ids, write_id_hashes
 from capvet.beam_jobs.tasks import ShardTask, UnitTask, read_task_shard
 from capvet.beam_jobs.widening import widened
 from capvet.folders.location import Location
-from capvet.folders.manifest import REJECTS, SUMMARY, Manifest
+from capvet.folders.manifest import REJECTS, Manifest, write_summary
 from capvet.folders.output import Reporter
 from capvet.folders.shards import list_shards, shard_name, stream_shards
 from capvet.folders.workspace import Receipt
@@ -79,7 +79,7 @@ class ScoreJob:
             summary = dataclasses.replace(summary, sampled_from=self.corpus.sampled_from)
             _warn(totals, tasks, job)
             self.corpus.check_unchanged()
-            (job.out / SUMMARY).write_json(msgspec.to_builtins(summary))
+            write_summary(job.out, summary)
             return job.finish(
                 read=summary.rows + totals.rejected,
                 written=summary.rows,

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, SUMMARY
 from capvet.folders.shards import list_shards, shard_name, stream_shards, write_shard
@@ -26,7 +27,7 @@ def write_labels(out: Location, labels: Sequence[Label], rejects: Sequence[Rejec
     write_shard(out / CONSENSUS / shard_name(0), consensus)
     rows = [reject._asdict() for reject in rejects]
     write_shard(out / REJECTS / shard_name(0), pa.Table.from_pylist(rows, REJECT_SCHEMA))
-    (out / SUMMARY).write_json(msgspec.to_builtins(summary))
+    write_summary(out, summary)
 
 
 def read_labels(folder: Location) -> list[Label]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from capvet.folders.manifest import write_summary
 from capvet.beam_jobs.building.annotations import StoredAnnotations
 from capvet.beam_jobs.building.blocks import BlockBuilder, BlockTask
 from capvet.beam_jobs.building.outcome import Outcome
@@ -73,7 +74,7 @@ class BuildJob:
                 from capvet.beam_jobs.match import add_match
 
                 add_match(job, list_shards(job.out), self.plan.validating)
-            (job.out / SUMMARY).write_json(msgspec.to_builtins(self._summary(out, read, outcome)))
+            write_summary(job.out, self._summary(out, read, outcome))
             self.plan.corpus.check_unchanged()
             return job.finish(
                 read=read.records,

@@ -18,6 +18,7 @@ from capvet.beam_jobs.parcel import Parcel
 from capvet.beam_jobs.portable import portable_scoring
 from capvet.beam_jobs.score import note_summary, noted_summary, summary_of
 from capvet.beam_jobs.tasks import ShardTask, read_task_shard
+from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, SUMMARY, Manifest, read_summary
 from capvet.folders.output import Reporter
@@ -118,9 +119,7 @@ class FixJob:
             for shard in list_shards(self.source / REJECTS):
                 (job.out / REJECTS / shard.name).write_bytes(shard.read_bytes())
             figures = summarise_pairs(job.out) if self._fixer.are_pairs else self._sampled(summary)
-            (job.out / SUMMARY).write_json(
-                msgspec.to_builtins(figures) | {CHANGES: msgspec.to_builtins(changes)}
-            )
+            write_summary(job.out, msgspec.to_builtins(figures) | {CHANGES: changes})
             read, rejected = self.manifest.read, self.manifest.rejected
             return job.finish(read=read, written=summary.rows, rejected=rejected, report=report)
 

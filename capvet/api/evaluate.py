@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Manifest, read_summary
 from capvet.folders.output import open_output
@@ -129,6 +130,6 @@ def _evaluate_validator(
         judged = judge_trials(chosen, validator_of(matching), images)
         result, rows = measure(judged, name), len(judged.rows)
         write_shard(output.out / shard_name(0), judged.rows)
-        (output.out / SUMMARY).write_json(msgspec.to_builtins(result))
+        write_summary(output.out, result)
         output.finish(read=rows, written=rows, rejected=0, report=write_report)
     return result

@@ -10,6 +10,7 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Manifest, read_summary
 from capvet.folders.output import open_output
 from capvet.folders.shards import list_shards, stream_shards
+from capvet.folders.manifest import write_summary
 from capvet.labeling.verified import Verdict, any_judged, copy_pairs, read_truths, summary_of_copy
 from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
 from capvet.report import write_report
@@ -61,9 +62,7 @@ def label_verify(
         counts = copy_pairs(source, output.out, truths, keep)
         audit = audit_rows(lambda: stream_shards(list_shards(copy), AUDITED), SHORT_SAMPLE)
         summary = read_summary(source, PairSummary)
-        (output.out / SUMMARY).write_json(
-            msgspec.to_builtins(summary_of_copy(summary, copy, audit))
-        )
+        write_summary(output.out, summary_of_copy(summary, copy, audit))
         written = sum(counts[verdict] for verdict in keep)
         output.finish(read=counts.total(), written=written, rejected=0, report=write_report)
     return Verified(**{verdict: counts[verdict] for verdict in get_args(Verdict)}, written=written)

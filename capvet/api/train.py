@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
+from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest
 from capvet.folders.output import Output, open_output
@@ -168,6 +169,6 @@ def _warn_of_prefill(labels: Location) -> None:
 
 
 def _finish(output: Output, summary: ComplianceSummary | ValidatorSummary, unused: int) -> None:
-    (output.out / SUMMARY).write_json(msgspec.to_builtins(summary))
+    write_summary(output.out, summary)
     used = sum(summary.splits.values())
     output.finish(read=used + unused, written=used, rejected=unused, report=write_report)

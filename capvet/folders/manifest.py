@@ -103,13 +103,18 @@ class Manifest:
         return sorted(name for name in unseen if "/" not in name or not (folder / name).exists())
 
 
+def write_summary(folder: Location, summary: object) -> None:
+    """Store the figures that a folder keeps beside its manifest."""
+    (folder / SUMMARY).write_bytes(msgspec.json.format(msgspec.json.encode(summary), indent=1))
+
+
 def read_summary(folder: Location, kind: type[T]) -> T:
-    """The figures that a folder keeps beside its manifest."""
+    """What `write_summary` stored."""
     file = folder / SUMMARY
     remedy = "Restore it, or delete it and make the folder again with `overwrite=True`."
     if not file.exists():
         raise InputError(f"{file} is missing, and the report is made from it. {remedy}")
     try:
-        return msgspec.convert(file.read_json(), kind)
-    except (ValueError, msgspec.ValidationError) as error:
+        return msgspec.json.decode(file.read_bytes(), type=kind)
+    except (ValueError, msgspec.DecodeError) as error:
         raise InputError(f"{file} is damaged ({error}). {remedy}") from error

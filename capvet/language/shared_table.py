@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import logging
 import unicodedata
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -97,5 +98,5 @@ def _edition() -> str:
     own = sorted([*here.glob("*.py"), *here.glob("data/**/*.*")])
     digest = hashlib.blake2b(unicodedata.unidata_version.encode(), digest_size=8)
     for file in (*own, *lexicons.files()):
-        digest.update(file.read_bytes())
+        digest.update(zlib.crc32(file.read_bytes()).to_bytes(4))
     return digest.hexdigest()

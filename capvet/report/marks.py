@@ -33,13 +33,12 @@ def pieces(text: str, spans: Iterable[tuple[int, int, int]]) -> list[Piece]:
     within = [(min(start, len(text)), min(end, len(text)), number) for start, end, number in spans]
     cuts = {0, len(text), *(edge for start, end, _ in within for edge in (start, end))}
     gaps = {start for start, end, _ in within if start == end}
-    result = []
+    waiting, begun, result = sorted(within, reverse=True), [], []
     for left, right in itertools.pairwise(sorted([*cuts, *gaps])):
-        around = [
-            (end, number)
-            for start, end, number in within
-            if start <= left and right <= end and (start == end) == (left == right)
-        ]
+        while waiting and waiting[-1][0] <= left:
+            begun.append(waiting.pop())
+        begun = [span for span in begun if right <= span[1]]
+        around = [(end, n) for start, end, n in begun if (start == end) == (left == right)]
         inside = sorted({number for _, number in around})
         ends = sorted({number for end, number in around if end == right})
         result.append(Piece(text[left:right], tuple(inside), tuple(ends)))

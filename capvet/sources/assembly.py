@@ -61,7 +61,8 @@ class Assembler:
         *fields, origin_file, origin_line, image_role = self.schema
         names = {"id": self.roles.get("id"), "context": self.roles.get("context"), **self.passed}
         made = {field.name: column(names.get(field.name), field.type) for field in fields}
-        made["row_id"] = self._row_ids(lines)
+        numbers = _integers(lines)
+        made["row_id"] = self._row_ids(lines, numbers)
         made["id"] = pc.coalesce(_trimmed(made["id"]), made["row_id"])
         images = _trimmed(as_array(images, pa.string()))
         made["image"] = pc.binary_join_element_wise(self.image_folder, images, "")
@@ -69,8 +70,8 @@ class Assembler:
         folder = posixpath.join(self.origin, "").removeprefix("./")
         inner = pc.binary_join_element_wise(folder, column(INNER_FILE, pa.string()), "")
         made[origin_file.name] = pc.coalesce(inner, self.origin)
-        made[origin_line.name] = pc.coalesce(column(INNER_LINE, pa.int64()), _integers(lines))
-        made[image_role.name] = pa.array(roles or [None] * len(lines), pa.string())
+        made[origin_line.name] = pc.coalesce(column(INNER_LINE, pa.int64()), numbers)
+        made[image_role.name] = pa.array(roles, pa.string()) if roles else column(None, pa.string())
         return Records(lines, made, sorted(rejects))
 
     @property
@@ -89,10 +90,10 @@ class Assembler:
                 except ValueError as error:
                     rejects.append(Reject.of(records.lines[index], str(error), text_of(item) or ""))
 
-    def _row_ids(self, lines: Sequence[int]) -> pa.Array:
+    def _row_ids(self, lines: Sequence[int], numbers: pa.Array) -> pa.Array:
         """The line tells rows apart, with a number for a record's further captions."""
         if len(set(lines)) == len(lines):
-            return pc.binary_join_element_wise(self.tag, _integers(lines).cast(pa.string()), "-")
+            return pc.binary_join_element_wise(self.tag, numbers.cast(pa.string()), "-")
         ids = [
             f"{self.tag}-{line}.{number}" if number else f"{self.tag}-{line}"
             for line, same in itertools.groupby(lines)

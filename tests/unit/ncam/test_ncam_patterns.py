@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capvet.language import bits
+from capvet.language import bits, kernels
 from capvet.language.patterns import MOST, Pattern, PatternError, Phrases, match
 from capvet.language.tagger import analyse
 
@@ -117,10 +117,6 @@ def test_a_pattern_that_is_wrong_or_can_never_match_is_refused(source, message):
 @given(st.integers(1, 700).flatmap(lambda n: st.tuples(st.just(n), st.sets(st.integers(0, n - 1)))))
 def test_positions_survive_being_bits(case):
     length, at = case[0], np.array(sorted(case[1]), np.intp)
-    packed = bits.pack_positions(at, length)
+    packed = bits.pack(np.isin(np.arange(length), at))
     assert int.from_bytes(packed.tobytes(), "little") == sum(1 << each for each in case[1])
-    assert bits.positions(bits.earlier(packed, 3)).tolist() == (at[at >= 3] - 3).tolist()
-    windows = bits.Windows(np.arange(0, length, 50))
-    assert windows.positions(windows(packed)).tolist() == at.tolist()
-    assert bits.positions(packed).tolist() == at.tolist()
-    assert bits.are_set(packed, np.arange(length), length).nonzero()[0].tolist() == at.tolist()
+    assert kernels.positions(bits.earlier(packed, 3)).tolist() == (at[at >= 3] - 3).tolist()

@@ -3,6 +3,7 @@
 import msgspec
 import pyarrow as pa
 
+from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Manifest
 from capvet.folders.shards import shard_name, write_shard
@@ -36,7 +37,7 @@ def store_rows(path, rows, images=None, **settings):
     shards = {shard_name(0): rows[:half], shard_name(1): rows[half:]}
     for name, part in shards.items():
         write_shard(folder / name, part)
-    (folder / SUMMARY).write_json(msgspec.to_builtins(summarise(rows)))
+    write_summary(folder, summarise(rows))
     counts = {"read": len(rows), "written": len(rows), "shards": tuple(shards)}
     images = images and str(images)
     Manifest("scores", settings, (), SCORER_VERSION, images=images, **counts).write(folder)

@@ -4,6 +4,7 @@ import zlib
 
 import msgspec
 
+from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
 from capvet.folders.manifest import SUMMARY, Fingerprint, Manifest
 from capvet.schemas import evaluation, label_summary, pair_summary, training_summary
@@ -32,7 +33,7 @@ PICTURE = "scene-01.png"
 def store(path, kind, summary, images=None, text="captions.csv", **settings):
     """Write a finished folder that holds ``summary``."""
     folder = Location.of(path)
-    (folder / SUMMARY).write_json(msgspec.to_builtins(summary))
+    write_summary(folder, summary)
     settings = {"seed": 7, "reading": {text: [text]}, **settings}
     inputs = (Fingerprint(text, 1234, "digest"),)
     Manifest(kind, settings, inputs, images=images and str(images)).write(folder)

@@ -1,0 +1,95 @@
+"""The table of words changes no answer, and survives what can happen to a cache."""
+
+import os
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from capvet.language import dictionary, lexicons, shared_table
+from capvet.language.spellings import Spellings
+
+SOME = ["heron", "attaches", "paris", "walked"]
+MANY = [
+    f"zq{a}{b}{c}" for a in "abcdefghijklmnop" for b in "abcdefghijklmnop" for c in "abcdefghijklm"
+]
+PARTS = ["un", "gro", "ß", "ﬁ", "ne", "é", "caf", "colour", "dog", "s", "es", "ing", "top", "nasa"]
+
+
+def directly(words):
+    return dictionary.look_up(Spellings(words), dictionary.hashes_of(words))
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Of an empty cache, with lexicons that are quick to go through."""
+    monkeypatch.setenv("CAPVET_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(lexicons, "all_words", lambda: SOME)
+    shared_table._table.cache_clear()
+    yield tmp_path / "cache" / "words"
+    shared_table._table.cache_clear()
+
+
+def in_a_new_process():
+    shared_table._table.cache_clear()
+    return shared_table.look_up(SOME + MANY)
+
+
+@given(st.lists(st.lists(st.sampled_from(PARTS), min_size=1, max_size=3).map("".join), min_size=1))
+def test_a_word_gets_the_same_answer_with_the_table(words):
+    shared_table._table()
+    assert np.array_equal(shared_table.look_up(words), directly(words))
+
+
+def test_so_do_the_lexicons_words_and_their_near_misses():
+    listed = sorted(lexicons.all_words())[::60]
+    words = [*listed, *(f"{word}s" for word in listed), *(f"non{word}" for word in listed), "groß"]
+    assert np.array_equal(shared_table.look_up(words), directly(words))
+
+
+def test_a_few_words_make_no_table(folder):
+    assert np.array_equal(shared_table.look_up(SOME), directly(SOME))
+    assert not folder.parent.exists()
+
+
+def test_it_is_made_once(folder, monkeypatch):
+    first = in_a_new_process()
+    monkeypatch.setattr(lexicons, "all_words", lambda: pytest.fail("made again"))
+    assert np.array_equal(in_a_new_process(), first)
+
+
+@pytest.mark.parametrize("kept", [0, 20, -8])
+def test_a_file_that_is_cut_short_is_made_again(folder, kept):
+    first = in_a_new_process()
+    [file] = folder.glob("*.npy")
+    whole = file.read_bytes()
+    shared_table._table.cache_clear()
+    file.write_bytes(whole[:kept])
+    assert np.array_equal(in_a_new_process(), first)
+    assert file.read_bytes() == whole
+
+
+def test_another_lexicon_makes_another_edition(tmp_path, monkeypatch):
+    monkeypatch.setattr(lexicons, "files", lambda: [tmp_path / "lexicon"])
+    editions = set()
+    for text in ("dog NN", "dog VB"):
+        (tmp_path / "lexicon").write_text(text)
+        editions.add(shared_table._edition())
+    assert len(editions) == 2
+
+
+def test_only_the_oldest_editions_are_deleted(folder):
+    folder.mkdir(parents=True)
+    names = ["mine.npy", *(f"{digit * 16}.npy" for digit in "123")]
+    for age, name in enumerate(names):
+        (folder / name).touch()
+        os.utime(folder / name, (age, age))
+    in_a_new_process()
+    assert [name for name in names if not (folder / name).exists()] == [names[1]]
+
+
+def test_without_a_cache_it_is_kept_in_memory(folder, caplog):
+    folder.parent.write_text("a file is in the way")
+    assert np.array_equal(in_a_new_process(), directly(SOME + MANY))
+    assert "Set CAPVET_CACHE to a folder that you can write to" in caplog.text
