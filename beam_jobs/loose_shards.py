@@ -9,14 +9,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 
-from capvet.folders.manifest import write_summary
 from capvet.beam_jobs.widening import widened
 from capvet.folders import resume
 from capvet.folders.location import Location
-from capvet.folders.manifest import MANIFEST, SUMMARY, Manifest
+from capvet.folders.manifest import MANIFEST, Manifest, write_summary
 from capvet.folders.output import Output
 from capvet.folders.owner import Folder, owned_folder
 from capvet.folders.shards import list_shards, open_shard, read_shard, shard_name, write_shard

@@ -21,9 +21,9 @@ from capvet.cli.terminal import print_table
 from capvet.language.claims import statements
 from capvet.models.blip import config as blip
 from capvet.models.blip.answerer import load_blip
-from capvet.schemas.paths import cache_folder
 from capvet.models.details.evidence import questions
 from capvet.models.siglip import config as siglip
+from capvet.schemas.paths import cache_folder
 
 Work = Mapping[str, Sequence[str]]
 

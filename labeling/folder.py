@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 
-from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
-from capvet.folders.manifest import REJECTS, SUMMARY
+from capvet.folders.manifest import REJECTS, write_summary
 from capvet.folders.shards import list_shards, shard_name, stream_shards, write_shard
 from capvet.labeling.agreement import summarize
 from capvet.labeling.consensus import panels_of

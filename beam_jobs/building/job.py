@@ -10,7 +10,6 @@ from pathlib import Path
 
 import msgspec
 
-from capvet.folders.manifest import write_summary
 from capvet.beam_jobs.building.annotations import StoredAnnotations
 from capvet.beam_jobs.building.blocks import BlockBuilder, BlockTask
 from capvet.beam_jobs.building.outcome import Outcome
@@ -22,7 +21,7 @@ from capvet.beam_jobs.portable import portable_matching, portable_scoring
 from capvet.beam_jobs.regroup import PLACES, Spool, cut, groups, read_group, span_of_first, spooler
 from capvet.beam_jobs.tasks import UnitTask
 from capvet.folders.location import Location
-from capvet.folders.manifest import REJECTS, SUMMARY, Manifest
+from capvet.folders.manifest import REJECTS, Manifest, write_summary
 from capvet.folders.output import Reporter
 from capvet.folders.shards import list_shards, stream_shards
 from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows

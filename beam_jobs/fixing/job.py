@@ -18,9 +18,8 @@ from capvet.beam_jobs.parcel import Parcel
 from capvet.beam_jobs.portable import portable_scoring
 from capvet.beam_jobs.score import note_summary, noted_summary, summary_of
 from capvet.beam_jobs.tasks import ShardTask, read_task_shard
-from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
-from capvet.folders.manifest import REJECTS, SUMMARY, Manifest, read_summary
+from capvet.folders.manifest import REJECTS, Manifest, read_summary, write_summary
 from capvet.folders.output import Reporter
 from capvet.folders.shards import list_shards
 from capvet.models.scorer import load_scorer

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import msgspec
-
-from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
-from capvet.folders.manifest import SUMMARY, Manifest, read_summary
+from capvet.folders.manifest import Manifest, read_summary, write_summary
 from capvet.folders.output import open_output
 from capvet.folders.shards import shard_name, write_shard
 from capvet.models.compliance.evaluate import evaluate_labels

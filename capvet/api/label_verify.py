@@ -3,14 +3,11 @@
 import dataclasses
 from typing import get_args
 
-import msgspec
-
 from capvet.folders import resume
 from capvet.folders.location import Location
-from capvet.folders.manifest import SUMMARY, Manifest, read_summary
+from capvet.folders.manifest import Manifest, read_summary, write_summary
 from capvet.folders.output import open_output
 from capvet.folders.shards import list_shards, stream_shards
-from capvet.folders.manifest import write_summary
 from capvet.labeling.verified import Verdict, any_judged, copy_pairs, read_truths, summary_of_copy
 from capvet.negatives.audit import AUDITED, SHORT_SAMPLE, audit_rows
 from capvet.report import write_report

@@ -6,9 +6,8 @@ from typing import TypeVar
 
 import msgspec
 
-from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
-from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest
+from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest, write_summary
 from capvet.folders.output import Output, open_output
 from capvet.folders.resume import conflict
 from capvet.models.compliance.labelled import Labelled, split_rows

@@ -8,7 +8,6 @@ import numpy as np
 
 from capvet.language import bits, kernels, wordlists
 from capvet.language.arrays import Bools, Floats, Ints, Numbers
-from capvet.language.kernels import ranges
 from capvet.language.bits import Bits
 from capvet.language.table import tokenize
 from capvet.language.traits import Trait
@@ -115,8 +114,10 @@ class Text:
         return self.count(at) / np.maximum(self.word_count, 1)
 
     def so_far(self, marks: Ints, at: Ints) -> Ints:
-        """For each of some tokens, how many ``marks``, in order, its caption has up to and at it."""
-        return marks.searchsorted(at, "right") - marks.searchsorted(self.opens[self.row[at]], "right")
+        """For each of some tokens, how many of the sorted ``marks`` its caption has so far."""
+        return marks.searchsorted(at, "right") - marks.searchsorted(
+            self.opens[self.row[at]], "right"
+        )
 
     def spread(self, values: Numbers) -> Numbers:
         """For each token, its caption's value."""

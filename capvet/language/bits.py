@@ -6,7 +6,7 @@ Intersecting two such sets, or moving one along by a token, takes microseconds f
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.language.arrays import Bools, Ints, Numbers
+from capvet.language.arrays import Bools, Numbers
 
 #: Token n is bit n % 64 of element n // 64. There is always a spare element at the end.
 Bits = NDArray[np.uint64]

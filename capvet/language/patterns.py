@@ -11,10 +11,8 @@ A pattern is a row of steps set apart by spaces, such as ``a|an JJ* [ NNS&!@unit
 Matching is a few shifts and intersections of bits for each step, and never backtracks.
 """
 
-import itertools
-import operator
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache, reduce
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np

@@ -75,7 +75,9 @@ def _mapped(file: Path) -> Ints:
 
 def _forget_old_editions(newest: Path) -> None:
     """A few stay, for those who keep several versions of capvet."""
-    editions = sorted(newest.parent.glob(f"{'[0-9a-f]' * 16}.npy"), key=lambda file: file.stat().st_mtime)
+    editions = sorted(
+        newest.parent.glob(f"{'[0-9a-f]' * 16}.npy"), key=lambda file: file.stat().st_mtime
+    )
     for old in editions[:-3]:
         with contextlib.suppress(OSError):  # Windows keeps a file that is mapped
             old.unlink()

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capvet.language.arrays import Bools, Floats, Ints
-from capvet.language.kernels import ranges
 from capvet.language.batch import Text
+from capvet.language.kernels import ranges
 from capvet.language.traits import Trait
 
 

@@ -4,7 +4,6 @@ import re
 import string
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import chain
 
@@ -44,7 +43,7 @@ def _listed(word: str) -> bool:
 
 
 def are_known(words: Spellings, chosen: Bools, listed: bool = True) -> Bools:
-    """Which chosen words a dictionary has, in lower case, or has what they are plainly built from."""
+    """Which chosen words a dictionary has in lower case, or has what they are built from."""
     chosen = chosen & ~words.among(wordlists.words("misspellings"), chosen)
     known = words.each(_listed, bool, chosen)
     known |= words.each(_is_listed_unaccented, bool, chosen & ~known & ~words.is_ascii)
@@ -198,7 +197,9 @@ def _run_together(word: str) -> str | None:
 def _wider_correction(word: str) -> str | None:
     """Like `correction`, but slower: it tries every word of the dictionary, and pairs too."""
     counts = lexicons.frequencies()
-    near = [meant for meant in sorted(set(filter(counts.get, _one_edit_from(word)))) if len(meant) > 3]
+    near = [
+        meant for meant in sorted(set(filter(counts.get, _one_edit_from(word)))) if len(meant) > 3
+    ]
     likely = [meant for meant in near if len(word) > 7 or usage(meant)[0] >= _SEEN]
     meant = max(likely, key=lambda meant: (usage(meant), counts[meant]), default=None)
     return meant if meant and stem(meant) != stem(word) else _run_together(word)

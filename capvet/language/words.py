@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capvet.language import dictionary, lexicons, morphology, shared_table, sounds, tokens, wordlists
+from capvet.language import (
+    dictionary,
+    lexicons,
+    morphology,
+    shared_table,
+    sounds,
+    tokens,
+    wordlists,
+)
 from capvet.language.arrays import Ints
 from capvet.language.spellings import Spellings
 from capvet.language.traits import TAG_CODES, Trait

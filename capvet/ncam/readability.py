@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from capvet.language.kernels import mix
 from capvet.language.batch import Text
+from capvet.language.kernels import mix
 from capvet.language.traits import Trait
 from capvet.ncam.rule import Measures
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from capvet.language.arrays import Ints
-from capvet.language.kernels import mix
 from capvet.language.batch import Text
+from capvet.language.kernels import mix
 from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
 from capvet.language.traits import Trait

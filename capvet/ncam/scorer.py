@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from capvet.language.arrays import Bools, Ints
-from capvet.language.kernels import mix
 from capvet.language.batch import Text
+from capvet.language.dictionary import hashes_of
+from capvet.language.kernels import mix
 from capvet.language.tagger import analyse, check_tagger
 from capvet.language.traits import Trait
-from capvet.language.dictionary import hashes_of
 from capvet.ncam import amounts, columns, judge, kinds
 from capvet.ncam.allowances import Allowances
 from capvet.ncam.findings import Findings

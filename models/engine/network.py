@@ -12,11 +12,11 @@ from typing import Any
 import filelock
 from numpy.typing import NDArray
 
-from capvet.schemas.paths import cache_folder
 from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.engine.graph import Graph, Tensor
 from capvet.progress import log
 from capvet.schemas.errors import InputError
+from capvet.schemas.paths import cache_folder
 from capvet.schemas.precision import Precision, check_precision
 
 #: Declares a network's inputs on the graph, and gives its outputs by name.

@@ -130,7 +130,9 @@ def propose(
     """Each finding's ``start``, ``end`` and ``replacement``. A remedy may move the span."""
     start, end = text.start[first], text.end[last]
     replacements: list[str | None] = [None] * len(remedies)
-    for index, (remedy, *span) in enumerate(zip(remedies, first.tolist(), last.tolist(), strict=True)):
+    for index, (remedy, *span) in enumerate(
+        zip(remedies, first.tolist(), last.tolist(), strict=True)
+    ):
         if remedy and (edit := remedy.edit(Site(text, *span))):
             start[index], end[index], replacements[index] = edit
     return start, end, replacements

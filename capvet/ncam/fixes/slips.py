@@ -78,7 +78,9 @@ def misspelling(site: Site) -> Edit | None:
     if site.first != site.last or not word.isalpha() or site.has(Trait.TITLE, site.first):
         return None
     sentence, own = site.sentence, range(site.first, site.first + 1)
-    others, known = (site.count(step, sentence) - site.count(step, own) for step in (_ALPHA, _KNOWN))
+    others, known = (
+        site.count(step, sentence) - site.count(step, own) for step in (_ALPHA, _KNOWN)
+    )
     if known < max(2, 0.85 * others) or site.has(Trait.GLUED, site.first):
         return None
     meant = spelling.slip_of(word, True) or spelling.correction(word)

@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 
 from capvet.language.arrays import Bools, Floats, Ints
 from capvet.language.batch import Text
+from capvet.language.dictionary import hashes_of
 from capvet.language.tagger import analyse
 from capvet.language.usage import PAIR_SLOTS, USAGE_SLOTS, pair_slots, slot_of
-from capvet.language.dictionary import hashes_of
 from capvet.ncam.learned.inputs import CUE_SLOTS, GRAIN, STYLES, inputs_of
 from capvet.ncam.learned.model import TAUGHT, Weights, places_in
 

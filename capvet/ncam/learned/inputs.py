@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from capvet.language.arrays import Bools, Floats, Hashes, Ints, Numbers
-from capvet.language.kernels import mix
 from capvet.language.batch import Text
+from capvet.language.kernels import mix
 from capvet.language.patterns import Step
 from capvet.language.traits import Trait
 from capvet.language.usage import go_together

@@ -72,7 +72,9 @@ class Weights:
         for style, weights in enumerate(self.figures.astype(float)):
             (rows,) = (inputs.style == style).nonzero()
             # Not `@`, whose threads would spin on the other workers' cores.
-            logits[rows] += np.einsum("fr,fg->gr", inputs.figures.take(rows, axis=1), weights).T / GRAIN
+            logits[rows] += (
+                np.einsum("fr,fg->gr", inputs.figures.take(rows, axis=1), weights).T / GRAIN
+            )
         return (1 / (1 + np.exp(-(logits.T / GRAIN).clip(-30, 30)))).round(6)
 
     @cached_property

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from capvet.schemas.paths import cache_folder
 from capvet.models.engine.checkpoint import Checkpoint
 from capvet.models.engine.layers import linear
 from capvet.models.engine.network import Network
 from capvet.models.siglip.config import SIGLIP
 from capvet.schemas.errors import InputError
+from capvet.schemas.paths import cache_folder
 
 RANDOM = np.random.default_rng(0)
 KERNEL, BIAS = RANDOM.normal(size=(80, 96)).astype(np.float32), np.ones(80, np.float32)

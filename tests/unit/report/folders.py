@@ -1,11 +1,9 @@
 """Scores folders made from tables, for tests that choose their own scores and columns."""
 
-import msgspec
 import pyarrow as pa
 
-from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
-from capvet.folders.manifest import SUMMARY, Manifest
+from capvet.folders.manifest import Manifest, write_summary
 from capvet.folders.shards import shard_name, write_shard
 from capvet.ncam import SCORER_VERSION, Scorer
 from capvet.report.summarise import summarise

@@ -2,11 +2,8 @@
 
 import zlib
 
-import msgspec
-
-from capvet.folders.manifest import write_summary
 from capvet.folders.location import Location
-from capvet.folders.manifest import SUMMARY, Fingerprint, Manifest
+from capvet.folders.manifest import Fingerprint, Manifest, write_summary
 from capvet.schemas import evaluation, label_summary, pair_summary, training_summary
 from capvet.schemas.details import CheckedClaim
 from capvet.schemas.finding import Finding

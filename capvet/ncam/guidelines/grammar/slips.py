@@ -5,11 +5,11 @@ import numpy as np
 from capvet.language import spelling, tokens, wordlists
 from capvet.language.arrays import Bools, Ints
 from capvet.language.batch import Text
+from capvet.language.dictionary import hashes_of
 from capvet.language.patterns import Step, match
 from capvet.language.spans import Spans
 from capvet.language.traits import Trait
 from capvet.language.usage import go_together
-from capvet.language.dictionary import hashes_of
 
 UNKNOWN = Step("ALPHA&!KNOWN")
 _LISTED_SLIP = Step("@misspellings")
