@@ -1,12 +1,12 @@
 """The speed of matching, beside plain PyTorch: ``python -m bench.encoding [--torch PYTHON]``.
 
 Figures are CPU-seconds over all of a command's processes, with the models downloaded and converted
-and nothing else in the cache. A job on one image stands for the start-up.
+and no embeddings in the cache. A job on one image stands for the start-up. Both sides get one
+thread, since PyTorch's idle threads would count against it.
 """
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from bench.coco import Coco
 from bench.corpora import parser_for
+from bench.jobs import measure
 from capvet.cli.terminal import print_table
 from capvet.language.claims import statements
 from capvet.models.blip import config as blip
@@ -38,12 +39,7 @@ class Row(NamedTuple):
 def command_seconds(*args: object) -> float:
     """Run a capvet command on an empty cache of embeddings."""
     (cache_folder() / "embeddings.sqlite").unlink(missing_ok=True)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run([sys.executable, "-m", "capvet", *map(str, args)], capture_output=True)
-    if done.returncode > 1:  # `check` exits with 1 for a caption with a fault
-        raise SystemExit(done.stderr.decode())
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return measure(*args, worst_status=1).cpu_seconds  # `check` exits with 1 for a fault
 
 
 def score_seconds(coco: Coco, images: Sequence[str], out: Path) -> float:
@@ -74,6 +70,7 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=20, help="for score, with five captions each")
     parser.add_argument("--details", type=int, default=2, help="images, with one caption each")
     args = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"
     coco = Coco.read(args.data)
     first, *images = coco.for_fitting[: args.images + 1]
     captions = {str(coco.folder / name): coco.captions[name] for name in images}

@@ -38,7 +38,7 @@ def _reaped_cpu() -> float:
     return times.children_user + times.children_system
 
 
-def measure(*args: object, stderr: IO[str] | None = None) -> Cost:
+def measure(*args: object, stderr: IO[str] | None = None, worst_status: int = 0) -> Cost:
     """Run a capvet command, and watch its processes' memory and time."""
     started, before, peak, last_seen = time.monotonic(), _reaped_cpu(), 0, {}
     command = [sys.executable, "-m", "capvet", *map(str, args)]
@@ -51,7 +51,7 @@ def measure(*args: object, stderr: IO[str] | None = None) -> Cost:
                 last_seen |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
             with contextlib.suppress(subprocess.TimeoutExpired):
                 job.wait(0.5)  # looking more often takes CPU from the workers
-    if job.returncode:
+    if not 0 <= job.returncode <= worst_status:
         raise SystemExit(f"capvet {args[0]} exited with status {job.returncode}")
     # The system's own total is exact, but leaves out a worker that outlives its parent.
     cpu_seconds = max(_reaped_cpu() - before, sum(last_seen.values()))

@@ -11,10 +11,7 @@ import itertools
 import json
 import random
 import re
-import resource
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -27,6 +24,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from PIL import Image
 
+from bench.jobs import measure
 from bench.same_rows import Workspace
 from capvet.cli.terminal import print_table
 from capvet.folders.location import Location
@@ -130,22 +128,11 @@ def small_files(folder: Path, files: int = 600, each: int = 5) -> None:
         text = "image,caption\n" + "".join(lines[n * each : (n + 1) * each])
         (folder / "many" / f"{n}.csv").write_text(text, encoding="utf-8")
         Image.new("RGB", (64, 64), n).save(folder / "images" / f"{n:012d}.jpg")
-    costs = []
-    for name in ("one", "many"):
-        command = [
-            sys.executable,
-            "-m",
-            "capvet",
-            "score",
-            folder / name,
-            "--out",
-            folder / f"{name}-out",
-        ]
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        flags = ("--images", folder / "images", "--validator", "none")
-        subprocess.run([*command, *flags], check=True, capture_output=True)
-        costs.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    one, many = costs
+    flags = ("--images", folder / "images", "--validator", "none")
+    one, many = (
+        measure("score", folder / name, "--out", folder / f"{name}-out", *flags).cpu_seconds
+        for name in ("one", "many")
+    )
     print(f"one file: {one:.1f} CPU-s; {files} files: {many:.1f} CPU-s; ratio: {many / one:.2f}")
 
 

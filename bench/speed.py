@@ -2,7 +2,8 @@
 
 The plain script calls TextBlob, textstat, VADER, webcolors and pyspellchecker for each caption.
 Each side runs in fresh processes on distinct real captions, and is timed in CPU-seconds, less what
-it takes for 130 others. So loading lexicons is left out, and meeting new words is not.
+it takes for 130 others. So loading lexicons is left out, and meeting new words is not. The
+table of words is made beforehand, as it is once on each machine.
 """
 
 import csv
@@ -19,6 +20,7 @@ from string import ascii_lowercase
 from bench.corpora import corpus, parser_for
 from bench.jobs import measure
 from capvet.cli.terminal import print_table
+from capvet.language.kernels import IS_COMPILED
 
 Work = Callable[[list[str]], object]
 
@@ -118,7 +120,10 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--runs", type=int, default=5, help="each figure is the median of so many")
     args, rows = parser.parse_args(), []
-    print(f"Start-up: {min(command_seconds(WARM_UP) for _ in range(2)):.1f} CPU-seconds")
+    command_seconds(corpus(args.data, "web_10k"))  # makes the table of words
+    start_up = min(command_seconds(WARM_UP) for _ in range(2))
+    kernels = "compiled" if IS_COMPILED else "in NumPy"
+    print(f"Start-up takes {start_up:.1f} CPU-seconds. The kernels are {kernels}.")
     for title, names in MIXES.items():
         captions = sorted({caption for name in names for caption in corpus(args.data, name)})
         random.Random(0).shuffle(captions)

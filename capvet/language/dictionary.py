@@ -96,16 +96,5 @@ def look_up(words: Spellings, hashes: Ints, listed: bool = True) -> Ints:
     traits |= Trait.DIFFICULT.where((syllables > 1) & ~words.among(lexicons.easy_words()))
     traits |= Trait.NOMINAL.where(words.end_with("ation", "ations"))
     letters = np.bitwise_or.reduceat(_LETTER_BITS.take(words.codes), words.starts)
-    fields = (
-        hashes,
-        traits,
-        tags,
-        stem,
-        letters,
-        syllables,
-        valences(words),
-        frequency,
-        visual,
-        web,
-    )
-    return np.array(fields, np.int64)
+    numbers = (syllables, valences(words), frequency, visual, web)
+    return np.array((hashes, traits, tags, stem, letters, *numbers), np.int64)

@@ -7,6 +7,7 @@ index them. The table only saves time: with it or without, a word gets the same 
 import contextlib
 import hashlib
 import logging
+import os
 import unicodedata
 import zlib
 from functools import cache
@@ -21,15 +22,17 @@ from capvet.schemas.paths import cache_folder
 
 log = logging.getLogger("capvet")
 
-#: A process takes up the table when it meets so many new words at once. A small job never does.
+#: A process makes the table when it meets so many new words at once. A small job never does.
 _MANY = 3_000
 _BUILT_AT_ONCE = 10_000
+#: What loading a file raises if it is missing or cut short.
+_UNREADABLE = (OSError, EOFError, ValueError)
 
 
 def look_up(words: list[str]) -> Ints:
     """`dictionary.look_up`, for runs of letters in lower case."""
     hashes = dictionary.hashes_of(words)
-    if len(words) < _MANY and not _table.cache_info().currsize:
+    if len(words) < _MANY and not _is_made():
         return dictionary.look_up(Spellings(words), hashes)
     table, order = _table(), np.argsort(hashes)  # searching in order is several times quicker
     fields = np.empty((len(table), len(words)), np.int64)
@@ -48,14 +51,16 @@ def look_up(words: list[str]) -> Ints:
 @cache
 def _table() -> Ints:
     """A row for each of `dictionary.FIELDS`, and a column for each word, in order of hash."""
+    file, table = _file(), None
+    with contextlib.suppress(*_UNREADABLE):
+        return _mapped(file)  # with no lock, so that a cache that is read-only serves
     import filelock
 
-    file, table = cache_folder() / "words" / f"{_edition()}.npy", None
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(file.parent / "lock"):
-            with contextlib.suppress(FileNotFoundError, EOFError, ValueError):  # or cut short
-                return _mapped(file)
+            with contextlib.suppress(*_UNREADABLE):
+                return _mapped(file)  # another process has just made it
             log.info("Making the table of words, once.")
             np.save(draft := file.with_name("draft.npy"), table := _built())
             _forget_old_editions(draft.replace(file))
@@ -67,6 +72,15 @@ def _table() -> Ints:
             error,
         )
         return _built() if table is None else table
+
+
+def _is_made() -> bool:
+    # Path.is_file would raise in a folder that this user may not enter.
+    return bool(_table.cache_info().currsize) or os.path.isfile(_file())  # noqa: PTH113
+
+
+def _file() -> Path:
+    return cache_folder() / "words" / f"{_edition()}.npy"
 
 
 def _mapped(file: Path) -> Ints:
@@ -94,6 +108,7 @@ def _built() -> Ints:
     return table
 
 
+@cache
 def _edition() -> str:
     """Changes with all that goes into the table."""
     here = Path(__file__).parent

@@ -53,6 +53,15 @@ def test_a_few_words_make_no_table(folder):
     assert not folder.parent.exists()
 
 
+def test_a_few_words_use_a_table_that_is_there_and_write_nothing(folder, monkeypatch):
+    in_a_new_process()
+    expected = directly(SOME)
+    shared_table._table.cache_clear()
+    monkeypatch.setattr(dictionary, "look_up", lambda *_: pytest.fail("looked up again"))
+    monkeypatch.setattr("filelock.FileLock", lambda *_: pytest.fail("locked"))
+    assert np.array_equal(shared_table.look_up(SOME), expected)
+
+
 def test_it_is_made_once(folder, monkeypatch):
     first = in_a_new_process()
     monkeypatch.setattr(lexicons, "all_words", lambda: pytest.fail("made again"))
@@ -75,7 +84,7 @@ def test_another_lexicon_makes_another_edition(tmp_path, monkeypatch):
     editions = set()
     for text in ("dog NN", "dog VB"):
         (tmp_path / "lexicon").write_text(text)
-        editions.add(shared_table._edition())
+        editions.add(shared_table._edition.__wrapped__())
     assert len(editions) == 2
 
 
