@@ -24,7 +24,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from PIL import Image
 
-from bench.jobs import measure
+from bench import jobs
 from bench.same_rows import Workspace
 from capvet.cli.terminal import print_table
 from capvet.folders.location import Location
@@ -130,7 +130,7 @@ def small_files(folder: Path, files: int = 600, each: int = 5) -> None:
         Image.new("RGB", (64, 64), n).save(folder / "images" / f"{n:012d}.jpg")
     flags = ("--images", folder / "images", "--validator", "none")
     one, many = (
-        measure("score", folder / name, "--out", folder / f"{name}-out", *flags).cpu_seconds
+        jobs.measure("score", folder / name, "--out", folder / f"{name}-out", *flags).cpu_seconds
         for name in ("one", "many")
     )
     print(f"one file: {one:.1f} CPU-s; {files} files: {many:.1f} CPU-s; ratio: {many / one:.2f}")
