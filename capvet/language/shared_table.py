@@ -39,8 +39,7 @@ def look_up(words: list[str]) -> Ints:
     fields[:, order] = table.take(table[0].searchsorted(hashes[order]), axis=1, mode="clip")
 
     absent = np.flatnonzero(fields[0] != hashes)
-    # A lexicon may still have "groß", as "GROSS".
-    is_odd = np.array([words[at].upper().lower() != words[at] for at in absent.tolist()], bool)
+    is_odd = np.array([_may_be_listed(words[at]) for at in absent.tolist()], bool)
     for some, listed in ((absent[~is_odd], False), (absent[is_odd], True)):
         if len(some):
             spellings = Spellings([words[at] for at in some.tolist()])
@@ -72,6 +71,14 @@ def _table() -> Ints:
             error,
         )
         return _built() if table is None else table
+
+
+def _may_be_listed(word: str) -> bool:
+    """For a word that the table lacks. A lexicon may still have "groß", as "GROSS"."""
+    if word.isascii() or not (others := {word.upper().lower(), word.title().lower()} - {word}):
+        return False
+    hashes, known = dictionary.hashes_of(others), _table()[0]
+    return bool((known.take(known.searchsorted(hashes), mode="clip") == hashes).any())
 
 
 def _is_made() -> bool:

@@ -27,6 +27,7 @@ EMOJI = (
     r"|(?<!\S)[:;]-?[()\]DP](?!\S)"
 )
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f])"
+_LETTERS = r"(?:[^\W_]+|[\u0300-\u036f])++"  # the same as many of those, and quicker
 _CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?![^\W_])"
 
 _TOKEN = re.compile(
@@ -37,8 +38,9 @@ _TOKEN = re.compile(
             r"(?:w/o|b/c|b/w|n/a)\b|w/",
             rf"\d+(?:[.,:]\d+)+{_LETTER}*",
             _CLITIC,
+            rf"{_LETTERS}(?!['’])",
             rf"{_LETTER}+?(?={_CLITIC})",
-            rf"{_LETTER}+(?:(?!{_CLITIC})['’]{_LETTER}+)?",
+            rf"{_LETTERS}(?:(?!{_CLITIC})['’]{_LETTERS})?",
             r"\.{2,}|[!?]{2,}|-{2,}|``|''",
             r"(?P<mark>[^\s\u200b-\u200f\u00ad\ufeff\ufe0f])(?P=mark)*",
         )
