@@ -1,5 +1,6 @@
 """When memory is given back, in the processes that capvet owns."""
 
+import atexit
 import ctypes
 import gc
 import sys
@@ -15,6 +16,7 @@ def collect_seldom() -> None:
     Python's cycle collector would go through Beam's modules and the lexicons again. glibc would
     return the batch's arrays to the system, and fault their pages back in for the next one.
     """
+    atexit.register(gc.freeze)  # nor need it go through them when the process ends
     gc.set_threshold(100_000)
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         for option, megabytes in ((_TRIM_THRESHOLD, 256), (_TOP_PAD, 64), (_MMAP_THRESHOLD, 32)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -105,7 +106,9 @@ class Manifest:
 
 def write_summary(folder: Location, summary: object) -> None:
     """Store the figures that a folder keeps beside its manifest."""
-    (folder / SUMMARY).write_bytes(msgspec.json.format(msgspec.json.encode(summary), indent=1))
+    # On one line, since `json` takes several times as long to indent.
+    text = json.dumps(msgspec.to_builtins(summary), allow_nan=False)
+    (folder / SUMMARY).write_bytes(f"{text}\n".encode())
 
 
 def read_summary(folder: Location, kind: type[T]) -> T:
@@ -115,6 +118,6 @@ def read_summary(folder: Location, kind: type[T]) -> T:
     if not file.exists():
         raise InputError(f"{file} is missing, and the report is made from it. {remedy}")
     try:
-        return msgspec.json.decode(file.read_bytes(), type=kind)
-    except (ValueError, msgspec.DecodeError) as error:
+        return msgspec.convert(file.read_json(), kind)
+    except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"{file} is damaged ({error}). {remedy}") from error

@@ -37,12 +37,12 @@ def clone(tmp_path_factory):
     return folder
 
 
-def install(requirement, folder):
+def install(requirement, folder, **variables):
     """An environment with its own capvet, which borrows the dependencies of this one."""
     venv.create(folder, with_pip=True)
     pip = [folder / "bin/python", "-m", "pip", "install", "-q", "--no-deps", requirement]
     # With the checkout on its path, pip would find capvet installed already.
-    subprocess.run(pip, check=True, env={**os.environ, "PYTHONPATH": ""})
+    subprocess.run(pip, check=True, env={**os.environ, "PYTHONPATH": "", **variables})
     assert (folder / "bin/capvet").exists()
     packages = next(folder.glob("lib/*/site-packages"))
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
@@ -142,8 +142,28 @@ def test_a_git_url_installs_what_the_wheel_does(from_wheel, from_git):
         root = Path(environment["PATH"].partition(":")[0]).parent
         package = next(root.glob("lib/*/site-packages/capvet"))
         files = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
-        return {path.relative_to(package): path.read_bytes() for path in files}
+        # A compiled file holds the name of the folder that it was built in.
+        return {
+            path.relative_to(package): path.suffix == ".so" or path.read_bytes() for path in files
+        }
 
     files = installed(from_wheel)
     assert {Path("py.typed"), Path("models/scorer.py")} <= files.keys()
     assert installed(from_git) == files
+
+
+def test_without_a_compiler_it_installs_and_gives_the_same_rows(from_wheel, clone, tmp_path):
+    if not shutil.which("cc"):
+        pytest.skip("needs a C compiler, for the install to compare with")
+    plain = install(f"git+{clone.as_uri()}", tmp_path / "env", CC="false")
+    code = (
+        "from capvet.language.kernels import IS_COMPILED; from capvet.ncam import Scorer; "
+        "import sys; print(IS_COMPILED, Scorer().score(sys.stdin.readlines()).to_pylist())"
+    )
+    captions = (ROOT / "examples/captions.csv").read_bytes()
+    compiled, in_numpy = (
+        subprocess.check_output(["python", "-c", code], input=captions, cwd=tmp_path, env=each)
+        for each in (from_wheel, plain)
+    )
+    assert compiled.startswith(b"True [{")
+    assert in_numpy == compiled.replace(b"True", b"False", 1)

@@ -1,0 +1,33 @@
+"""A job's figures, in its receipts and in its folder."""
+
+import msgspec
+
+import capvet
+from capvet.beam_jobs import score
+from capvet.folders.location import Location
+from capvet.folders.manifest import read_summary, write_summary
+from capvet.report.summarise import summarise
+from capvet.schemas.summary import ScoreSummary
+
+
+def test_a_folder_whose_receipts_hold_objects_takes_another_input(tmp_path, monkeypatch):
+    def as_an_object(parcel):
+        return parcel.noting(summary=msgspec.to_builtins(summarise(parcel.rows)))
+
+    first, second = tmp_path / "a.txt", tmp_path / "b.txt"
+    first.write_text("Image of a dog.\nA cat on a mat.\n")
+    second.write_text("A hen in an barn.\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(score, "note_summary", as_an_object)
+        capvet.score([first], tmp_path / "grown")
+    noted = []
+    monkeypatch.setattr(score, "summarise", lambda rows: noted.append(len(rows)) or summarise(rows))
+    capvet.score([first, second], tmp_path / "grown")
+    assert noted == [1]
+    summary = read_summary(Location.of(tmp_path / "grown"), ScoreSummary)
+    assert summary.rows == 3
+
+
+def test_a_summary_may_name_a_file_whose_name_is_not_utf8(tmp_path):
+    write_summary(folder := Location.of(tmp_path), {"source": "caf\udce9.csv"})
+    assert read_summary(folder, dict[str, str]) == {"source": "caf\udce9.csv"}
