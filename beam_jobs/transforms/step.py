@@ -1,11 +1,31 @@
 """A plain function as a link in a job's chain of transforms."""
 
+import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import apache_beam as beam
 
 from capvet.beam_jobs.parcel import Parcel
+
+
+class _ParcelCoder(beam.coders.Coder):
+    """Beam's own would pickle a parcel's rows after each step, only to learn their size."""
+
+    def encode(self, value: Parcel) -> bytes:
+        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+    def decode(self, encoded: bytes) -> Parcel:
+        return pickle.loads(encoded)
+
+    def estimate_size(self, value: Parcel) -> int:
+        return value.rows.get_total_buffer_size()
+
+    def to_type_hint(self) -> type[Parcel]:
+        return Parcel
+
+
+beam.coders.registry.register_coder(Parcel, _ParcelCoder)
 
 
 @dataclass(eq=False)

@@ -42,8 +42,9 @@ def list_shards(folder: Location, prefix: str | None = None) -> list[Location]:
 @contextlib.contextmanager
 def shard_writer(shard: Location, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
     """Write a shard batch by batch. It appears whole when the block ends, or not at all."""
-    # Beside zstd, dictionaries save a thirtieth of the size and cost a sixth of the time.
-    options: dict[str, object] = {"compression": "zstd", "use_dictionary": False}
+    # Beside zstd, a dictionary saves time only for the long texts that findings repeat.
+    repeated = [f"findings.list.element.{name}" for name in ("guideline", "rule", "hint")]
+    options: dict[str, object] = {"compression": "zstd", "use_dictionary": repeated}
     # Readers skip row groups by their least and greatest values, but hardly by a feature's.
     options["write_statistics"] = [name for name in schema.names if not name.startswith("f_")]
     with shard.create() as stream, pq.ParquetWriter(stream, schema, **options) as writer:
