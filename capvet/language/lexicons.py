@@ -73,6 +73,8 @@ class Lexicon:
         self.get = dict(line.split(" ", 1) for line in self._text.split("\n") if " " in line).get
 
     def _search(self, word: str) -> str | None:
+        if self._text.isascii() and not word.isascii():
+            return None
         self._searches += 1
         if self._searches == self._SEARCHES:
             self._index()

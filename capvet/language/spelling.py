@@ -88,17 +88,20 @@ def _shortened(word: str) -> list[str]:
 
 
 @cache
-def _common_words() -> list[str]:
-    """The commonest last, so that they win where two share an entry in an index."""
+def _common_words() -> dict[str, list[str]]:
+    """By initial. The commonest are last, so that they win where two share an entry in an index."""
     counts = lexicons.frequencies()
     common = sorted((word for word, n in counts.items() if n >= _COMMON), key=counts.__getitem__)
-    return [word for word in (*sorted(wordlists.words("things")), *common) if word.isalpha()]
+    by_initial = defaultdict(list)
+    for word in filter(str.isalpha, (*sorted(wordlists.words("things")), *common)):
+        by_initial[word[0]].append(word)
+    return dict(by_initial)
 
 
 @cache
 def _index(initial: str) -> dict[str, str]:
     """Common words with one initial, by outline and by each spelling that lacks a letter."""
-    common = [word for word in _common_words() if word[0] == initial]
+    common = _common_words().get(initial, [])
     index = {short: word for word in common for short in _shortened(word)}
     index |= {_outline(word): word for word in common if len(word) > 7}
     return index | {word: word for word in common}
@@ -197,9 +200,7 @@ def _run_together(word: str) -> str | None:
 def _wider_correction(word: str) -> str | None:
     """Like `correction`, but slower: it tries every word of the dictionary, and pairs too."""
     counts = lexicons.frequencies()
-    near = [
-        meant for meant in sorted(set(filter(counts.get, _one_edit_from(word)))) if len(meant) > 3
-    ]
+    near = [meant for meant in sorted(counts.keys() & _one_edit_from(word)) if len(meant) > 3]
     likely = [meant for meant in near if len(word) > 7 or usage(meant)[0] >= _SEEN]
     meant = max(likely, key=lambda meant: (usage(meant), counts[meant]), default=None)
     return meant if meant and stem(meant) != stem(word) else _run_together(word)

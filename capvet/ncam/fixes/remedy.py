@@ -1,10 +1,13 @@
 """What a remedy is: a function from the place of a finding to an edit, or to none."""
 
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
+
+import numpy as np
 
 from capvet.language import tokens
 from capvet.language.arrays import Ints
@@ -129,10 +132,8 @@ def propose(
 ) -> tuple[Ints, Ints, list[str | None]]:
     """Each finding's ``start``, ``end`` and ``replacement``. A remedy may move the span."""
     start, end = text.start[first], text.end[last]
-    replacements: list[str | None] = [None] * len(remedies)
-    for index, (remedy, *span) in enumerate(
-        zip(remedies, first.tolist(), last.tolist(), strict=True)
-    ):
-        if remedy and (edit := remedy.edit(Site(text, *span))):
-            start[index], end[index], replacements[index] = edit
-    return start, end, replacements
+    sites = map(Site, itertools.repeat(text), first.tolist(), last.tolist())
+    edits = [each.edit(site) if each else None for each, site in zip(remedies, sites, strict=True)]
+    made, at = list(filter(None, edits)), np.fromiter(map(bool, edits), bool)
+    start[at], end[at] = [edit.start for edit in made], [edit.end for edit in made]
+    return start, end, [edit.new if edit else None for edit in edits]
