@@ -78,7 +78,7 @@ class Lexicon:
         self._searches += 1
         if self._searches == self._SEARCHES:
             self._index()
-        start = self._text.find(f"\n{word} ") + 1
+        start = self._text.rfind(f"\n{word} ") + 1
         return self._text[start + len(word) + 1 : self._text.index("\n", start)] if start else None
 
 
