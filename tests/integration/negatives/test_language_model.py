@@ -39,10 +39,9 @@ def test_a_text_has_its_likelihood_in_any_company_and_at_any_length():
 
 def test_balancing_thins_only_what_is_held_out_and_the_audit_warns(cli, tmp_path, caplog):
     colors, things = ("red", "blue", "green", "black"), ("shirt", "hat", "coat", "scarf", "cap")
-    rows = [
-        (f"{n}", f"A man in a {colors[n % 4]} {things[n % 5]} waits at gate {n % 7}.")
-        for n in range(400)
-    ]
+    # All distinct. Were a negative another row's caption, their margins would cancel unaided.
+    text = "At gate {0}, a man in a {1} {2} waits by a {1} car."
+    rows = [(f"{n}", text.format(n, colors[n % 4], things[n % 5])) for n in range(400)]
     pd.DataFrame(rows, columns=["image", "caption"]).to_csv(tmp_path / "in.csv", index=False)
     built = {}
     for name, model in (("plain", None), ("even", "distilgpt2")):
