@@ -8,5 +8,8 @@ StrPath = str | os.PathLike[str]
 
 def cache_folder() -> Path:
     """Where the table of words, embeddings and converted models are kept."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("CAPVET_CACHE") or home / "capvet").expanduser()
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    try:
+        return Path(os.environ.get("CAPVET_CACHE") or Path(caches, "capvet")).expanduser()
+    except RuntimeError as error:  # as in a container that runs under a bare user id
+        raise FileNotFoundError("There is no home folder. Set CAPVET_CACHE to a folder.") from error

@@ -7,7 +7,6 @@ index them. The table only saves time: with it or without, a word gets the same 
 import contextlib
 import hashlib
 import logging
-import os
 import unicodedata
 import zlib
 from functools import cache
@@ -50,12 +49,13 @@ def look_up(words: list[str]) -> Ints:
 @cache
 def _table() -> Ints:
     """A row for each of `dictionary.FIELDS`, and a column for each word, in order of hash."""
-    file, table = _file(), None
     with contextlib.suppress(*_UNREADABLE):
-        return _mapped(file)  # with no lock, so that a cache that is read-only serves
+        return _mapped(_file())  # with no lock, so that a cache that is read-only serves
     import filelock
 
+    table = None
     try:
+        file = _file()
         file.parent.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(file.parent / "lock"):
             with contextlib.suppress(*_UNREADABLE):
@@ -82,8 +82,10 @@ def _may_be_listed(word: str) -> bool:
 
 
 def _is_made() -> bool:
-    # Path.is_file would raise in a folder that this user may not enter.
-    return bool(_table.cache_info().currsize) or os.path.isfile(_file())  # noqa: PTH113
+    try:
+        return bool(_table.cache_info().currsize) or _file().is_file()
+    except OSError:
+        return False
 
 
 def _file() -> Path:

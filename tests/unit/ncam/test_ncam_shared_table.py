@@ -102,3 +102,13 @@ def test_without_a_cache_it_is_kept_in_memory(folder, caplog):
     folder.parent.write_text("a file is in the way")
     assert np.array_equal(in_a_new_process(), directly(SOME + MANY))
     assert "Set CAPVET_CACHE to a folder that you can write to" in caplog.text
+
+
+def test_a_user_without_a_home_needs_none(folder, monkeypatch, caplog):
+    for name in ("CAPVET_CACHE", "XDG_CACHE_HOME", "HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert np.array_equal(shared_table.look_up(SOME), directly(SOME))
+    assert not caplog.text
+    assert np.array_equal(in_a_new_process(), directly(SOME + MANY))
+    assert "There is no home folder" in caplog.text
