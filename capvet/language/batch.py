@@ -175,7 +175,7 @@ class Text:
     def echoes(self) -> tuple[Ints, Ints]:
         """Each content word whose stem its caption has used before, and the last such use."""
         # One number holds a token's stem and its position, and so sorts by both.
-        stems = np.unique_inverse(self._column("stem"))[1].take(self._word.take(self.content))
+        stems = self.by_word(lambda all: np.unique_inverse(all)[1], ["stem"], self.content)
         stems, at = np.divmod(np.sort(stems * len(self) + self.content), len(self))
         rows = self.row.take(at)
         same = np.flatnonzero((stems[1:] == stems[:-1]) & (rows[1:] == rows[:-1]))

@@ -1,7 +1,6 @@
 """What every reader gives: a file's records under the file's own column names."""
 
 import itertools
-import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -140,8 +139,7 @@ def _unless_whole(
 
 def _columns(records: list[Any], names: Sequence[str] | None) -> dict[str, Values]:
     if names is not None:
-        cells = (tuple(map(operator.itemgetter(at), records)) for at in range(len(names)))
-        return dict(zip(names, cells, strict=True)) if records else {}
+        return dict(zip(names, zip(*records, strict=True), strict=False))
     keys: Record = {}
     for record in records:
         keys |= record

@@ -1,13 +1,10 @@
 """What a remedy is: a function from the place of a finding to an edit, or to none."""
 
-import itertools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
-
-import numpy as np
 
 from capvet.language import tokens
 from capvet.language.arrays import Ints
@@ -68,10 +65,7 @@ class Site:
 
     def word(self, at: int) -> str:
         """A token in lower case. A caption's edge is empty."""
-        if self.has(_EDGE, at):
-            return ""
-        views = self._views
-        return tokens.fold(self.text.captions[views.row[at]][views.start[at] : views.end[at]])
+        return "" if self.has(_EDGE, at) else tokens.fold(self.text.source(at, at))
 
     def tag(self, at: int) -> str:
         """A token's part of speech."""
@@ -132,8 +126,9 @@ def propose(
 ) -> tuple[Ints, Ints, list[str | None]]:
     """Each finding's ``start``, ``end`` and ``replacement``. A remedy may move the span."""
     start, end = text.start[first], text.end[last]
-    sites = map(Site, itertools.repeat(text), first.tolist(), last.tolist())
-    edits = [each.edit(site) if each else None for each, site in zip(remedies, sites, strict=True)]
-    made, at = list(filter(None, edits)), np.fromiter(map(bool, edits), bool)
-    start[at], end[at] = [edit.start for edit in made], [edit.end for edit in made]
-    return start, end, [edit.new if edit else None for edit in edits]
+    replacements: list[str | None] = [None] * len(remedies)
+    findings = zip(remedies, first.tolist(), last.tolist(), strict=True)
+    for index, (remedy, first_token, last_token) in enumerate(findings):
+        if remedy and (edit := remedy.edit(Site(text, first_token, last_token))):
+            start[index], end[index], replacements[index] = edit
+    return start, end, replacements
