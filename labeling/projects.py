@@ -8,7 +8,9 @@ their own keep annotators independent.
 from __future__ import annotations
 
 import functools
+import math
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast, get_args
@@ -24,6 +26,9 @@ Form = Literal["ratings", "truth", "rating rulings", "truth rulings"]
 
 #: Only predictions that carry the project's model version are filled in.
 MODEL_VERSION = "capvet"
+
+#: How long each push in line has to delete a doubled project, and the others' pause in asking.
+TURN_SECONDS, _POLL_SECONDS = 3.0, 0.5
 
 _MARK = re.compile(r"<!-- capvet name=(\S+) form=(\S+) assignee=(\S*) -->")
 _TITLE_LENGTH = 50
@@ -122,16 +127,18 @@ def select_projects(
 def ensure_project(studio: Studio, purpose: Purpose, layout: str, instructions: str) -> Project:
     """The project for ``purpose``, made if there is none.
 
-    Two pushes at once may each make one. Both then take the older, and the other is deleted.
+    Pushes at once may each make one. All then take the oldest, and the doubles are deleted.
+    That is done in turn, because after two deletions overlap, Label Studio counts no answers until
+    it is restarted. A push deletes its own double once the older ones are gone. If one stays, the
+    next in line deletes it: its push may have died, or a busy server made two for one request.
     """
-
-    def find() -> list[Project]:
-        return [project for project in _fetch(studio) if project.purpose == purpose]
+    made = None
 
     def find_or_create() -> list[Project]:
-        if found := find():
+        nonlocal made
+        if found := _made_for(studio, purpose):
             return found
-        created = studio.sdk.projects.create(
+        made = studio.sdk.projects.create(
             title=purpose.title,
             label_config=layout,
             expert_instruction=instructions,
@@ -139,13 +146,33 @@ def ensure_project(studio: Studio, purpose: Purpose, layout: str, instructions: 
             show_collab_predictions=True,
             enable_empty_annotation=False,
         )
-        return find() or [_project(created)]
+        return _made_for(studio, purpose) or [_project(made)]
 
-    oldest, *twins = studio.call("make the project", find_or_create)
-    for twin in twins:
-        if not twin.tasks:
-            studio.delete("a doubled project", studio.sdk.projects, twin.id)
+    oldest, *doubles = studio.call("make the project", find_or_create)
+    own = made.id if made else math.inf
+    line = [double.id for double in doubles if double.id <= own]
+    for place, double in enumerate(line):
+        turns = 0 if double == own else len(line) - place
+        _delete_after(studio, purpose, double, turns * TURN_SECONDS)
     return oldest
+
+
+def _delete_after(studio: Studio, purpose: Purpose, double: int, seconds: float) -> None:
+    """Delete an empty project, unless another push does so within ``seconds``."""
+
+    def is_left() -> bool:
+        return any(p.id == double and not p.tasks for p in _made_for(studio, purpose))
+
+    deadline = time.monotonic() + seconds
+    while studio.call("list the projects", is_left):
+        if time.monotonic() >= deadline:
+            studio.delete("a doubled project", studio.sdk.projects, double)
+            return
+        time.sleep(_POLL_SECONDS)
+
+
+def _made_for(studio: Studio, purpose: Purpose) -> list[Project]:
+    return [project for project in _fetch(studio) if project.purpose == purpose]
 
 
 def _fetch(studio: Studio) -> list[Project]:

@@ -1,6 +1,7 @@
-"""Label Studio's addresses, with the pictures of one folder and the script for the sliders."""
+"""Label Studio's addresses, with those that capvet adds or replaces."""
 
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from core.urls import urlpatterns as label_studios
 from django.http import HttpResponseNotFound
 from django.urls import path
 from django.views.static import serve
+from projects.api import ProjectAPI
 from rest_framework.decorators import api_view
 
 
@@ -28,7 +30,22 @@ def picture(request: Any) -> Any:
     return serve(request, file.name, file.parent)
 
 
+class Project(ProjectAPI):
+    """Deletes one project at a time.
+
+    Label Studio switches off the whole process's Django signals for a deletion, and then puts back
+    what it found. A deletion that starts during another finds none, and leaves them off.
+    """
+
+    _deleting = threading.Lock()
+
+    def perform_destroy(self, instance: Any) -> None:
+        with self._deleting:
+            super().perform_destroy(instance)
+
+
 urlpatterns = [
+    path("api/projects/<int:pk>/", Project.as_view()),
     path("data/local-files/", picture),
     path(
         "capvet/sliders.js", serve, {"path": "sliders.js", "document_root": Path(__file__).parent}

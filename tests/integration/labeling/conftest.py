@@ -209,6 +209,8 @@ class Gateway:
     bad_refreshes: int = 0
     #: Called before a project is made.
     before_create: Callable[[], object] = lambda: None
+    #: Called with a project's number before it is deleted.
+    before_delete: Callable[[int], object] = lambda project: None
 
 
 @pytest.fixture
@@ -217,6 +219,8 @@ def gateway(server, api, monkeypatch):
     plan = Gateway()
 
     waiting = []
+    # One request at a time: a server whose database is busy may make two projects for one.
+    turn = threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
         def forward(self):
@@ -228,6 +232,8 @@ def gateway(server, api, monkeypatch):
                 return self.send_error(502)
             if (self.command, self.path) == ("POST", "/api/projects/"):
                 plan.before_create()
+            if self.command == "DELETE" and (asked := re.search(r"/projects/(\d+)", self.path)):
+                plan.before_delete(int(asked[1]))
             is_import = re.search(r"/projects/\d+/import", self.path)
             fate = plan.imports.pop(0) if is_import and plan.imports else "pass"
             if fate in ("done", "failed", "stuck"):
@@ -243,7 +249,8 @@ def gateway(server, api, monkeypatch):
 
         def ask_server(self, body):
             headers = {k: self.headers.get(k, "") for k in ("Authorization", "Content-Type")}
-            return api.http.request(self.command, self.path, content=body, headers=headers)
+            with turn:
+                return api.http.request(self.command, self.path, content=body, headers=headers)
 
         def in_background(self, body, fate):
             yield {"status": "created"}

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import capvet
-from capvet.labeling import client
+from capvet.labeling import client, pages, projects
 from capvet.labeling import push as pushing
 from capvet.labeling.client import TOKEN_VARIABLE, URL_VARIABLE
 from capvet.labeling.server.home import HOME_VARIABLE, folder_alias
@@ -101,17 +101,62 @@ def test_a_double_from_a_push_at_the_same_time_is_removed(push, api, scores):
     assert [task["id"] for task in api.tasks(project)] == [answered["id"]]
 
 
-def test_two_pushes_at_once_leave_one_project_with_each_task_once(gateway, api, scores):
-    gateway.before_create = threading.Barrier(2, timeout=120).wait
-    picking = capvet.Picking(limit=6)
-    with ThreadPoolExecutor() as pool:
+@pytest.mark.parametrize("pushes", [2, 4])
+def test_pushes_at_once_leave_one_project_with_each_task_once(
+    gateway, api, scores, pushes, monkeypatch
+):
+    monkeypatch.setattr(projects, "TURN_SECONDS", 120)
+    name, picking = f"race of {pushes}", capvet.Picking(limit=6)
+    places = []
+
+    def note_place(project):
+        time.sleep(0.5)  # A push that did not wait its turn would arrive meanwhile.
+        places.append(sum(other["id"] < project for other in api.projects(name)))
+
+    gateway.before_create = threading.Barrier(pushes, timeout=120).wait
+    gateway.before_delete = note_place
+    with ThreadPoolExecutor(pushes) as pool:
         runs = [
-            pool.submit(capvet.label_push, scores, project="race", picking=picking) for _ in "ab"
+            pool.submit(capvet.label_push, scores, project=name, picking=picking)
+            for _ in range(pushes)
         ]
-    (project,) = api.projects("race")
+    (project,) = api.projects(name)
     assert {run.result()[0].link.split("/")[-2] for run in runs} == {str(project["id"])}
     assert len({task["data"]["item_id"] for task in api.tasks(project["id"])}) == 6
     assert project["task_number"] == 6
+    assert places == [1] * (pushes - 1), "each double is deleted once, after those before it"
+
+
+@pytest.mark.parametrize("when", ["before", "during"])
+def test_empty_doubles_that_no_push_deletes_are_removed(
+    gateway, push, api, scores, monkeypatch, when
+):
+    monkeypatch.setattr(projects, "TURN_SECONDS", 0.1)
+    purpose = projects.Purpose(f"doubled {when}", "ratings")
+    (task,) = api.tasks(*push(scores, "--limit", 1))
+    kept = []
+
+    def make_three():
+        body = {"title": purpose.title, "label_config": pages.layout(purpose)}
+        oldest, _empty, used = (api.post("/api/projects/", body)["id"] for _ in range(3))
+        api.post(f"/api/projects/{used}/import", [task["data"]])
+        kept.extend([oldest, used])
+
+    if when == "before":
+        make_three()
+    else:
+        gateway.before_create = make_three
+    capvet.label_push(scores, project=purpose.name, picking=capvet.Picking(limit=1))
+    assert sorted(project["id"] for project in api.projects(purpose.name)) == kept
+
+
+def test_the_local_server_counts_answers_after_projects_are_deleted_at_once(push, api, scores):
+    doomed = [api.post("/api/projects/", {"title": "Doomed"})["id"] for _ in range(8)]
+    with ThreadPoolExecutor(len(doomed)) as pool:
+        list(pool.map(lambda project: api.delete("projects", project), doomed))
+    (project,) = push(scores, "--limit", 1)
+    api.answer(api.tasks(project)[0], tense=90)
+    assert api.tasks(project)[0]["total_annotations"] == 1
 
 
 def test_an_import_in_the_background_is_waited_for(gateway, push, api, scores, monkeypatch):
