@@ -229,5 +229,5 @@ class Location:
     def read_json(self) -> Any:
         return json.loads(self.read_bytes())
 
-    def write_json(self, value: object) -> None:
-        self.write_bytes(json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+    def write_json(self, value: object, indent: int | None = 1) -> None:
+        self.write_bytes(json.dumps(value, indent=indent, allow_nan=False).encode() + b"\n")

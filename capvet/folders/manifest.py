@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -107,8 +106,7 @@ class Manifest:
 def write_summary(folder: Location, summary: object) -> None:
     """Store the figures that a folder keeps beside its manifest."""
     # On one line, since `json` takes several times as long to indent.
-    text = json.dumps(msgspec.to_builtins(summary), allow_nan=False)
-    (folder / SUMMARY).write_bytes(f"{text}\n".encode())
+    (folder / SUMMARY).write_json(msgspec.to_builtins(summary), indent=None)
 
 
 def read_summary(folder: Location, kind: type[T]) -> T:

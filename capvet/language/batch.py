@@ -10,7 +10,6 @@ from capvet.language import bits, kernels, wordlists
 from capvet.language.arrays import Bools, Floats, Ints, Numbers
 from capvet.language.bits import Bits
 from capvet.language.table import tokenize
-from capvet.language.tokens import fold
 from capvet.language.traits import Trait
 from capvet.language.words import Word
 
@@ -131,11 +130,6 @@ class Text:
     def in_rows(self, at: Ints) -> Bools:
         """For each caption, whether it holds one of the tokens."""
         return self.count(at) > 0
-
-    def spelled(self, at: Ints) -> list[str]:
-        """Some tokens, each in the spelling under which it is looked up."""
-        spans = zip(*(each[at].tolist() for each in (self.row, self.start, self.end)), strict=True)
-        return [fold(self.captions[row][start:end]) for row, start, end in spans]
 
     def source(self, first: int, last: int) -> str:
         """The caption's own text from one token to another."""

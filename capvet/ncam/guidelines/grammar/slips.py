@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from capvet.language import spelling, wordlists
+from capvet.language import spelling, tokens, wordlists
 from capvet.language.arrays import Bools, Ints
 from capvet.language.batch import Text
 from capvet.language.dictionary import hashes_of
@@ -56,7 +56,8 @@ def misspelled(text: Text) -> Spans:
     # Among names, what has a pronunciation is one more of them.
     kept = ~(among_names & text.has(Trait.PRONOUNCED, at)) | _LISTED_SLIP.test(text, at)
     at, among_names, in_prose = at[kept], among_names[kept], in_prose[kept]
-    meant = list(map(_meant, text.spelled(at), among_names.tolist(), in_prose.tolist()))
+    spelled = (tokens.fold(text.source(token, token)) for token in at.tolist())
+    meant = list(map(_meant, spelled, among_names.tolist(), in_prose.tolist()))
     hints = [f'Check the spelling. Is it "{word}"?' if word else "" for word in meant]
     is_slip = np.array([word is not None for word in meant], bool)
     return Spans(at, at, hints=np.array(hints, object))[is_slip]
