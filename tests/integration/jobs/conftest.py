@@ -1,9 +1,10 @@
 import pytest
 
 import capvet
+from capvet.sources.records import UNIT_ROWS
 from tests.support import rows_of, write_corpus
 
-FILES, ROWS = 12, 4000
+FILES, ROWS = 16, UNIT_ROWS // 2
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +21,7 @@ def expected(corpus, tmp_path_factory):
     """The rows of an undisturbed run on one worker."""
     out = tmp_path_factory.mktemp("expected")
     assert capvet.score(corpus, out, running=capvet.Running(workers=1)).written == FILES * ROWS
+    assert len(list(out.glob("part-*"))) >= 8, "two workers must have work left after two shards"
     return rows_of(out)
 
 

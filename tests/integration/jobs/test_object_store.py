@@ -60,7 +60,7 @@ def test_score_from_and_to_a_bucket(store, cli, corpus, expected):
     assert download(store, "scored") == expected
 
     store.delete_file("captions/scored/part-00001.parquet")
-    assert "Scoring: 2 of 3 tasks are done already" in cli(*command).stderr
+    assert "Scoring: 9 of 10 tasks are done already" in cli(*command).stderr
     assert download(store, "scored") == expected
 
 
