@@ -134,7 +134,9 @@ class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def _has_every_weight(self) -> bool:
         sizes = {kind: len(weights) for kind, weights in self.claim_weights.items()}
-        wanted = dict.fromkeys(CLAIM_KINDS, sum(1 + count for _, count in self.sources))
+        wanted = dict.fromkeys(
+            {*CLAIM_KINDS, *sizes} - {"text"}, sum(1 + n for _, n in self.sources)
+        )
         return sizes == wanted and len(self.sentence_weights) == 1 + len(SentenceFeatures._fields)
 
 

@@ -1,11 +1,15 @@
 """The interface of a source of evidence: a picture and its claims in, a number or None for each."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from capvet.language.claims import Claim, Statement
 from capvet.models.validators.base import Identity
+from capvet.schemas.columns.details import Box
+
+#: The kinds of picture that models trained on photographs can read.
+SCENE_KINDS = ("photo", "artwork")
 
 
 class Evidence(NamedTuple):
@@ -19,6 +23,15 @@ class Evidence(NamedTuple):
     sentence: float = 0
     #: Gives the word that the picture shows instead. It is called only for a doubted claim.
     seen: Callable[[], str | None] = lambda: None
+    #: Where it found the thing or the words, or what it saw instead.
+    box: Box | None = None
+
+
+class PictureClaims(NamedTuple):
+    """A picture's file, and the sentences of all its captions."""
+
+    image: bytes
+    statements: Sequence[Statement]
 
 
 class EvidenceSource(Protocol):
@@ -32,8 +45,12 @@ class EvidenceSource(Protocol):
     def identity(self) -> Identity:
         """All that decides its evidence. The identities of a check's sources are merged."""
 
-    def examine(self, image: bytes, statements: Sequence[Statement]) -> Sequence[Evidence | None]:
-        """For each claim of each statement in turn, evidence, or None if it cannot tell."""
+    @property
+    def image_kinds(self) -> Collection[str]:
+        """The kinds of picture that it can read. It is shown no other."""
+
+    def examine(self, pictures: Sequence[PictureClaims]) -> Sequence[Sequence[Evidence | None]]:
+        """For each picture, evidence on each claim of each statement, or None if it cannot tell."""
 
 
 class SentenceEvidence(NamedTuple):
@@ -51,7 +68,8 @@ def gather(
     statements = list(itertools.chain.from_iterable(captions))
     by_claim: list[dict[str, Evidence]] = [{} for each in statements for _ in each.claims]
     for source in sources:
-        for found, evidence in zip(by_claim, source.examine(image, statements), strict=True):
+        [examined] = source.examine([PictureClaims(image, statements)])
+        for found, evidence in zip(by_claim, examined, strict=True):
             if evidence is not None:
                 found[source.name] = evidence
     remaining = iter(by_claim)

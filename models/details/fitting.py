@@ -22,7 +22,7 @@ from capvet.schemas.columns.details import CLAIM_KINDS
 #: The probabilities are calibrated for captions of which this share is true.
 TRUE_SHARE = 0.6
 
-_KINDS = list(CLAIM_KINDS)
+_KINDS = [kind for kind in CLAIM_KINDS if kind != "text"]
 # Each kind's weights are the shared ones plus its own, which this scale keeps small.
 _OWN_SCALE = 0.4
 _CONSTANT = 3.0  # so that the penalty hardly holds the constants back

@@ -22,9 +22,13 @@ class Verdict:
     image_status: str = "ok"
     #: Of a caption of several sentences or clauses, the one that the image bears out least.
     weakest_claim: str | None = None
+    #: One of `IMAGE_KINDS`, if the validator can tell.
+    image_kind: str | None = None
     #: If the details were checked: the probability that all of it is true, and each claim.
     match_details: float | None = None
     match_claims: tuple[CheckedClaim, ...] | None = None
+    #: If they were asked for, one of `DETAILS_STATUSES`.
+    details_status: str | None = None
 
 
 class Validator(Protocol):

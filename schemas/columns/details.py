@@ -17,10 +17,27 @@ CLAIM_KINDS = {
     "place": "The scene has a setting, a time of day or a weather.",
     "relation": "A thing is placed in some way towards another.",
     "negation": "A thing is not there, or does not do something.",
+    "text": "Some words can be read in the picture.",
+}
+
+#: The values of ``image_kind``.
+IMAGE_KINDS = ("photo", "artwork", "chart", "diagram", "screenshot", "text")
+
+#: The values of ``details_status``.
+DETAILS_STATUSES = {
+    "checked": "Its claims were checked.",
+    "other_picture": "It is about another picture, so its `match_details` is its `match`.",
+    "no_claims": "It says nothing that can be checked, so its `match_details` is its `match`.",
+    "not_english": "It is not in English.",
+    "unsupported_kind": "No model in use can read this kind of picture.",
+    "no_answer": "No model answered about any of its claims.",
 }
 
 #: A claim whose probability is below this is doubted.
 DOUBTED_BELOW = 0.5
+
+#: Left, top, right and bottom, as shares of the upright picture's width and height.
+Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,7 @@ class CheckedClaim:
     """One small thing that a caption says, and whether the picture bears it out."""
 
     #: ``object``, ``color``, ``count``, ``material``, ``attribute``, ``action``, ``place``,
-    #: ``relation`` or ``negation``.
+    #: ``relation``, ``negation`` or ``text``.
     kind: str
     #: ``caption[start:end]`` is its few words.
     start: int
@@ -38,6 +55,8 @@ class CheckedClaim:
     #: What the picture shows instead ("brown", "three"), if that is known. Only a doubted claim
     #: has it, or the weakest of a caption that fails.
     seen: str | None = None
+    #: Where the picture shows the thing or the words, or what it shows instead, if that is known.
+    box: Box | None = None
 
 
 CLAIM = pa.struct(
@@ -47,6 +66,7 @@ CLAIM = pa.struct(
         ("end", pa.int32()),
         ("probability", pa.float32()),
         ("seen", pa.string()),
+        ("box", pa.list_(pa.float32())),
     ]
 )
 

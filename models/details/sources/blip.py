@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from capvet.language.claims import Claim, Statement
 from capvet.language.parsing.word_classes import number
-from capvet.models.details.evidence import Evidence
+from capvet.models.details.evidence import SCENE_KINDS, Evidence, PictureClaims
 from capvet.models.details.sources.answers import (
     UNLISTED,
     Answer,
@@ -47,7 +47,7 @@ class BlipFeatures(NamedTuple):
 
 
 class BlipSource:
-    name = "blip"
+    name, image_kinds = "blip", SCENE_KINDS
 
     def __init__(self, blip: Blip) -> None:
         self._blip = blip
@@ -60,7 +60,10 @@ class BlipSource:
             "precision": self._blip.precision,
         }
 
-    def examine(self, image: bytes, statements: Sequence[Statement]) -> list[Evidence]:
+    def examine(self, pictures: Sequence[PictureClaims]) -> list[list[Evidence]]:
+        return [self._examine(*each) for each in pictures]
+
+    def _examine(self, image: bytes, statements: Sequence[Statement]) -> list[Evidence]:
         asked = list(dict.fromkeys(questions(statements)))
         answers = dict(zip(asked, self._blip.answer(image, asked), strict=True))
         return [each for statement in statements for each in _evidence(statement, answers)]

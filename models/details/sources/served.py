@@ -5,12 +5,12 @@ import math
 from collections.abc import Sequence
 
 from capvet.language.claims import Claim, Statement
-from capvet.models.details.evidence import Evidence
+from capvet.models.details.evidence import Evidence, PictureClaims
 from capvet.models.details.sources.answers import Answer, seen_instead, tally_answer
 from capvet.models.served.answers import probability_of_yes
 from capvet.models.validators.base import Identity, Pair
 from capvet.models.validators.served import EndpointValidator, quotable
-from capvet.schemas.columns.details import DOUBTED_BELOW
+from capvet.schemas.columns.details import DOUBTED_BELOW, IMAGE_KINDS
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 
 _YES_OR_NO = "{question} Answer yes or no."
@@ -22,7 +22,7 @@ _TOPIC = (
 
 
 class ServedSource:
-    name = "served"
+    name, image_kinds = "served", IMAGE_KINDS
 
     def __init__(self, endpoint: EndpointValidator) -> None:
         self._endpoint = endpoint
@@ -38,7 +38,10 @@ class ServedSource:
         [answer] = self._endpoint.answer(pair.image, [question])
         return (probability_of_yes(answer) or 0) >= MATCH_THRESHOLD
 
-    def examine(self, image: bytes, statements: Sequence[Statement]) -> list[Evidence | None]:
+    def examine(self, pictures: Sequence[PictureClaims]) -> list[list[Evidence | None]]:
+        return [self._examine(*each) for each in pictures]
+
+    def _examine(self, image: bytes, statements: Sequence[Statement]) -> list[Evidence | None]:
         claims = [claim for statement in statements for claim in statement.claims]
         asked = list(dict.fromkeys(claim.question for claim in claims))
         prompts = [_YES_OR_NO.format(question=question.capitalize()) for question in asked]

@@ -147,9 +147,9 @@ class Counter:
     def __init__(self):
         self.identity, self.images = {"counter": 1}, []
 
-    def examine(self, image, statements):
-        self.images.append(image)
-        return [self._evidence(claim) for each in statements for claim in each.claims]
+    def examine(self, pictures):
+        self.images += [each.image for each in pictures]
+        return [[self._evidence(c) for s in each.statements for c in s.claims] for each in pictures]
 
     def _evidence(self, claim):
         if claim.kind == "count":
