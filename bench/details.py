@@ -19,6 +19,7 @@ from bench.detail_judges import IsThere, judge_files, percent
 from bench.hallucinations import print_absent_objects
 from bench.positions import print_crops
 from capvet.cli.terminal import print_table
+from capvet.models.backends.backend import Backend
 from capvet.models.details.loading import with_details
 from capvet.models.evaluation.edits import edited_spans, is_located
 from capvet.models.validators import Validator, load_validator
@@ -220,7 +221,10 @@ class Bench:
                 [
                     v.match_details
                     for v in judge_files(
-                        with_details(load_validator(None, p), None, p), rows
+                        with_details(
+                            load_validator(None, Backend("cpu", p)), None, Backend("cpu", p)
+                        ),
+                        rows,
                     ).values()
                 ]
             )

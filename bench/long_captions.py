@@ -21,6 +21,7 @@ from bench.calibrate import rounded, save
 from bench.coco import Coco
 from bench.corpora import parser_for
 from capvet.cli.terminal import print_table
+from capvet.models.backends.backend import Backend
 from capvet.models.pretrained.siglip.config import DEFAULT_MODEL
 from capvet.models.pretrained.siglip.encoder import ImageFeatures, SiglipEncoder, load_encoder
 from capvet.models.validators.calibrated import CalibratedValidator
@@ -204,7 +205,10 @@ def main() -> None:
     parser.add_argument("--precision", choices=PRECISIONS)
     parser.add_argument("--fit", action="store_true", help="fit the pooling, and measure nothing")
     args = parser.parse_args()
-    coco, encoder = Coco.read(args.data), load_encoder(args.model, args.precision)
+    coco, encoder = (
+        Coco.read(args.data),
+        load_encoder(args.model, Backend(precision=args.precision)),
+    )
     described = list(read_descriptions(args.data, coco).items())
     fitted, held_out = (
         [*long_cases(dict(described[part::2])), *short_cases(coco, images[:SHORT_IMAGES], remarks)]

@@ -21,6 +21,7 @@ from bench.raw_siglip import RawSiglip
 from capvet import Recipe, Scoring, build
 from capvet.cli.terminal import print_table
 from capvet.folders.location import Location
+from capvet.models.backends.backend import Backend
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
 from capvet.models.pretrained.siglip.config import DEFAULT_MODEL
@@ -137,7 +138,7 @@ def main() -> None:
     args = parser.parse_args()
     coco = Coco.read(args.data)
     images = coco.for_measuring[: args.images]
-    ranked = validators = {"default": load_validator(None, args.precision)}
+    ranked = validators = {"default": load_validator(None, Backend(precision=args.precision))}
     if args.raw != "none":
         threshold = best_threshold(args.raw, coco)
         ranked = ranked | {"raw": RawSiglip(args.raw)}

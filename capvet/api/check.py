@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from capvet.fixes.details import contradicted
 from capvet.fixes.fixer import FixedCaption, Fixer
+from capvet.models.backends.backend import Backend
 from capvet.models.scorer import load_scorer
 from capvet.ncam.scoring.scorer import Scorer
 from capvet.progress import log
@@ -20,7 +21,7 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.paths import StrPath
 from capvet.schemas.settings import Scoring
-from capvet.schemas.settings.precision import Precision, check_precision
+from capvet.schemas.settings.precision import Precision
 from capvet.schemas.validator import ValidatorChoice
 
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ def check(
     details: bool | None = None,
     details_model: StrPath | None = None,
     precision: Precision | None = None,
+    device: str = "auto",
     fix: bool = False,
     unsafe: bool = False,
     scoring: Scoring = Scoring(),
@@ -115,7 +117,7 @@ def check(
     _require_text("caption", text)
     if context is not None:
         _require_text("context", context)
-    check_precision(precision)
+    backend = Backend(device, precision)
     if unsafe and not fix:
         raise InputError("`unsafe=True` chooses the fixes of `fix=True`. Add that.")
     if details is False and details_model is not None:
@@ -125,7 +127,7 @@ def check(
     picture = None if image is None else _as_file(image)
     scorer = load_scorer(scoring)
     result = _scored(scorer, text, context, role)
-    judge = None if image is None else _load_judge(validator, details, details_model, precision)
+    judge = None if image is None else _load_judge(validator, details, details_model, backend)
     if fix:
         claims = _judged(result, picture, judge).match_claims if unsafe else None
         begun = FixedCaption(text).after(contradicted([text], [claims or ()])[0])
@@ -197,11 +199,11 @@ def _load_judge(
     choice: ValidatorChoice,
     details: bool | None,
     model: StrPath | None,
-    precision: Precision | None,
+    backend: Backend,
 ) -> Validator:
     from capvet.models.validators import load_validator
 
-    validator = load_validator(choice, precision)
+    validator = load_validator(choice, backend)
     insists = details or model is not None
     if not (insists or (details is None and choice is None)):
         return validator
@@ -209,7 +211,7 @@ def _load_judge(
     from capvet.models.details.loading import with_details
 
     try:
-        return with_details(validator, model, precision)
+        return with_details(validator, model, backend)
     except InputError as error:
         if insists:
             raise

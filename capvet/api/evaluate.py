@@ -32,6 +32,7 @@ def evaluate(
     details: bool = False,
     details_model: StrPath | None = None,
     precision: Precision | None = None,
+    device: str = "auto",
     split: str | None = None,
     out: StrPath | None = None,
     overwrite: bool = False,
@@ -96,6 +97,7 @@ def evaluate(
         details=details,
         details_model=details_model,
         precision=precision,
+        device=device,
     )
     if stored and (verifier := stored.settings.get("verified_by")):
         _warn_if_chosen_by(verifier, judge_identity(matching))

@@ -13,15 +13,14 @@ from typing import Any, Generic, Protocol, TypeVar
 import filelock
 from numpy.typing import NDArray
 
+from capvet.models.backends.backend import Backend
 from capvet.models.backends.graph import Graph, Tensor
 from capvet.models.backends.onnx_graph import OnnxGraph
 from capvet.models.backends.threads import network_threads
 from capvet.progress import log
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import cache_folder
-from capvet.schemas.settings.precision import Precision, check_precision
 
-_GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _GRAPH, _CHECKSUMS = "graph.onnx", "checksums"
 _CHUNK_BYTES = 1 << 18
 
@@ -55,15 +54,19 @@ class Network(Generic[M]):
         self,
         model: M,
         define: Callable[[Graph, M], Mapping[str, Tensor]],
-        precision: Precision,
+        backend: Backend,
         threads: Callable[[], int] = network_threads,
     ) -> None:
-        self._model, self._define, self._precision = model, define, precision
+        self._model, self._define, self.backend = model, define, backend.resolved()
         self._threads = threads
 
     def __call__(self, **inputs: NDArray[Any]) -> dict[str, NDArray[Any]]:
         names = [output.name for output in self._session.get_outputs()]
         return dict(zip(names, self._session.run(names, inputs), strict=True))
+
+    def on_device(self, **inputs: Any) -> dict[str, Any]:
+        """The outputs, left on the device, to be given as they are to another network there."""
+        return self(**inputs)
 
     @functools.cached_property
     def _session(self) -> Any:
@@ -87,13 +90,12 @@ class Network(Generic[M]):
         options.intra_op_num_threads = self._threads()
         # Idle threads would otherwise spin on the cores that decode images.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        providers = [_GPU, _CPU] if has_gpu() else [_CPU]
-        name = f"{self._model.digest}-{self._define.__name__}-{self._precision}"
+        name = f"{self._model.digest}-{self._define.__name__}-{self.backend.precision}"
         (home / name).mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(home / f"{name}.lock"):
             file = self._converted(home / name / self._edition())
             try:
-                return onnxruntime.InferenceSession(file, options, providers)
+                return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
             except _load_errors() as error:
                 raise InputError(
                     f"The converted model in {home / name} cannot be used ({error}). "
@@ -107,7 +109,7 @@ class Network(Generic[M]):
             log.info("Converting %s (%s), %s.", self._model.name, part, why)
             shutil.rmtree(folder.parent)  # other editions, and what a killed run left
             (draft := folder.with_name("draft")).mkdir(parents=True)
-            graph = OnnxGraph(draft / _GRAPH, self._precision)
+            graph = OnnxGraph(draft / _GRAPH, self.backend.precision)
             graph.save(self._define(graph, self._model))
             (draft / _CHECKSUMS).write_bytes(_checksums(draft))
             draft.rename(folder)
@@ -120,17 +122,6 @@ class Network(Generic[M]):
         ]
         code = b"".join(map(Path.read_bytes, [Path(inspect.getfile(self._define)), *back_end]))
         return hashlib.sha256(code + self._model.config_json).hexdigest()[:16]
-
-
-def chosen_precision(asked: Precision | None) -> Precision:
-    """By default int8 on a CPU, and float32 on a GPU."""
-    check_precision(asked)
-    return asked or ("float32" if has_gpu() else "int8")
-
-
-def has_gpu() -> bool:
-    """Whether the installed ONNX Runtime is the build for CUDA."""
-    return _GPU in _runtime().get_available_providers()
 
 
 def _runtime() -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from capvet.models.backends.backend import Backend
 from capvet.models.framework import keras
 from capvet.models.pretrained.siglip.encoder import SiglipEncoder, load_encoder
 from capvet.models.training.arrays import Arrays
@@ -55,7 +56,7 @@ class Architecture(abc.ABC, Generic[Seen]):
 def frozen_encoder(spec: NetworkSpec) -> SiglipEncoder:
     """The very checkpoint that the network was made for."""
     assert spec.siglip is not None
-    encoder = load_encoder(spec.siglip.source, spec.siglip.precision)
+    encoder = load_encoder(spec.siglip.source, Backend(precision=spec.siglip.precision))
     if encoder.checkpoint.digest != spec.siglip.digest:
         raise InputError(
             f"{spec.siglip.source} has changed since this validator was trained on it. "

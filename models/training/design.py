@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capvet.folders.location import Location
-from capvet.models.backends.network import chosen_precision
+from capvet.models.backends.backend import Backend
 from capvet.models.pretrained.checkpoint import Checkpoint
 from capvet.models.pretrained.siglip.config import DEFAULT_MODEL, SIGLIP
 from capvet.models.pretrained.siglip.encoder import load_encoder
@@ -61,7 +61,9 @@ def design(settings: ValidatorTraining, train: Split) -> UntrainedNetwork:
         return UntrainedNetwork(
             NetworkSpec("ibowimg", backbone, words=words.common_words(counts, least=2))
         )
-    default = CalibratedValidator(load_encoder(backbone.source, backbone.precision))
+    default = CalibratedValidator(
+        load_encoder(backbone.source, Backend(precision=backbone.precision))
+    )
     return UntrainedNetwork(NetworkSpec("siglip", backbone, corrects=default.identity))
 
 
@@ -113,7 +115,7 @@ def _backbone(settings: ValidatorTraining) -> Backbone:
     source = os.fspath(settings.encoder or DEFAULT_MODEL)
     digest = Checkpoint.find(source, SIGLIP).digest
     source = str(Path(source).resolve()) if Path(source).is_dir() else source
-    return Backbone(source, digest, chosen_precision(None))
+    return Backbone(source, digest, Backend().resolved().precision or "int8")
 
 
 def _file(path: StrPath, name: str) -> Path:

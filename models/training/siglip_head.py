@@ -38,7 +38,7 @@ class SiglipHead(Architecture[ImageFeatures]):
         super().__init__(spec)
         self._encoder = frozen_encoder(spec)
         self._default = CalibratedValidator(self._encoder)
-        corrected = (spec.corrects or {}) | {"precision": self._encoder.precision}
+        corrected = (spec.corrects or {}) | {"precision": self._encoder.backend.precision}
         if corrected != self._default.identity:
             warn_once(
                 "The default validator has changed since this head was trained to correct it. "

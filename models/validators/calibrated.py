@@ -63,7 +63,7 @@ class CalibratedValidator:
             "kind": "calibrated",
             "version": VERSION,
             "weights": self._encoder.checkpoint.digest,
-            "precision": self._encoder.precision,
+            "precision": self._encoder.backend.precision,
             "calibration": self._calibration and calibration,
         }
 

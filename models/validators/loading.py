@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, STATE
+from capvet.models.backends.backend import Backend
 from capvet.models.validators.base import Identity, Validator
 from capvet.schemas.errors import InputError, require_extra
-from capvet.schemas.settings.precision import Precision
 from capvet.schemas.validator import ValidatorChoice
 
 #: As a validator: check the image files, and judge nothing.
@@ -21,17 +21,17 @@ class _Found(NamedTuple):
     load: Callable[[], Validator]
 
 
-def validator_identity(choice: ValidatorChoice, precision: Precision | None = None) -> Identity:
+def validator_identity(choice: ValidatorChoice, backend: Backend = Backend()) -> Identity:
     """What a manifest records. It raises for a bad ``choice``, and loads no weights."""
-    return _find(choice, precision).identity
+    return _find(choice, backend).identity
 
 
-def load_validator(choice: ValidatorChoice = None, precision: Precision | None = None) -> Validator:
+def load_validator(choice: ValidatorChoice = None, backend: Backend = Backend()) -> Validator:
     """The default validator, or that of a SigLIP model, a trained folder, a URL or an object."""
-    return _find(choice, precision).load()
+    return _find(choice, backend).load()
 
 
-def _find(choice: ValidatorChoice, precision: Precision | None) -> _Found:
+def _find(choice: ValidatorChoice, backend: Backend) -> _Found:
     if not (choice is None or isinstance(choice, str | os.PathLike)):
         from capvet.models.validators.custom import GuardedValidator
 
@@ -51,13 +51,13 @@ def _find(choice: ValidatorChoice, precision: Precision | None) -> _Found:
         require_extra("models", "A trained validator")
         from capvet.models.training.stored import load_trained, trained_identity
 
-        load = functools.partial(load_trained, folder, precision)
-        return _Found(trained_identity(folder, precision), load)
+        load = functools.partial(load_trained, folder, backend)
+        return _Found(trained_identity(folder, backend.precision), load)
 
     from capvet.models.pretrained.siglip.encoder import load_encoder
     from capvet.models.validators.calibrated import CalibratedValidator
 
-    calibrated = CalibratedValidator(load_encoder(text, precision))
+    calibrated = CalibratedValidator(load_encoder(text, backend))
     return _Found(calibrated.identity, lambda: calibrated)
 
 

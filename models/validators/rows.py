@@ -7,6 +7,7 @@ import msgspec
 import pyarrow as pa
 
 from capvet.folders.location import Location
+from capvet.models.backends.backend import Backend
 from capvet.models.details.loading import with_details
 from capvet.models.validators.base import Identity, Validator, Verdict
 from capvet.models.validators.judging import judge_stored
@@ -27,11 +28,11 @@ def match_identity(matching: Matching) -> Identity:
 
 def judge_identity(matching: Matching) -> Identity:
     """Of the ``validator``, and of the ``details`` if they are asked for."""
-    identity = {"validator": validator_identity(matching.validator, matching.precision)}
+    identity = {"validator": validator_identity(matching.validator, backend_of(matching))}
     if matching.details:
-        loaded = load_validator(matching.validator, matching.precision)
+        loaded = load_validator(matching.validator, backend_of(matching))
         identity["details"] = with_details(
-            loaded, matching.details_model, matching.precision
+            loaded, matching.details_model, backend_of(matching)
         ).identity
     return identity
 
@@ -57,10 +58,14 @@ def judge_rows(
 
 def validator_of(matching: Matching) -> Validator:
     """The validator that ``matching`` asks for, with the details if it asks for them."""
-    validator = load_validator(matching.validator, matching.precision)
+    validator = load_validator(matching.validator, backend_of(matching))
     if not matching.details:
         return validator
-    return with_details(validator, matching.details_model, matching.precision)
+    return with_details(validator, matching.details_model, backend_of(matching))
+
+
+def backend_of(matching: Matching) -> Backend:
+    return Backend(matching.device, matching.precision)
 
 
 def verdict_table(verdicts: Sequence[Verdict], schema: pa.Schema) -> pa.Table:

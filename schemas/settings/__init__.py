@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
-from capvet.schemas.settings.precision import Precision, check_precision
+from capvet.schemas.settings.precision import Precision, check_device
 from capvet.schemas.validator import ValidatorChoice
 
 
@@ -67,11 +67,13 @@ class Matching:
     details: bool = False
     #: The BLIP VQA model that is asked about the claims: a Hugging Face name or a folder.
     details_model: StrPath | None = None
-    #: ``int8`` or ``float32``. By default int8 on a CPU, and float32 on a GPU.
+    #: ``int8``, ``bfloat16`` or ``float32``. By default int8 on a CPU, and bfloat16 on a GPU.
     precision: Precision | None = None
+    #: ``auto``, ``cpu``, ``cuda``, ``cuda:N`` or ``mps``. By default a GPU, if PyTorch finds one.
+    device: str = "auto"
 
     def __post_init__(self) -> None:
-        check_precision(self.precision)
+        check_device(self.device, self.precision)
         _check_positive("encoders", self.encoders)
         if self.details_model is not None and not self.details:
             raise InputError("`details_model=` is used only with `details=True`. Add that.")

@@ -12,6 +12,7 @@ from capvet.cores import thread_count
 from capvet.folders.location import Location
 from capvet.language.arrays import Floats
 from capvet.language.tokens.batch import Text
+from capvet.models.backends.backend import Backend
 from capvet.models.backends.network import Network
 from capvet.models.compliance.encoder.definition import LEVELS, EncoderConfig, encoder
 from capvet.models.compliance.encoder.inputs import Window, WindowCutter, graph_inputs
@@ -76,7 +77,7 @@ class TextModel:
     @functools.cached_property
     def _network(self) -> "Network[TextModel]":
         # Every worker runs it, so even on Dask it keeps to its worker's share of the cores.
-        return Network(self, encoder, "int8", thread_count)
+        return Network(self, encoder, Backend("cpu"), thread_count)
 
 
 def _logistic(odds: NDArray[np.float32]) -> Floats:

@@ -57,7 +57,7 @@ class BlipSource:
         return {
             "name": self._blip.checkpoint.name,
             "weights": self._blip.checkpoint.digest,
-            "precision": self._blip.precision,
+            "precision": self._blip.backend.precision,
         }
 
     def examine(self, pictures: Sequence[PictureClaims]) -> list[list[Evidence]]:

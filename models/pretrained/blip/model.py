@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.models.backends.network import Network, chosen_precision
+from capvet.models.backends.backend import Backend
+from capvet.models.backends.network import Network
 from capvet.models.backends.usage import encoding
 from capvet.models.cache import ResultCache
 from capvet.models.pretrained.blip.config import BLIP, DEFAULT_MODEL, Sizes
@@ -24,7 +25,6 @@ from capvet.models.pretrained.inputs import Resizer, Vocabulary
 from capvet.pictures import decode
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
-from capvet.schemas.settings.precision import Precision
 
 Rows = NDArray[np.float32]
 
@@ -41,18 +41,18 @@ _MOST_TOKENS = 64
 class Blip:
     """One checkpoint behind the cache. A network is loaded only when something is not there."""
 
-    def __init__(self, checkpoint: Checkpoint, cache: ResultCache, precision: Precision) -> None:
+    def __init__(self, checkpoint: Checkpoint, cache: ResultCache, backend: Backend) -> None:
         architectures = checkpoint.settings("config.json").get("architectures") or []
         if "BlipForQuestionAnswering" not in architectures:
             raise InputError(
                 f"{checkpoint.name} is a BLIP model that answers no questions. "
                 f"Give one that does, such as {DEFAULT_MODEL}."
             )
-        self.checkpoint, self.precision, self._cache = checkpoint, precision, cache
+        self.checkpoint, self.backend, self._cache = checkpoint, backend, cache
         vision = Sizes.of(checkpoint, "vision")
         self._width, self._resize = vision.hidden_size, Resizer(checkpoint, vision.image_size)
         self._vision, self._memory, self._answers = (
-            Network(checkpoint, define, precision)
+            Network(checkpoint, define, backend)
             for define in (blip_vision, blip_memory, blip_answers)
         )
 
@@ -92,7 +92,9 @@ class Blip:
 
         stored = np.frombuffer(self._cache.fetch([key], see, 1)[key], np.float16)
         with encoding("questions", 0):
-            return self._memory(states=stored.reshape(1, -1, self._width).astype(np.float32))
+            return self._memory.on_device(
+                states=stored.reshape(1, -1, self._width).astype(np.float32)
+            )
 
     def _ask(self, memory: dict[str, Rows], questions: Sequence[list[int]]) -> Rows:
         tokens = np.fromiter(itertools.chain.from_iterable(questions), np.int32)
@@ -109,7 +111,7 @@ class Blip:
         return rows
 
     def _key(self, what: object, content: bytes) -> bytes:
-        prefix = f"{_LAYOUT} {self.checkpoint.digest} {self.precision} {what}\n"
+        prefix = f"{_LAYOUT} {self.checkpoint.digest} {self.backend.precision} {what}\n"
         return hashlib.sha256(prefix.encode() + content).digest()
 
     def _words(self, value: bytes) -> dict[str, float]:
@@ -126,18 +128,18 @@ def _pack(log_probabilities: Rows) -> bytes:
     ).tobytes()
 
 
-def load_blip(model: StrPath | None = None, precision: Precision | None = None) -> Blip:
+def load_blip(model: StrPath | None = None, backend: Backend = Backend()) -> Blip:
     """The model of a Hugging Face name or a folder. A process keeps the last one loaded."""
     checkpoint = Checkpoint.find(DEFAULT_MODEL if model is None else os.fspath(model), BLIP)
     return _kept(
         checkpoint,
         checkpoint.digest,
         ResultCache.from_environment(),
-        chosen_precision(precision),
+        backend.resolved(),
     )
 
 
 @functools.lru_cache(maxsize=1)
-def _kept(checkpoint: Checkpoint, digest: str, cache: ResultCache, precision: Precision) -> Blip:
+def _kept(checkpoint: Checkpoint, digest: str, cache: ResultCache, backend: Backend) -> Blip:
     """``digest`` is in the key so that a folder whose weights were replaced is loaded again."""
-    return Blip(checkpoint, cache, precision)
+    return Blip(checkpoint, cache, backend)

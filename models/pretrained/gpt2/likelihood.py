@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.models.backends.network import Network, chosen_precision
+from capvet.models.backends.backend import Backend
+from capvet.models.backends.network import Network
 from capvet.models.pretrained.checkpoint import Checkpoint, Family
 from capvet.models.pretrained.gpt2.network import gpt2
 from capvet.models.pretrained.inputs import Vocabulary
 from capvet.schemas.paths import StrPath
-from capvet.schemas.settings.precision import Precision
 
 GPT2 = Family("gpt2", "GPT-2", "distilbert/distilgpt2", reads_images=False)
 #: The names that these were published under before they had an owner's.
@@ -64,11 +64,11 @@ class LanguageModel:
     A caption and its negatives begin alike, and that part is computed once.
     """
 
-    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
+    def __init__(self, checkpoint: Checkpoint, backend: Backend) -> None:
         config = checkpoint.settings("config.json")
         self._start, self._longest = config["bos_token_id"], config["n_positions"]
         self._vocabulary = Vocabulary(checkpoint)
-        self._network = Network(checkpoint, gpt2, precision)
+        self._network = Network(checkpoint, gpt2, backend)
         #: What a manifest records of it.
         self.identity = {"name": checkpoint.name, "digest": checkpoint.digest}
 
@@ -100,16 +100,16 @@ class LanguageModel:
         )["likelihoods"]
 
 
-def load_language_model(model: StrPath, precision: Precision | None = None) -> LanguageModel:
+def load_language_model(model: StrPath, backend: Backend = Backend()) -> LanguageModel:
     """From a Hugging Face name or a folder. A process keeps the last one loaded."""
     spec = os.fspath(model)
     checkpoint = Checkpoint.find(
         spec if Path(spec).is_dir() else _SHORT_NAMES.get(spec, spec), GPT2
     )
-    return _kept(checkpoint, checkpoint.digest, chosen_precision(precision))
+    return _kept(checkpoint, checkpoint.digest, backend.resolved())
 
 
 @functools.lru_cache(maxsize=1)
-def _kept(checkpoint: Checkpoint, digest: str, precision: Precision) -> LanguageModel:
+def _kept(checkpoint: Checkpoint, digest: str, backend: Backend) -> LanguageModel:
     """``digest`` is in the key so that a folder whose weights were replaced is loaded again."""
-    return LanguageModel(checkpoint, precision)
+    return LanguageModel(checkpoint, backend)

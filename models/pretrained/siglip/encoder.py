@@ -15,7 +15,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.models.backends.network import Network, chosen_precision, has_gpu
+from capvet.models.backends.backend import Backend
+from capvet.models.backends.network import Network
 from capvet.models.backends.usage import encoding
 from capvet.models.cache import ResultCache
 from capvet.models.pretrained.checkpoint import Checkpoint
@@ -24,7 +25,6 @@ from capvet.models.pretrained.siglip.config import DEFAULT_MODEL, GRID, SIGLIP, 
 from capvet.models.pretrained.siglip.tokenizer import Tokenizer
 from capvet.models.pretrained.siglip.towers import TOKEN_TABLE, image_tower, text_tower
 from capvet.schemas.paths import StrPath
-from capvet.schemas.settings.precision import Precision
 
 Rows = NDArray[np.float32]
 
@@ -57,16 +57,16 @@ class TextFeatures:
 class SiglipEncoder:
     """One checkpoint's towers behind the cache. Fresh and cached values are rounded alike."""
 
-    def __init__(self, checkpoint: Checkpoint, cache: ResultCache, precision: Precision) -> None:
-        self.checkpoint, self.precision = checkpoint, precision
+    def __init__(self, checkpoint: Checkpoint, cache: ResultCache, backend: Backend) -> None:
+        self.checkpoint, self.backend = checkpoint, backend
         vision = TowerConfig.of(checkpoint, "vision")
         #: Of the shared vectors and the image's states, and of the text's states.
         self.width = vision.hidden_size
         self.text_width = TowerConfig.of(checkpoint, "text").hidden_size
         self._cache = cache
         self._resize = Resizer(checkpoint, vision.image_size)
-        self._image_tower = Network(checkpoint, image_tower, precision)
-        self._text_tower = Network(checkpoint, text_tower, precision)
+        self._image_tower = Network(checkpoint, image_tower, backend)
+        self._text_tower = Network(checkpoint, text_tower, backend)
 
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
@@ -124,7 +124,8 @@ class SiglipEncoder:
         return math.exp(scale), bias
 
     def _key(self, what: str, content: bytes) -> bytes:
-        coarse = "" if self.precision == "float32" else f" in {self.precision}"
+        precision = self.backend.precision
+        coarse = "" if precision == "float32" else f" in {precision}"
         prefix = f"{_LAYOUT} {self.checkpoint.digest} {what}{coarse}\n"
         return hashlib.sha256(prefix.encode() + content).digest()
 
@@ -145,7 +146,7 @@ def _run(
     **shared: NDArray[Any],
 ) -> Iterator[tuple[Rows, Rows]]:
     """The vectors and the states of each item."""
-    left, size = iter(items), None if has_gpu() else _BATCH_ON_CPU[what]
+    left, size = iter(items), None if tower.backend.is_gpu else _BATCH_ON_CPU[what]
     while batch := list(itertools.islice(left, size)):
         with encoding(what, len(batch)):
             found = tower(**{what: np.stack(batch)}, **shared)
@@ -156,16 +157,16 @@ def _pack(vectors: Rows, states: Rows) -> bytes:
     return vectors.astype(np.float16).tobytes() + states.astype(np.float16).tobytes()
 
 
-def load_encoder(model: StrPath | None = None, precision: Precision | None = None) -> SiglipEncoder:
+def load_encoder(model: StrPath | None = None, backend: Backend = Backend()) -> SiglipEncoder:
     """The encoder of a Hugging Face name or a folder. A process keeps the last one loaded."""
     checkpoint = Checkpoint.find(DEFAULT_MODEL if model is None else os.fspath(model), SIGLIP)
     cache = ResultCache.from_environment()
-    return _kept_encoder(checkpoint, checkpoint.digest, cache, chosen_precision(precision))
+    return _kept_encoder(checkpoint, checkpoint.digest, cache, backend.resolved())
 
 
 @functools.lru_cache(maxsize=1)
 def _kept_encoder(
-    checkpoint: Checkpoint, digest: str, cache: ResultCache, precision: Precision
+    checkpoint: Checkpoint, digest: str, cache: ResultCache, backend: Backend
 ) -> SiglipEncoder:
     """``digest`` is in the key so that a folder whose weights were replaced is loaded again."""
-    return SiglipEncoder(checkpoint, cache, precision)
+    return SiglipEncoder(checkpoint, cache, backend)

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import capvet
+from capvet.models.backends.backend import Backend
 from capvet.models.backends.usage import usage
 from capvet.models.pretrained.blip.model import load_blip
 from capvet.models.pretrained.siglip.encoder import load_encoder
@@ -34,7 +35,7 @@ def scene(examples):
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.02), ("int8", 0.3)])
 def test_packed_questions_get_the_answers_that_transformers_gives_each(scene, precision, tolerance):
-    blip = load_blip(REFERENCE["model"], precision)
+    blip = load_blip(REFERENCE["model"], Backend("cpu", precision))
     answers = blip.answer(scene.read_bytes(), QUESTIONS)
     for wanted, answer in zip(REFERENCE["answers"], answers, strict=True):
         assert blip.ids(wanted["question"]) == wanted["ids"]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import capvet
+from capvet.models.backends.backend import Backend
 from capvet.models.pretrained.gpt2.likelihood import load_language_model
 from capvet.schemas.errors import InputError
 from tests.support import manifest_of
@@ -25,7 +26,7 @@ REFERENCE = json.loads(Path(__file__).with_name("gpt2_reference.json").read_text
 )
 def test_likelihoods_are_those_of_transformers(name, precision, tolerance):
     texts, expected = zip(*REFERENCE[name].items(), strict=True)
-    found = load_language_model(name, precision)(texts)
+    found = load_language_model(name, Backend("cpu", precision))(texts)
     assert found == pytest.approx(expected, abs=tolerance)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from capvet.cores import available_cores
+from capvet.models.backends.backend import Backend
 from capvet.models.backends.layers import linear
 from capvet.models.backends.network import Network
 from capvet.models.backends.threads import network_threads
@@ -22,7 +23,9 @@ def one_layer(graph, checkpoint):
 @pytest.fixture
 def layer(tiny_siglip):
     def layer(rows, precision="int8"):
-        network = Network(Checkpoint.find(tiny_siglip, SIGLIP), one_layer, precision)
+        network = Network(
+            Checkpoint.find(tiny_siglip, SIGLIP), one_layer, Backend("cpu", precision)
+        )
         return network(x=rows.astype(np.float32))["y"]
 
     return layer
@@ -83,7 +86,7 @@ def test_a_damaged_conversion_is_made_again(layer, name, damage):
 def test_threads_follow_the_available_cores(tiny_siglip, monkeypatch, asked, threads):
     monkeypatch.setattr("capvet.models.backends.threads.available_cores", lambda: 3)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
-    network = Network(Checkpoint.find(tiny_siglip, SIGLIP), one_layer, "int8")
+    network = Network(Checkpoint.find(tiny_siglip, SIGLIP), one_layer, Backend("cpu"))
     assert network._session.get_session_options().intra_op_num_threads == threads
 
 

@@ -7,6 +7,7 @@ from unittest.mock import ANY
 import numpy as np
 import pytest
 
+from capvet.models.backends.backend import Backend
 from capvet.models.pretrained.siglip.encoder import load_encoder
 from capvet.models.validators import Pair, judge_one, load_validator, validator_identity
 from capvet.models.validators.calibrated import CalibratedValidator
@@ -28,7 +29,7 @@ def empty_cache(one_cache, monkeypatch):
 
 def assert_parity(reference, images):
     """The token ids and logits are those that the ``transformers`` library gives."""
-    encoder, texts = load_encoder(reference["model"], "float32"), reference["texts"]
+    encoder, texts = load_encoder(reference["model"], Backend("cpu", "float32")), reference["texts"]
     ids = [encoder.tokenizer.padded(encoder.tokenizer.ids(text)).tolist() for text in texts]
     assert ids == reference["token_ids"]
     seen = encoder.images([(images / name).read_bytes() for name in reference["images"]])
@@ -70,7 +71,12 @@ def test_int8_gives_nearly_the_matches_of_float32(examples):
     image = (examples / "images/scene-01.png").read_bytes()
     pairs = [Pair(image, text) for text in (CAR, "A blue bus in a town.", "tree", "A green field.")]
     exact, quick = (
-        [verdict.match for verdict in CalibratedValidator(load_encoder(None, each)).judge(pairs)]
+        [
+            verdict.match
+            for verdict in CalibratedValidator(load_encoder(None, Backend("cpu", each))).judge(
+                pairs
+            )
+        ]
         for each in ("float32", "int8")
     )
     assert quick == pytest.approx(exact, abs=0.05)

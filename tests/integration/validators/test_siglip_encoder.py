@@ -10,6 +10,7 @@ import pytest
 from ml_dtypes import bfloat16
 from safetensors.numpy import load_file, save_file
 
+from capvet.models.backends.backend import Backend
 from capvet.models.backends.usage import usage
 from capvet.models.pretrained.siglip.encoder import load_encoder
 from capvet.models.pretrained.siglip.towers import region_masks
@@ -81,7 +82,7 @@ def test_the_end_of_a_long_caption_counts(cli, tiny_siglip, examples):
 def test_the_cache_keeps_the_precisions_apart(tiny_siglip):
     before = usage["texts"]
     exact, quick, again = (
-        load_encoder(tiny_siglip, precision).texts(["a kite"])[0].vector
+        load_encoder(tiny_siglip, Backend("cpu", precision)).texts(["a kite"])[0].vector
         for precision in ("float32", "int8", None)
     )
     assert usage["texts"] == before + 2

@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from capvet.language.claims import Choice, statements
+from capvet.models.backends.backend import Backend
 from capvet.models.details import loading
 from capvet.models.details.calibration import DetailCalibration
 from capvet.models.details.evidence import Evidence, gather
@@ -23,7 +24,7 @@ YES, NO = {"yes": 0.95, "no": 0.02}, {"yes": 0.01, "no": 0.95}
 class Witness:
     """Stands for BLIP before a picture of one brown dog. It says yes to all but some words."""
 
-    precision = "float32"
+    backend = Backend("cpu", "float32")
 
     def __init__(self, folder):
         self.checkpoint = SimpleNamespace(name="witness", digest="0", folder=folder)
@@ -53,7 +54,7 @@ def witness(tmp_path):
 
 @pytest.fixture
 def judge(witness, monkeypatch):
-    monkeypatch.setattr(loading, "load_blip", lambda model, precision: witness)
+    monkeypatch.setattr(loading, "load_blip", lambda model, backend: witness)
     return lambda *captions: loading.with_details(Topical()).judge(
         [Pair(b"dog", caption) for caption in captions]
     )
@@ -160,7 +161,7 @@ class Counter:
 @pytest.fixture
 def counter(monkeypatch):
     counter = Counter()
-    monkeypatch.setattr(loading, "FURTHER_SOURCES", [lambda precision: counter, lambda _: None])
+    monkeypatch.setattr(loading, "FURTHER_SOURCES", [lambda backend: counter, lambda _: None])
     return counter
 
 
