@@ -13,7 +13,7 @@ from capvet.schemas.columns.details import DOUBTED_BELOW, CheckedClaim
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 
 # In the identity. Raise it when the same caption comes to make other claims.
-_VERSION = 1
+_VERSION = 2
 
 #: The probability that all of a caption is true, and its claims.
 _Details = tuple[float, tuple[CheckedClaim, ...]]

@@ -1,6 +1,6 @@
 """Claims: the small statements that a caption makes, each with the questions that test it.
 
-Opinions, moods, guesses, names and words that are read out from the picture make no claim.
+Opinions, moods, guesses and names make no claim.
 """
 
 from capvet.language.claims.claim import Choice, Claim, Opposite, Statement

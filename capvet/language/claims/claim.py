@@ -22,6 +22,17 @@ class Opposite(NamedTuple):
     question: str
 
 
+class Quote(NamedTuple):
+    """The words ``caption[start:end]``, read out by the phrase ``caption[opens:closes]``."""
+
+    opens: int
+    start: int
+    end: int
+    closes: int
+    #: False for what need not be written as it is said: a clock's time, a no parking sign.
+    is_literal: bool = True
+
+
 @dataclass(frozen=True)
 class Claim:
     """One thing that a caption says, in the words ``caption[start:end]``."""
@@ -38,6 +49,8 @@ class Claim:
     opposite: Opposite | None = None
     #: The question the other way round.
     reverse: str | None = None
+    #: Of a ``text`` claim, what is to be read in the picture.
+    words: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,42 @@
 """Claim extraction: from captions to the claims of each sentence."""
 
+import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from capvet.language.claims.claim import Claim, Statement
+from capvet.language.claims.claim import Claim, Quote, Statement
+from capvet.language.claims.quotes import blanked, find_quotes, of_quotes
 from capvet.language.claims.relations import of_actions, of_relations, of_whereabouts
 from capvet.language.claims.scope import Scope, is_visible
 from capvet.language.claims.things import of_things
 from capvet.language.parsing.parser import parse
+from capvet.language.parsing.structure import Sentence
 
 #: Each gives some claims of a sentence.
-_FINDERS = (of_things, of_actions, of_relations, of_whereabouts)
+_FINDERS = (of_things, of_actions, of_relations, of_whereabouts, of_quotes)
 
 
 def statements(captions: Sequence[str]) -> list[list[Statement]]:
     """Of each caption, the sentences that make claims. A call has a fixed cost, so pass many."""
+    quotes = list(map(find_quotes, captions))
+    unquoted = list(map(blanked, captions, quotes))
     return [
-        [found for sentence in sentences if (found := _statement(Scope(caption, sentence)))]
-        for caption, sentences in zip(captions, parse(captions), strict=True)
+        [found for scope in _scopes(*each) if (found := _statement(scope, rest))]
+        for rest, *each in zip(unquoted, captions, parse(unquoted), quotes, strict=True)
     ]
 
 
-def _statement(scope: Scope) -> Statement | None:
+def _scopes(caption: str, sentences: Sequence[Sentence], quotes: Sequence[Quote]) -> list[Scope]:
+    """A quote belongs to the first sentence that ends after it starts, or else to the last."""
+    ends = [sentence.end for sentence in sentences[:-1]]
+    owned = defaultdict[int, list[Quote]](list)
+    for quote in quotes:
+        owned[bisect.bisect(ends, quote.start)].append(quote)
+    return [Scope(caption, sentence, owned[at]) for at, sentence in enumerate(sentences)]
+
+
+def _statement(scope: Scope, unquoted: str) -> Statement | None:
     sentence = scope.sentence
     found = {(c.question, c.start): _plain_if_denied(c) for find in _FINDERS for c in find(scope)}
     if not found:
@@ -31,7 +46,7 @@ def _statement(scope: Scope) -> Statement | None:
     start = next((thing.start for thing in sentence.things if is_visible(thing)), None)
     if start is None or sentence.negated or sentence.hedged:
         return Statement(None, claims)
-    said = scope.caption[start : sentence.end].lower().strip(" \t\r\n.!?;")
+    said = unquoted[start : sentence.end].lower().strip(" \t\r\n.!?;")
     return Statement(f"is this {' '.join(said.split())}?", claims)
 
 

@@ -2,10 +2,10 @@
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeGuard
 
-from capvet.language.claims.claim import Claim, Opposite
+from capvet.language.claims.claim import Claim, Opposite, Quote
 from capvet.language.claims.questions import QuestionWriter, doing
 from capvet.language.parsing.structure import Action, Phrase, Relation, Sentence, Thing, Word
 from capvet.language.parsing.word_classes import listed
@@ -57,8 +57,10 @@ def is_shown(action: Action | None) -> TypeGuard[Action]:
 class Scope:
     """One sentence of a caption, and how its things are spoken of."""
 
-    def __init__(self, caption: str, sentence: Sentence) -> None:
+    def __init__(self, caption: str, sentence: Sentence, quotes: Sequence[Quote] = ()) -> None:
         self.caption, self.sentence, self.say = caption, sentence, QuestionWriter(sentence)
+        #: What it reads out from the picture. None of that is among the sentence's words.
+        self.quotes = quotes
 
     def claim(self, kind: str, phrase: Phrase, first: Word, last: Word, question: str) -> Claim:
         """A claim over some words of ``phrase``, or a negation if the caption denies that."""

@@ -60,13 +60,20 @@ class BlipSource:
             "precision": self._blip.backend.precision,
         }
 
-    def examine(self, pictures: Sequence[PictureClaims]) -> list[list[Evidence]]:
+    def examine(self, pictures: Sequence[PictureClaims]) -> list[list[Evidence | None]]:
         return [self._examine(*each) for each in pictures]
 
-    def _examine(self, image: bytes, statements: Sequence[Statement]) -> list[Evidence]:
+    def _examine(self, image: bytes, statements: Sequence[Statement]) -> list[Evidence | None]:
         asked = list(dict.fromkeys(questions(statements)))
         answers = dict(zip(asked, self._blip.answer(image, asked), strict=True))
-        return [each for statement in statements for each in _evidence(statement, answers)]
+        found = (each for statement in statements for each in _evidence(statement, answers))
+        claims = (claim for statement in statements for claim in statement.claims)
+        return [None if claim.kind == "text" else next(found) for claim in claims]
+
+
+def _askable(statement: Statement) -> list[Claim]:
+    """BLIP cannot read."""
+    return [claim for claim in statement.claims if claim.kind != "text"]
 
 
 def questions(statements: Sequence[Statement]) -> Iterator[str]:
@@ -74,7 +81,7 @@ def questions(statements: Sequence[Statement]) -> Iterator[str]:
     for statement in statements:
         if statement.question:
             yield statement.question
-        for claim in statement.claims:
+        for claim in _askable(statement):
             yield from (claim.question, *claim.premises)
             contrasts = (
                 claim.choice and claim.choice.question,
@@ -86,9 +93,11 @@ def questions(statements: Sequence[Statement]) -> Iterator[str]:
 
 def _evidence(statement: Statement, answers: Answers) -> Iterator[Evidence]:
     """A sentence that cannot be asked whole is as sure as its least sure claim."""
-    confirmed = [_confirmed(claim, answers) for claim in statement.claims]
+    if not (claims := _askable(statement)):
+        return
+    confirmed = [_confirmed(claim, answers) for claim in claims]
     whole = yes_odds(answers[statement.question]) if statement.question else min(confirmed)
-    for claim, odds in zip(statement.claims, confirmed, strict=True):
+    for claim, odds in zip(claims, confirmed, strict=True):
         seen = functools.partial(_seen, claim, answers)
         yield Evidence(odds, _features(claim, odds, whole, answers), whole, seen)
 

@@ -55,7 +55,7 @@ def test_a_claim_has_its_words_and_its_question(caption, kind, words, question):
         ("What a lovely, peaceful moment!", []),
         ("A beautiful happy dog.", ["dog"]),
         ("The image shows a bench.", ["bench"]),
-        ('A sign that says "Big Red Dogs".', ["sign"]),
+        ('A poster of the film "Big Red Dogs".', ["poster", "film"]),
         ("The man may be a doctor waiting for a bus.", ["man"]),
         ("There is one zebra and another.", ["zebra"]),
         ("A podium in 2009.", ["podium"]),
@@ -112,5 +112,6 @@ def test_any_text_gives_short_claims_in_order(caption):
     assert [claim.start for claim in claims] == sorted(claim.start for claim in claims)
     for claim in claims:
         assert claim.kind in CLAIM_KINDS
-        assert 1 <= len(caption[claim.start : claim.end].split()) <= 6
+        words = caption[claim.start : claim.end].split()
+        assert claim.words.split() == words if claim.kind == "text" else 1 <= len(words) <= 6
         assert claim.question.endswith("?")
