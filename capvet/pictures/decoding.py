@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import re
 import struct
+import threading
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from capvet.pictures import svg
 from capvet.pictures.store import Status
@@ -23,27 +25,77 @@ _DECODING_ERRORS = (
     *(OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError),
     *(RuntimeError, ArithmeticError, struct.error),
 )
-_ORIENTATION = 0x0112
+_ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
+
+
+class Decoded(NamedTuple):
+    """A picture in RGB: upright, with any transparency on white."""
+
+    pixels: Image
+    #: The width and height of the whole picture, of which ``pixels`` may be a reduction.
+    size: tuple[int, int]
 
 
 def decode(data: bytes) -> tuple[Status, Image | None]:
     """The whole picture in RGB: upright, with any transparency on white."""
+    found = decode_reduced(data, None)
+    return (found, None) if isinstance(found, str) else ("ok", found.pixels)
+
+
+def decode_reduced(data: bytes, side: int | None) -> Decoded | Status:
+    """The picture, halved for as long as its shorter side keeps ``side`` pixels.
+
+    A JPEG's decoder does the halving, which spares it most of its work.
+    """
     import PIL.Image
 
     PIL.Image.init()
     formats = [name for name in _FORMATS if name in PIL.Image.OPEN]
     try:
-        with warnings.catch_warnings(action="ignore"):  # about EXIF and size, both handled here
+        with _no_warnings:
             data = svg.as_png(data) if svg.may_be_svg(data) else data
             image = PIL.Image.open(io.BytesIO(data), formats=formats)
             if image.width * image.height > MAX_PIXELS:
-                return "too_large", None
+                return "too_large"
+            whole = image.size
+            is_drafted = side and image.draft(None, (side, side))
             image.load()
-            return "ok", _upright(_rgb(image), _orientation(image))
+            width, height = whole if is_drafted else image.size
+            orientation, pixels = _orientation(image), _rgb(image)
+            if side and (times := min(pixels.size) // side) > 1:
+                pixels = pixels.reduce(1 << (times.bit_length() - 1))
+            size = (height, width) if orientation in _SIDEWAYS else (width, height)
+            return Decoded(_upright(pixels, orientation), size)
     except PIL.Image.DecompressionBombError:
-        return "too_large", None
+        return "too_large"
     except _DECODING_ERRORS:
-        return "unreadable", None
+        return "unreadable"
+
+
+class _NoWarnings:
+    """Hides Pillow's warnings, about EXIF and size, while any thread decodes.
+
+    Threads that each used ``catch_warnings`` would restore one another's filters.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._threads, self._filters = threading.Lock(), 0, contextlib.ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._threads:
+                self._filters.enter_context(warnings.catch_warnings())
+                warnings.filterwarnings("ignore", module=r"PIL\.|capvet\.pictures\.")
+            self._threads += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._threads -= 1
+            if not self._threads:
+                self._filters.close()
+
+
+_no_warnings = _NoWarnings()
 
 
 def _rgb(image: Image) -> Image:

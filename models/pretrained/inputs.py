@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from capvet.models.pretrained.checkpoint import Checkpoint
-from capvet.pictures import decode
+from capvet.pictures import Picture
 from capvet.schemas.errors import InputError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -60,17 +60,17 @@ class Resizer:
     def __str__(self) -> str:
         return f"{self._side} {self._filter.name}"
 
-    def __call__(self, picture: Image.Image) -> NDArray[np.float32]:
+    def __call__(self, picture: Picture) -> NDArray[np.float32]:
         """By row, column and colour."""
-        square = np.asarray(picture.resize((self._side, self._side), self._filter), np.float32)
+        square = np.asarray(picture.square(self._side, self._filter), np.float32)
         return np.asarray((square / np.float32(255) - self._mean) / self._spread, np.float32)
 
     def each(self, files: Iterable[bytes]) -> Iterator[NDArray[np.float32] | str]:
         """Each image file's pixels or else its status, decoded while the caller encodes."""
 
         def pixels(file: bytes) -> NDArray[np.float32] | str:
-            status, picture = decode(file)
-            return status if picture is None else self(picture)
+            picture = Picture.of(file)
+            return self(picture) if picture.status == "ok" else picture.status
 
         with ThreadPoolExecutor(1) as ahead:
             yield from ahead.map(pixels, files)

@@ -16,7 +16,7 @@ from capvet.models.validators.pooling import Clauses, Pooling
 from capvet.negatives.corpus.normalize import normalize
 
 # In the identity. Raise it when the same caption, image and calibration come to give another match.
-VERSION = 3
+VERSION = 4
 # Without a calibration: SigLIP's own logit is this far too low at even odds, as on the base models.
 _OWN_LOGIT_SHORTFALL = 9
 

@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Iterable, Sequence
 
 from capvet.models.validators.base import Identity, Pair, Verdict
-from capvet.pictures import decode
+from capvet.pictures import Picture
 from capvet.schemas.errors import InputError
 from capvet.schemas.validator import CustomValidator
 
@@ -27,13 +27,14 @@ class GuardedValidator:
         return {"name": self._own.name, "kind": "custom"}
 
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        statuses = {image: decode(image)[0] for image in {pair.image for pair in pairs}}
+        statuses = {image: Picture.of(image).status for image in {pair.image for pair in pairs}}
         usable = list(dict.fromkeys(pair for pair in pairs if statuses[pair.image] == "ok"))
         matches = dict(zip(usable, self._matches(usable), strict=True)) if usable else {}
         return [Verdict(matches.get(pair), statuses[pair.image]) for pair in pairs]
 
     def _matches(self, pairs: Sequence[Pair]) -> list[float | None]:
-        given = self._own.judge(pairs)
+        files = {image: bytes(image) for image, _ in pairs}  # without the pixels that they keep
+        given = self._own.judge([Pair(files[pair.image], pair.caption) for pair in pairs])
         matches = list(given) if isinstance(given, Iterable) else []
         if len(matches) != len(pairs):
             raise InputError(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from capvet.folders.location import Location
 from capvet.models.validators.base import Pair, Validator, Verdict
-from capvet.pictures import ImageStore, decode
+from capvet.pictures import ImageStore, Picture
 from capvet.progress import Update
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import MAX_CAPTION_LENGTH
@@ -19,7 +19,8 @@ _BATCH_IMAGE_BYTES = 64_000_000
 def judge_one(caption: str, image: StrPath | bytes, validator: Validator) -> Verdict:
     """The verdict on one caption and one image file, or its bytes. A bad file raises."""
     if isinstance(image, bytes):
-        verdict = Verdict(None, decode(image)[0])
+        image = Picture(image)
+        verdict = Verdict(None, image.status)
         if verdict.image_status == "ok" and _judgeable(caption):
             [verdict] = validator.judge([Pair(image, caption)])
         image = "The picture"
@@ -52,8 +53,9 @@ def judge_stored(
     def pairs() -> Iterator[tuple[int, Pair]]:
         for name, rows in _rows_by_image(images).items():
             status, data = store.read(name)
+            data = None if data is None else Picture.of(data)
             if data is not None and not all(wanted[row] for row in rows):
-                status, _ = decode(data)
+                status = data.status
             for row in rows:
                 if data is not None and status == "ok" and wanted[row]:
                     yield row, Pair(data, captions[row] or "")

@@ -22,14 +22,14 @@ from capvet.models.pretrained.blip.networks import (
 )
 from capvet.models.pretrained.checkpoint import Checkpoint
 from capvet.models.pretrained.inputs import Resizer, Vocabulary
-from capvet.pictures import decode
+from capvet.pictures import Picture
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 
 Rows = NDArray[np.float32]
 
 # Part of every key. Raise it when the same input comes to give other values.
-_LAYOUT = 2
+_LAYOUT = 3
 # Of an answer, so many of the likeliest first tokens are kept.
 _KEPT = 64
 _STORED = np.dtype([("token", np.int32), ("log_probability", np.float16)])
@@ -84,10 +84,8 @@ class Blip:
         """The picture's keys and values. They are 24 times its states, so those are cached."""
 
         def see(_: Sequence[bytes]) -> dict[bytes, bytes]:
-            _status, picture = decode(image)
-            assert picture is not None
             with encoding("images", 1):
-                states = self._vision(pixels=self._resize(picture)[None])["states"]
+                states = self._vision(pixels=self._resize(Picture.of(image))[None])["states"]
             return {key: states.astype(np.float16).tobytes()}
 
         stored = np.frombuffer(self._cache.fetch([key], see, 1)[key], np.float16)

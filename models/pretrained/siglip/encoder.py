@@ -29,7 +29,7 @@ from capvet.schemas.paths import StrPath
 Rows = NDArray[np.float32]
 
 # Part of every key. Raise it when the same input comes to give other values.
-_LAYOUT = 2
+_LAYOUT = 3
 # How much is computed between two writes to the cache.
 _IMAGES_AT_ONCE, _TEXTS_AT_ONCE = 16, 64
 # A GPU takes all that in one batch. A CPU is fastest on about 200 rows, which stay in its cache.
