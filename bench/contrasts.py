@@ -78,16 +78,6 @@ def valse(data: Path, images: slice) -> list[Contrast]:
     return _of_coco(data, read_csv(data / "valse.csv"), images)
 
 
-def from_table(file: Path) -> list[Contrast]:
-    """From a CSV of ``image``, ``caption`` and ``negative``. Images are relative to the file."""
-    return [
-        Contrast.of(
-            file.parent / row["image"], row["caption"], row["negative"], row.get("kind", "")
-        )
-        for row in read_csv(file)
-    ]
-
-
 def _of_coco(data: Path, items: Sequence[dict[str, str]], images: slice) -> list[Contrast]:
     folder, chosen = data / "coco/val2017", sorted({item["image"] for item in items})[images]
     return [

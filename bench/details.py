@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench import contrasts
+from bench import contrasts, truth
+from bench.coco import Coco
 from bench.contrasts import Contrast
 from bench.corpora import parser_for
 from bench.detail_judges import IsThere, judge_files, percent
-from bench.hallucinations import print_absent_objects
-from bench.positions import print_crops
+from bench.hallucinations import Judged, print_hallucinations, print_outcomes, whole_captions
 from capvet.cli.terminal import print_table
 from capvet.models.backends.backend import Backend
 from capvet.models.details.loading import with_details
@@ -207,11 +207,20 @@ class Bench:
             )
 
     def machine(self) -> None:
-        print_absent_objects(self._data, self._details)
+        coco = Coco.read(self._data)
+        print_hallucinations(coco, self._judged(truth.descriptions(self._data, coco, "measuring")))
 
-    def crops(self) -> None:
-        hard = ([c for c in self._crafted if c.kind == kind] for kind in ("position", "swap"))
-        print_crops([each for chosen in hard for each in chosen[: self._args.cropped]])
+    def statements(self) -> None:
+        corpora = {
+            "where things are, model-labelled": truth.positions(self._data, "measuring"),
+            "whether a thing is there, RePOPE": truth.objects(self._data),
+        }
+        print("\nSingle statements")
+        print_outcomes({name: whole_captions(self._judged(rows)) for name, rows in corpora.items()})
+
+    def _judged(self, rows: Sequence[truth.Labelled]) -> Judged:
+        found = judge_files(self._details, [(row.image, row.caption) for row in rows])
+        return [(row, found[row.image, row.caption]) for row in rows]
 
     def precision(self) -> None:
         chosen = contrasts.sugarcrepe(self._data, slice(self._args.exact))
@@ -245,7 +254,6 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=100, help="of SugarCrepe's, and of VALSE's")
     parser.add_argument("--fives", type=int, default=50, help="images for five captions in a row")
     parser.add_argument("--exact", type=int, default=8, help="images to run in float32 too")
-    parser.add_argument("--cropped", type=int, default=12, help="positions, and swaps, to crop")
     parser.add_argument("--pairs", type=Path, help="Flickr8k's pairs, if they are built already")
     args = parser.parse_args()
     bench = Bench(args)

@@ -1,129 +1,66 @@
-"""Fits the calibration of the details. ``python -m bench.fit_details``.
+"""Fits the shipped calibration with ``capvet train details``: ``python -m bench.fit_details``.
 
-It learns from capvet's crafted negatives on Flickr8k's training images and from SugarCrepe's on
-its last images, none of which ``bench.details`` measures on. It then cross-validates by image,
-with all the evidence and with each sort of question left out.
+It learns from real machine descriptions, statements on where things are, capvet's crafted negatives
+on Flickr8k's training images, and SugarCrepe's on its last images. ``bench.details`` measures on
+none of these pictures.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-import numpy as np
-from sklearn.metrics import roc_auc_score
+import pandas as pd
 
-from bench import contrasts
+from bench import contrasts, truth
+from bench.coco import Coco
 from bench.contrasts import Contrast
 from bench.corpora import parser_for
-from capvet.cli.terminal import print_table
-from capvet.language.claims import statements
-from capvet.models.details import calibration
-from capvet.models.details.evidence import Evidence, gather
-from capvet.models.details.fitting import LabelledSentence, fit
-from capvet.models.details.loading import further_sources
-from capvet.models.details.sources.blip import BlipFeatures, BlipSource
-from capvet.models.evaluation.edits import Span
-from capvet.models.pretrained.blip.model import Blip, load_blip
-from capvet.models.validators import Pair, load_validator
-from capvet.schemas.results.score_summary import MATCH_THRESHOLD
-
-SHIPPED = Path(calibration.__file__).with_name("data") / calibration.CALIBRATION_FILE
-FOLDS = 5
-#: The fields of `BlipFeatures` that each row of the cross-validation goes without.
-LEFT_OUT = {
-    "nothing": (),
-    "the opposite word": ("has_opposite", "over_opposite"),
-    "the other way round": ("has_reverse", "over_reverse"),
-    "open questions": ("has_choice", "stated", "over_rival", "at_least"),
-    "the whole sentence": ("sentence",),
-}
+from bench.truth import Labelled
+from capvet.cli.main import main as capvet
+from capvet.models.details.calibration import CALIBRATION_FILE, SHIPPED
 
 
-def examples_by_image(
-    corpora: Mapping[str, Sequence[Contrast]], blip: Blip
-) -> Iterator[list[LabelledSentence]]:
-    """The captions of one sentence that ``match`` does not rule out."""
-    validator, sources = load_validator(), [BlipSource(blip), *further_sources()]
-    for corpus, chosen in corpora.items():
-        edits: dict[Path, dict[str, Sequence[Span] | None]] = defaultdict(dict)
-        for each in chosen:
-            edits[each.image] |= {each.true: None, each.false: each.edits}
-        for file, captions in edits.items():
-            image = file.read_bytes()
-            verdicts = validator.judge([Pair(image, caption) for caption in captions])
-            kept = [
-                (caption, made, verdict.match)
-                for caption, made, verdict in zip(
-                    captions, statements(list(captions)), verdicts, strict=True
-                )
-                if len(made) == 1 and verdict.match and verdict.match >= MATCH_THRESHOLD
-            ]
-            gathered = gather(sources, image, [made for _, made, _ in kept])
-            yield [
-                LabelledSentence(sentence, match, captions[caption], corpus)
-                for (caption, _, match), [sentence] in zip(kept, gathered, strict=True)
-            ]
+def labelled(chosen: Sequence[Contrast]) -> Iterator[Labelled]:
+    yield from dict.fromkeys(Labelled(each.image, each.true, True) for each in chosen)
+    yield from (Labelled(each.image, each.false, False, each.edits) for each in chosen)
 
 
-def without(example: LabelledSentence, fields: Sequence[str]) -> LabelledSentence:
-    def blanked(evidence: Evidence) -> Evidence:
-        features = BlipFeatures(*evidence.features)._replace(**dict.fromkeys(fields, 0))
-        return evidence._replace(features=features, sentence=features.sentence)
-
-    evidence = [{**each, "blip": blanked(each["blip"])} for each in example.sentence.evidence]
-    return example._replace(sentence=example.sentence._replace(evidence=evidence))
-
-
-def cross_validate(
-    images: Sequence[Sequence[LabelledSentence]], blip: Blip, left_out: Sequence[str]
-) -> list[str]:
-    """For each corpus: balanced accuracy, the share of true captions kept, and AUROC."""
-    folds = [
-        [without(e, left_out) for image in images[n::FOLDS] for e in image] for n in range(FOLDS)
-    ]
-    outcomes = defaultdict(list)
-    for held in folds:
-        fitted = fit([each for fold in folds if fold is not held for each in fold], blip.checkpoint)
-        for each in held:
-            outcomes[each.corpus].append(
-                (each.edits is None, fitted.weigh([each.sentence], each.match)[0])
-            )
-    figures = []
-    for labels, chances in (np.array(each).T for each in outcomes.values()):
-        kept, caught = (
-            np.mean((chances[labels == t] >= MATCH_THRESHOLD) == t) for t in (True, False)
-        )
-        figures.append(
-            f"{50 * (kept + caught):.1f} / {100 * kept:.1f} / {roc_auc_score(labels, chances):.3f}"
-        )
-    return figures
+def write_table(rows: Sequence[Labelled], data: Path, file: Path) -> Path:
+    records = (
+        {
+            "image": str(row.image.relative_to(data)),
+            "caption": row.caption,
+            "label": row.is_true,
+            "false_spans": [{"start": start, "end": end} for start, end in row.false_spans],
+        }
+        for row in rows
+    )
+    file.write_text("\n".join(map(json.dumps, records)))
+    return file
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--each", type=int, default=50, help="crafted negatives of each kind")
-    parser.add_argument("--images", type=int, default=80, help="of SugarCrepe's")
-    parser.add_argument("--tables", type=Path, nargs="+", help="fit on these CSV files instead")
-    parser.add_argument("--model", help="a BLIP model other than the default")
-    parser.add_argument("--out", type=Path, default=SHIPPED)
+    parser.add_argument("--each", type=int, default=70, help="crafted negatives of each kind")
+    parser.add_argument("--images", type=int, default=110, help="of SugarCrepe's")
+    parser.add_argument("--pairs", type=Path, help="Flickr8k's pairs, if they are built already")
     args = parser.parse_args()
-    if args.tables:
-        corpora = {file.stem: contrasts.from_table(file) for file in args.tables}
-    else:
-        pairs = contrasts.flickr8k_pairs(args.data)
-        corpora = {
-            "crafted": contrasts.crafted(args.data, pairs, "train", args.each),
-            "SugarCrepe": contrasts.sugarcrepe(args.data, slice(-args.images, None)),
-        }
-    blip = load_blip(args.model)
-    images = list(examples_by_image(corpora, blip))
-    examples = [each for image in images for each in image]
-    args.out.write_bytes(msgspec.json.encode(fit(examples, blip.checkpoint)) + b"\n")
-    print(f"Fitted {args.out} to {len(examples):,} captions of {len(images):,} images.")
-    print("\nCross-validated: balanced accuracy / true captions kept / AUROC")
-    rows = ((name, *cross_validate(images, blip, fields)) for name, fields in LEFT_OUT.items())
-    print_table(("left out", *corpora), rows)
+    data = args.data
+    pairs = pd.read_parquet(args.pairs) if args.pairs else contrasts.flickr8k_pairs(data)
+    corpora = {
+        "descriptions": truth.descriptions(data, Coco.read(data), "fitting"),
+        "positions": truth.positions(data, "fitting"),
+        "crafted": [*labelled(contrasts.crafted(data, pairs, "train", args.each))],
+        "sugarcrepe": [*labelled(contrasts.sugarcrepe(data, slice(-args.images, None)))],
+    }
+    with tempfile.TemporaryDirectory() as work:
+        files = (write_table(rows, data, Path(work, f"{n}.jsonl")) for n, rows in corpora.items())
+        flags = ("--images", data, "--from-scratch", "--out", out := Path(work, "out"))
+        if status := capvet(["train", "details", *map(str, (*files, *flags))]):
+            raise SystemExit(status)
+        shutil.copyfile(out / CALIBRATION_FILE, SHIPPED)
 
 
 if __name__ == "__main__":

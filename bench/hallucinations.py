@@ -1,93 +1,101 @@
-"""How well the claims find the objects of a machine's description that are not in its picture."""
+"""How well the claims find what real machine descriptions invent."""
 
-import json
-from collections.abc import Iterator
-from pathlib import Path
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from bench.coco import Coco
-from bench.detail_judges import judge_files
+from bench.mentions import mentions
+from bench.truth import Labelled
 from capvet.cli.terminal import print_table
-from capvet.language.lexicon import inflection
-from capvet.language.parsing.word_classes import category
-from capvet.models.validators import Validator, Verdict
-from capvet.schemas.columns.details import DOUBTED_BELOW
-from capvet.schemas.results.score_summary import MATCH_THRESHOLD
+from capvet.models.evaluation.edits import Span, overlaps
+from capvet.models.validators import Verdict
+from capvet.schemas.columns.details import CLAIM_KINDS, DOUBTED_BELOW, CheckedClaim
 
-MODELS = ("llava-1.5", "minigpt4")
-#: Other names of COCO's classes. A bare "table" is left out, since COCO boxes only dining tables.
-_NAMES = {
-    "bike": "bicycle",
-    "plane": "airplane",
-    "sofa": "couch",
-    "television": "tv",
-    "phone": "cell phone",
-    "fridge": "refrigerator",
-    "ball": "sports ball",
-    "ski": "skis",
-    "purse": "handbag",
-    "doughnut": "donut",
-    "remote control": "remote",
-    "motorbike": "motorcycle",
-}
+_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|$)", re.DOTALL)
 
 
-class Mention(NamedTuple):
-    """One of COCO's classes in one description, with the probability of its weakest claim."""
-
-    is_absent: bool
+class Outcome(NamedTuple):
+    is_false: bool
     probability: float
 
 
-def print_absent_objects(data: Path, validator: Validator) -> None:
-    coco, rows = Coco.read(data), []
-    for model in MODELS:
-        lines = (data / f"machine/{model}.jsonl").read_text(encoding="utf-8").splitlines()
-        texts = [
-            (coco.folder / f"{row['image_id']:012}.jpg", row["caption"])
-            for row in map(json.loads, lines)
-        ]
-        found = judge_files(validator, [(file, text) for file, text in texts if file.exists()])
-        mentions = [list(_mentions(coco, *key, verdict)) for key, verdict in found.items()]
-        absent, chances = np.array([each for some in mentions for each in some]).T
-        absent, doubted = absent == 1, chances < DOUBTED_BELOW
-        kept = np.array(
-            [(verdict.match_details or 0) >= MATCH_THRESHOLD for verdict in found.values()]
+Judged = Sequence[tuple[Labelled, Verdict]]
+
+
+def print_hallucinations(coco: Coco, judged: Judged) -> None:
+    examined = sum(bool(verdict.match_claims) for _, verdict in judged)
+    matched = sum((verdict.match or 0) >= 0.5 for _, verdict in judged)
+    print(f"\n{len(judged)} long descriptions: {matched} pass `match`, {examined} were examined")
+    others = [kind for kind in CLAIM_KINDS if kind not in ("object", "negation")]
+    print_outcomes(
+        {
+            "COCO's classes, by its boxes": _classes(coco, judged),
+            "the same, without people": _classes(coco, judged, left_out="person"),
+            "the same, by any claim on their words": _classes(coco, judged, kinds=CLAIM_KINDS),
+            "other things, model-labelled": _claims(judged, "object"),
+            **{f"{kind} claims, model-labelled": _claims(judged, kind) for kind in others},
+            "sentences, model-labelled": _sentences(judged),
+            "descriptions, model-labelled": whole_captions(judged),
+        }
+    )
+
+
+def print_outcomes(groups: dict[str, Iterable[Outcome]]) -> None:
+    def cells(outcomes: Iterable[Outcome]) -> tuple[str, ...]:
+        labels, chances = np.array([*outcomes]).reshape(-1, 2).T
+        is_false, doubted = labels == 1, chances < DOUBTED_BELOW
+        if is_false.all() or not is_false.any():
+            return ("-",) * 4
+        false, true = doubted[is_false], doubted[~is_false]
+        return (
+            *(f"{own.mean():.1%} of {len(own)}" for own in (false, true)),
+            f"{50 * (false.mean() + 1 - true.mean()):.1f}",
+            f"{roc_auc_score(~is_false, chances):.3f}",
         )
-        invents = np.array([any(each.is_absent for each in some) for some in mentions])
-        examined = np.array([bool(verdict.match_claims) for verdict in found.values()])
-        rows.append(
-            (
-                model,
-                f"{examined.sum()} of {len(found)}",
-                f"{doubted[absent].sum()} of {absent.sum()}",
-                f"{doubted[~absent].sum()} of {(~absent).sum()}",
-                f"{roc_auc_score(~absent, chances):.3f}",
-                f"{kept[invents].sum()} of {invents.sum()}",
-                f"{kept[examined & ~invents].sum()} of {(examined & ~invents).sum()}",
-            )
-        )
-    print("\nObjects in long machine descriptions, against COCO's boxes")
-    header = ("model", "examined", "absent: doubted", "present: doubted", "AUROC")
-    print_table((*header, "with an absent one: kept", "with none: kept"), rows)
+
+    header = ("", "false: doubted", "true: doubted", "balanced accuracy", "AUROC")
+    print_table(header, [(name, *cells(outcomes)) for name, outcomes in groups.items()])
 
 
-def class_named(coco: Coco, words: str) -> str | None:
-    """The COCO class that a noun names, if any."""
-    noun = inflection.singular(words.lower())
-    head = noun.rpartition(" ")[2]
-    names = (noun, _NAMES.get(noun), head, _NAMES.get(head), category(head))
-    return next((name for name in names if name in coco.classes), None)
+def whole_captions(judged: Judged) -> Iterator[Outcome]:
+    for row, verdict in judged:
+        if verdict.match_details is not None and (row.false_spans or not row.unsure_spans):
+            yield Outcome(not row.is_true, verdict.match_details)
 
 
-def _mentions(coco: Coco, image: Path, caption: str, verdict: Verdict) -> Iterator[Mention]:
-    weakest: dict[str, float] = {}
-    for claim in verdict.match_claims or ():
-        name = class_named(coco, caption[claim.start : claim.end])
-        if name and claim.kind == "object":
-            weakest[name] = min(claim.probability, weakest.get(name, 1))
-    for name, probability in weakest.items():
-        yield Mention(name not in coco.objects[image.name], probability)
+def _weakest(claims: Iterable[CheckedClaim], spans: Sequence[Span]) -> float:
+    """Words that make no claim, or were not examined, are not doubted."""
+    return min((c.probability for c in claims if overlaps(c.start, c.end, spans)), default=1)
+
+
+def _classes(
+    coco: Coco, judged: Judged, kinds: Iterable[str] = ("object",), left_out: str = ""
+) -> Iterator[Outcome]:
+    """Each class that a description names counts once."""
+    for row, verdict in judged:
+        claims = [claim for claim in verdict.match_claims or () if claim.kind in kinds]
+        named = mentions(row.caption)
+        for name in {each.name for each in named} - {left_out}:
+            spans = [(each.start, each.end) for each in named if each.name == name]
+            yield Outcome(name not in coco.objects[row.image.name], _weakest(claims, spans))
+
+
+def _claims(judged: Judged, kind: str) -> Iterator[Outcome]:
+    for row, verdict in judged:
+        classes = [(each.start, each.end) for each in mentions(row.caption) if kind == "object"]
+        for claim in verdict.match_claims or ():
+            span = claim.start, claim.end
+            if claim.kind == kind and not overlaps(*span, [*row.unsure_spans, *classes]):
+                yield Outcome(overlaps(*span, row.false_spans), claim.probability)
+
+
+def _sentences(judged: Judged) -> Iterator[Outcome]:
+    for row, verdict in judged:
+        for span in (found.span() for found in _SENTENCE.finditer(row.caption)):
+            is_false = overlaps(*span, row.false_spans)
+            if is_false or not overlaps(*span, row.unsure_spans):
+                yield Outcome(is_false, _weakest(verdict.match_claims or (), [span]))

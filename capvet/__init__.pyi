@@ -23,6 +23,7 @@ from .api.score import ScoreResult as ScoreResult
 from .api.score import score as score
 from .api.train import train_compliance as train_compliance
 from .api.train import train_validator as train_validator
+from .api.train_details import train_details as train_details
 from .schemas.columns.details import CheckedClaim as CheckedClaim
 from .schemas.columns.finding import Finding as Finding
 from .schemas.columns.fixes import Fix as Fix

@@ -21,7 +21,6 @@ from capvet.schemas.results.training_summary import LabelEvaluation
 from capvet.schemas.settings import Matching, Reading, Scoring
 from capvet.schemas.settings.precision import Precision
 from capvet.schemas.validator import ValidatorChoice
-from capvet.sources.sugarcrepe import sugarcrepe_files
 
 
 def evaluate(
@@ -60,10 +59,7 @@ def evaluate(
     1.0
     """
     place = Location.of(source)
-    if not place.exists():
-        raise InputError(f"{place} does not exist. Give a pairs or labels folder, or a table.")
-    sugarcrepe = sugarcrepe_files(place)
-    stored = Manifest.load(place, "pairs", "labels") if place.is_dir() and not sugarcrepe else None
+    stored = trials.manifest_of(place)
     is_labels = stored is not None and stored.kind == "labels"
     if is_labels and not (details or images is not None or validator is not None):
         if any(option is not None for option in (details_model, precision, split, out)):
@@ -77,16 +73,8 @@ def evaluate(
             f"Here {place} measures a validator, and not a scorer. Leave out `model=` and the "
             "other scoring options; a trained validator is given as `validator=`."
         )
-    if stored:
-        read, default = (trials.from_labels, "all") if is_labels else (trials.from_pairs, "test")
-        chosen = read(place, split or default)
-        images = images or stored.images
-    elif split is not None:
-        raise InputError(f"{place} is not a pairs folder, so it has no splits. Leave out `split=`.")
-    else:
-        chosen = (
-            trials.from_sugarcrepe(sugarcrepe) if sugarcrepe else trials.from_table(place, reading)
-        )
+    chosen = trials.read_trials(place, split, reading)
+    images = images or (stored.images if stored else None)
     if images is None:
         raise InputError(
             "Measuring a validator needs the pictures. Give their folder as `images=`."

@@ -126,7 +126,8 @@ def add_details_model(group: _ActionsContainer) -> None:
     group.add_argument(
         "--details-model",
         metavar="NAME|DIR",
-        help="the BLIP model that is asked about claims (default: Salesforce/blip-vqa-base)",
+        help="a folder from `train details`, or the BLIP model that is asked about claims "
+        "(default: Salesforce/blip-vqa-base)",
     )
 
 

@@ -1,14 +1,19 @@
-"""``capvet train compliance`` and ``capvet train validator``."""
+"""``capvet train compliance``, ``validator`` and ``details``."""
 
 import dataclasses
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from capvet.api.train import train_compliance, train_validator
+from capvet.api.train_details import train_details
 from capvet.cli import options
 from capvet.cli.label_figures import print_label_evaluation
 from capvet.cli.terminal import print_json, print_table, printable
-from capvet.schemas.results.training_summary import ComplianceSummary, ValidatorSummary
+from capvet.schemas.results.training_summary import (
+    ComplianceSummary,
+    DetailsSummary,
+    ValidatorSummary,
+)
 from capvet.schemas.settings.training import (
     ARCHITECTURES,
     COMPLIANCE_PRESETS,
@@ -19,7 +24,9 @@ from capvet.schemas.settings.training import (
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    trainers = parser.add_subparsers(title="models", metavar="compliance|validator", required=True)
+    trainers = parser.add_subparsers(
+        title="models", metavar="compliance|validator|details", required=True
+    )
     for name, purpose, add in (
         (
             "compliance",
@@ -27,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             _add_compliance,
         ),
         ("validator", "Train a judge of truth on pairs, for --validator.", _add_validator),
+        ("details", "Calibrate the detail check, for --details-model.", _add_details),
     ):
         trainer = trainers.add_parser(name, help=purpose, description=purpose)
         trainer.add_argument("--out", required=True, metavar="DIR", help="the model's folder")
@@ -117,6 +125,36 @@ def _add_validator(parser: ArgumentParser) -> None:
     parser.set_defaults(train=_train_validator, show=_show_validator)
 
 
+def _add_details(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "labelled",
+        nargs="+",
+        metavar="PAIRS",
+        help="a pairs folder, a labels folder with truth labels, or a table as for `evaluate`",
+    )
+    parser.add_argument(
+        "--images", metavar="DIR", help="the folder of the images (default: the folders' own)"
+    )
+    parser.add_argument(
+        "--validator",
+        metavar="NAME|DIR|URL",
+        help="what gives match; a URL is asked the claims too",
+    )
+    options.add_details_model(parser)
+    parser.add_argument(
+        "--max-images",
+        type=int,
+        default=500,
+        metavar="N",
+        help="use the captions of this many images of each source (default: 500)",
+    )
+    parser.add_argument(
+        "--from-scratch", action="store_true", help="do not start from the present calibration"
+    )
+    options.add_precision(parser)
+    parser.set_defaults(train=_train_details, show=_show_details)
+
+
 def _add_numbers(parser: ArgumentParser, defaults: object, **meanings: str) -> None:
     for name, meaning in meanings.items():
         parser.add_argument(
@@ -149,6 +187,20 @@ def _train_validator(args: Namespace) -> ValidatorSummary:
         args.out,
         images=args.images,
         training=ValidatorTraining(**_given(args, ValidatorTraining)),
+        overwrite=args.overwrite,
+    )
+
+
+def _train_details(args: Namespace) -> DetailsSummary:
+    return train_details(
+        args.labelled,
+        args.out,
+        images=args.images,
+        validator=args.validator,
+        details_model=args.details_model,
+        max_images=args.max_images,
+        from_scratch=args.from_scratch,
+        precision=args.precision,
         overwrite=args.overwrite,
     )
 
@@ -186,3 +238,29 @@ def _show_validator(summary: ValidatorSummary, out: str) -> None:
     width = 3 if any(kind.baseline is None for kind in summary.kinds.values()) else 4
     print_table(("kind", "pairs", "trained", "default")[:width], [row[:width] for row in rows])
     print(f"\nUse it with --validator {out}. `capvet evaluate` measures it on the test split.")
+
+
+def _show_details(summary: DetailsSummary, out: str) -> None:
+    print(f"Fitted to {summary.captions:,} captions of {summary.images:,} pictures.")
+    if summary.skipped:
+        print(
+            f"Left out {summary.skipped:,} that are about another picture, make no claim, "
+            "or lack a picture that can be read."
+        )
+    print("Cross-validated by picture, before and after:\n")
+
+    def change(before: float | None, after: float | None, form: str) -> str:
+        return "-" if before is None or after is None else f"{before:{form}} to {after:{form}}"
+
+    rows = [
+        (
+            printable(name),
+            *(f"{each.true:,}", f"{each.false:,}"),
+            change(each.before.true_kept, each.after.true_kept, ".0%"),
+            change(each.before.false_caught, each.after.false_caught, ".0%"),
+            change(each.before.auroc, each.after.auroc, ".2f"),
+        )
+        for name, each in summary.corpora.items()
+    ]
+    print_table(("source", "true", "false", "true kept", "false caught", "AUROC"), rows)
+    print(f"\nUse it with --details --details-model {out}.")

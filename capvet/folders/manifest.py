@@ -22,7 +22,9 @@ STATE = ".capvet"
 
 T = TypeVar("T")
 
-Kind = Literal["scores", "pairs", "labels", "compliance", "validator", "evaluation", "export"]
+Kind = Literal[
+    "scores", "pairs", "labels", "compliance", "validator", "details", "evaluation", "export"
+]
 
 
 @dataclass(frozen=True)

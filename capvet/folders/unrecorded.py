@@ -37,6 +37,7 @@ FIXED_NAMES: dict[Kind, tuple[str, ...]] = {
         "_model/blueprint.json",
         "_model/weights.npz",
     ),
+    "details": (MANIFEST, SUMMARY, REPORT, "weighing.json"),
     "evaluation": (MANIFEST, SUMMARY, REPORT),
     "export": (MANIFEST,),
 }

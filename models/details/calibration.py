@@ -6,34 +6,36 @@ It is two logistic regressions, one for a claim and one for a sentence. `fitting
 from __future__ import annotations
 
 import hashlib
+import itertools
 import math
 from collections.abc import Mapping, Sequence
-from importlib import resources
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from capvet.folders.location import Location
+from capvet.models.details.agreement import agree, given_premises
 from capvet.models.details.evidence import Evidence, SentenceEvidence
-from capvet.models.pretrained.checkpoint import Checkpoint
-from capvet.models.validators.base import Identity, warn_once
-from capvet.schemas.columns.details import CLAIM_KINDS
+from capvet.models.details.wording import WORDING, wordings
+from capvet.models.validators.base import Identity
 from capvet.schemas.errors import InputError
-from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 
 Floats = NDArray[np.float64]
+#: The name of each source that is weighed, and how many numbers it gives for a claim.
+Sources = tuple[tuple[str, int], ...]
 
-#: A model's folder may hold its own calibration of the details under this name.
+#: A calibration's name in a folder from ``train details``, or in a BLIP model's own.
 CALIBRATION_FILE = "weighing.json"
+SHIPPED = Path(__file__).with_name("data") / CALIBRATION_FILE
 # A `match` of 0 or 1 is taken to be only this far from them.
 _SURE = 1e-3
 # Infinite log-odds are taken to be this large.
 _CERTAIN = 20
 # The claims of one sentence. The weakest of more than this is expected to be weaker.
 _USUAL_CLAIMS = 8
-# The sources of a file that names none.
-_BLIP_ALONE = (("blip", 12),)
 
 
 class SentenceFeatures(NamedTuple):
@@ -49,63 +51,74 @@ class SentenceFeatures(NamedTuple):
     match: float
 
     @classmethod
-    def of(cls, logits: Floats, sentence: SentenceEvidence, match: float) -> SentenceFeatures:
-        """``logits`` are those of the sentence's claims."""
+    def of(
+        cls, odds: Sequence[float], sentence: SentenceEvidence, match: float
+    ) -> SentenceFeatures:
+        """``odds`` are those of the sentence's claims."""
         match = min(max(match, _SURE), 1 - _SURE)
         whole = {name: each.sentence for found in sentence.evidence for name, each in found.items()}
         return cls(
-            claims=-float(np.logaddexp.reduce(-logits)),
-            number=math.log(len(logits)),
+            claims=-float(np.logaddexp.reduce(np.negative(odds))),
+            number=math.log(len(odds)),
             sentence=sum(whole.values()),
             match=math.log(match / (1 - match)),
         )
 
 
-def claim_features(sentence: SentenceEvidence, sources: Sequence[tuple[str, int]]) -> Floats:
-    """A row for each claim. Each source adds a 1 and its numbers, or zeros where it is silent."""
+def claim_features(sentences: Sequence[SentenceEvidence], sources: Sources) -> Floats:
+    """A row for each claim of a caption. Each source adds a 1 and its numbers, or else zeros."""
 
     def columns(found: Evidence | None, count: int) -> tuple[float, ...]:
-        return (0,) * (1 + count) if found is None else (1, found.log_odds, *found.features)
+        numbers = () if found is None else (1, found.log_odds, *found.features)
+        return (*numbers, *[0] * (1 + count))[: 1 + count]
 
-    rows = [
-        [value for name, count in sources for value in columns(found.get(name), count)]
-        for found in sentence.evidence
+    evidence = (found for sentence in sentences for found in sentence.evidence)
+    worded = wordings([sentence.claims for sentence in sentences])
+    merged: list[Mapping[str, Evidence]] = [
+        {**found, WORDING: Evidence(0, own)} for found, own in zip(evidence, worded, strict=True)
     ]
+    rows = [[x for name, n in sources for x in columns(found.get(name), n)] for found in merged]
     return np.nan_to_num(np.array(rows, float), posinf=_CERTAIN, neginf=-_CERTAIN)
 
 
 class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Unfitted, it takes each source at its word, and judges a caption by its weakest claim."""
+
+    #: The name or the folder of the BLIP model that it was fitted to, or a served model's name.
     model: str
-    #: ``Checkpoint.digest`` of the weights that it was fitted to.
-    digest: str
-    #: By kind of claim, a weight for each column of `claim_features`.
-    claim_weights: dict[str, tuple[float, ...]]
+    #: ``Checkpoint.digest`` of that BLIP model.
+    digest: str = ""
+    #: By kind of claim, a weight for each column of `claim_features`. A claim of a kind that has
+    #: none gets the sum of its sources' log-odds.
+    claim_weights: dict[str, tuple[float, ...]] = {}
     #: A constant, then a weight for each field of `SentenceFeatures`.
-    sentence_weights: tuple[float, ...]
-    #: The name of each source that it weighs, and how many numbers that gives for a claim.
-    sources: tuple[tuple[str, int], ...] = _BLIP_ALONE
+    sentence_weights: tuple[float, ...] = (0, 1, 0, 0, 0)
+    sources: Sources = (("blip", 12),)
+    #: The odds against a caption are the sum of those against its sentences, over this power of
+    #: their number. With 1, length alone lowers nothing.
+    length_allowance: float = 1
 
     @classmethod
-    def find(cls, checkpoint: Checkpoint) -> DetailCalibration:
-        """The one in the checkpoint's folder, else the one that capvet ships."""
-        own = checkpoint.folder / CALIBRATION_FILE
-        file = own if own.is_file() else resources.files(__package__) / "data" / CALIBRATION_FILE
+    def read(cls, file: Location) -> DetailCalibration:
+        remedy = "Make it again with `capvet train details`."
         try:
             found = msgspec.json.decode(file.read_bytes(), type=cls)
         except msgspec.DecodeError as error:
-            raise InputError(f"{file} is damaged ({error}). Fit it again, or delete it.") from error
-        if not found._has_every_weight():
-            raise InputError(f"{file} is of another version of capvet. Fit it again, or delete it.")
-        if found.digest != checkpoint.digest:
-            warn_once(
-                f"The details were calibrated for {found.model}, so with {checkpoint.name} they "
-                "are a rough guide. docs/details.md says how to calibrate them again."
-            )
+            raise InputError(f"{file} is damaged ({error}). {remedy}") from error
+        columns = sum(1 + count for _, count in found.sources)
+        sizes = {*map(len, found.claim_weights.values())}, len(found.sentence_weights)
+        if sizes != ({columns}, 1 + len(SentenceFeatures._fields)):
+            raise InputError(f"{file} is of another version of capvet. {remedy}")
         return found
 
     @property
     def identity(self) -> Identity:
-        return {"weighing": hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]}
+        """It leaves out where the model is, which may move."""
+        weights = msgspec.json.encode(msgspec.structs.replace(self, model=""))
+        return {"weighing": hashlib.sha256(weights).hexdigest()[:16]} if self.claim_weights else {}
+
+    def unfitted(self) -> DetailCalibration:
+        return DetailCalibration(self.model, self.digest, sources=())
 
     def weighs(self, source: str) -> bool:
         """Whether it was fitted with the source of this name."""
@@ -113,60 +126,44 @@ class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def weigh(
         self, sentences: Sequence[SentenceEvidence], match: float
-    ) -> tuple[float, list[float]]:
-        """The probability that all of a caption is true, and that each of its claims is.
+    ) -> tuple[float, list[float | None]]:
+        """The probability that all of a caption is true, and that each claim is unless moot."""
+        odds = self.claim_odds(sentences)
+        if self.claim_weights:
+            whole = self.caption_odds(self.sentence_features(sentences, odds, match))
+        else:
+            whole = min(odds) + math.log(max(len(odds) / _USUAL_CLAIMS, 1))
+        final = given_premises([claim for each in sentences for claim in each.claims], odds)
+        return _probability(whole), [None if own is None else _probability(own) for own in final]
 
-        A long caption is not held likelier to be false before its picture is seen. So the odds
-        against it are the mean of those against its sentences, and not their sum.
-        """
-        logits = list(map(self.claim_logits, sentences))
-        rows = [SentenceFeatures.of(*each, match) for each in zip(logits, sentences, strict=True)]
-        whole = np.array([(1, *each) for each in rows]) @ self.sentence_weights
-        caption = math.log(len(whole)) - np.logaddexp.reduce(-whole)
-        probability, *claims = _probabilities(np.hstack([caption, *logits]))
-        return probability, claims
+    def claim_odds(self, sentences: Sequence[SentenceEvidence]) -> list[float]:
+        """The log-odds that each claim of a caption is true, if its things are there."""
+        claims = (each for sentence in sentences for each in zip(*sentence, strict=True))
+        odds = [
+            float(row @ weights) if (weights := self.claim_weights.get(claim.kind)) else _raw(found)
+            for (claim, found), row in zip(
+                claims, claim_features(sentences, self.sources), strict=True
+            )
+        ]
+        return agree([sentence.claims for sentence in sentences], odds)
 
-    def claim_logits(self, sentence: SentenceEvidence) -> Floats:
-        """The log-odds that each claim of a sentence is true."""
-        weights = np.array([self.claim_weights[claim.kind] for claim in sentence.claims])
-        logits: Floats = (weights * claim_features(sentence, self.sources)).sum(axis=1)
-        return logits
+    @staticmethod
+    def sentence_features(
+        sentences: Sequence[SentenceEvidence], odds: Sequence[float], match: float
+    ) -> Floats:
+        """A row for each sentence: a 1, and its `SentenceFeatures`."""
+        left = iter(odds)
+        own = ([*itertools.islice(left, len(each.claims))] for each in sentences)
+        return np.array([(1, *SentenceFeatures.of(next(own), each, match)) for each in sentences])
 
-    def _has_every_weight(self) -> bool:
-        sizes = {kind: len(weights) for kind, weights in self.claim_weights.items()}
-        wanted = dict.fromkeys(
-            {*CLAIM_KINDS, *sizes} - {"text"}, sum(1 + n for _, n in self.sources)
-        )
-        return sizes == wanted and len(self.sentence_weights) == 1 + len(SentenceFeatures._fields)
-
-
-class Uncalibrated:
-    """Takes evidence as it comes, for a served model, to which nothing was fitted."""
-
-    @property
-    def identity(self) -> Identity:
-        return {}
-
-    def weighs(self, source: str) -> bool:
-        return True
-
-    def weigh(
-        self, sentences: Sequence[SentenceEvidence], match: float
-    ) -> tuple[float, list[float]]:
-        """A claim is as likely as its most doubting source says. The caption is as likely as its
-        weakest claim, with the odds multiplied by how many sentences' worth of claims there are."""
-        claims = _probabilities(
-            np.array([_least(found) for each in sentences for found in each.evidence])
-        )
-        weakest = min(claims)
-        allowed = weakest * max(len(claims) / _USUAL_CLAIMS, 1)
-        whole = allowed / (allowed + 1 - weakest)
-        return min(whole, match) if match < MATCH_THRESHOLD else whole, claims
+    def caption_odds(self, features: Floats) -> float:
+        against = np.logaddexp.reduce(-features @ self.sentence_weights)
+        return float(self.length_allowance * math.log(len(features)) - against)
 
 
-def _least(found: Mapping[str, Evidence]) -> float:
-    return min(each.log_odds for each in found.values())
+def _raw(found: Mapping[str, Evidence]) -> float:
+    return sum(min(max(each.log_odds, -_CERTAIN), _CERTAIN) for each in found.values())
 
 
-def _probabilities(log_odds: Floats) -> list[float]:
-    return list(map(float, np.exp(-np.logaddexp(0, -log_odds))))
+def _probability(log_odds: float) -> float:
+    return float(np.exp(-np.logaddexp(0, -log_odds)))

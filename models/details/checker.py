@@ -1,84 +1,123 @@
 """The detail check: a validator that adds each claim's probability to another one's verdicts."""
 
 import dataclasses
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from capvet.language.claims import Statement, statements
-from capvet.models.details.calibration import DetailCalibration, Uncalibrated
-from capvet.models.details.evidence import Evidence, EvidenceSource, SentenceEvidence, gather
+from capvet.language.claims import Claim, statements
+from capvet.language.parsing.parser import parse
+from capvet.models.details.calibration import DetailCalibration
+from capvet.models.details.evidence import (
+    Described,
+    Evidence,
+    EvidenceSource,
+    SentenceEvidence,
+    can_read,
+    gather,
+)
 from capvet.models.validators.base import Identity, Pair, Validator, Verdict
 from capvet.ncam.scoring.scorer import statuses
-from capvet.schemas.columns.details import DOUBTED_BELOW, CheckedClaim
+from capvet.schemas.columns.details import DOUBTED_BELOW, Box, CheckedClaim
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 
 # In the identity. Raise it when the same caption comes to make other claims.
 _VERSION = 2
 
-#: The probability that all of a caption is true, and its claims.
-_Details = tuple[float, tuple[CheckedClaim, ...]]
+#: A verdict so far, and the evidence on its caption's sentences, if it was examined.
+Examined = tuple[Verdict, Sequence[SentenceEvidence]]
 
 
 class DetailChecker:
-    """A validator whose verdicts have ``match_details`` and ``match_claims``.
+    """A validator whose verdicts have ``match_details``, ``match_claims`` and ``details_status``.
 
-    A caption with a low ``match`` is examined only if it ``is_on_topic`` all the same. One wrong
-    detail hardly lowers SigLIP's ``match``, so by default none is.
+    A caption with a low ``match`` is examined only if it is on topic all the same. ``on_topic``
+    tells that. By default a caption is if its first sentence matches, since what a model invents
+    further on can sink the whole.
     """
 
     def __init__(
         self,
         validator: Validator,
         sources: Sequence[EvidenceSource],
-        calibration: DetailCalibration | Uncalibrated,
-        is_on_topic: Callable[[Pair], bool] = lambda pair: False,
+        calibration: DetailCalibration,
+        on_topic: Callable[[Sequence[Pair]], Sequence[bool]] | None = None,
     ) -> None:
-        self._validator, self._calibration, self._is_on_topic = validator, calibration, is_on_topic
-        self._sources = [source for source in sources if calibration.weighs(source.name)]
+        self.sources, self.calibration = sources, calibration
+        self._validator, self._on_topic = validator, on_topic or self._open_on_topic
 
     @property
     def identity(self) -> Identity:
         """Of all that decides the details besides the validator."""
-        of_sources = {key: value for each in self._sources for key, value in each.identity.items()}
-        return {"version": _VERSION, **of_sources, **self._calibration.identity}
+        of_sources = {key: value for each in self.sources for key, value in each.identity.items()}
+        return {"version": _VERSION, **of_sources, **self.calibration.identity}
 
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        verdicts = self._validator.judge(pairs)
-        judged = zip(pairs, verdicts, strict=True)
-        matches = {pair: verdict.match for pair, verdict in judged if verdict.match is not None}
-        found = self._details(matches) if matches else {}
-        return [_with(each, found.get(pair)) for pair, each in zip(pairs, verdicts, strict=True)]
+        return [weighed(self.calibration, *each) for each in self.examine(pairs)]
 
-    def _details(self, matches: dict[Pair, float]) -> dict[Pair, _Details]:
-        """A caption is left out if it is not in English, or if no source can speak to it."""
-        captions = [pair.caption for pair in matches]
-        found: dict[Pair, _Details] = {}
-        by_image = defaultdict[bytes, dict[Pair, Sequence[Statement]]](dict)
-        for (pair, match), made, status in zip(
-            matches.items(), statements(captions), statuses(captions), strict=True
-        ):
-            if status == "not_english" and match >= MATCH_THRESHOLD:
-                continue
-            if made and (match >= MATCH_THRESHOLD or self._is_on_topic(pair)):
-                by_image[pair.image][pair] = made
-            else:
-                found[pair] = match, ()
-        for image, claimed in by_image.items():
-            gathered = gather(self._sources, image, list(claimed.values()))
-            for pair, sentences in zip(claimed, gathered, strict=True):
-                if sentences:
-                    found[pair] = self._weigh(sentences, matches[pair])
-        return found
+    def examine(self, pairs: Sequence[Pair]) -> list[Examined]:
+        """All that is known of each pair before the calibration weighs it."""
+        verdicts = dict(zip(pairs, self._validator.judge(pairs), strict=True))
+        judged = [pair for pair, verdict in verdicts.items() if verdict.match is not None]
+        captions = [pair.caption for pair in judged]
+        made = dict(zip(judged, statements(captions), strict=True))
+        status = {
+            pair: self._status(verdicts[pair], bool(made[pair]), language)
+            for pair, language in zip(judged, statuses(captions), strict=True)
+        }
+        low = [pair for pair in judged if status[pair] == "other_picture" and made[pair]]
+        status |= {pair: "checked" for pair, on in zip(low, self._on_topic(low), strict=True) if on}
+        chosen = [pair for pair in judged if status[pair] == "checked"]
+        described = [Described(p.image, verdicts[p].image_kind, made[p]) for p in chosen]
+        found = dict(zip(chosen, gather(self.sources, described), strict=True))
+        status |= {pair: "no_answer" for pair in chosen if not found[pair]}
+        return [
+            (dataclasses.replace(verdicts[p], details_status=status.get(p)), found.get(p, ()))
+            for p in pairs
+        ]
 
-    def _weigh(self, sentences: Sequence[SentenceEvidence], match: float) -> _Details:
-        whole, chances = self._calibration.weigh(sentences, match)
-        claims = [each for sentence in sentences for each in zip(*sentence, strict=True)]
-        checked = []
-        for (claim, evidence), chance in zip(claims, chances, strict=True):
-            blamed = chance < DOUBTED_BELOW or (whole < MATCH_THRESHOLD and chance == min(chances))
-            seen = _seen(evidence) if blamed else None
-            checked.append(CheckedClaim(claim.kind, claim.start, claim.end, chance, seen))
-        return whole, tuple(checked)
+    def _status(self, verdict: Verdict, has_claims: bool, language: str) -> str:
+        if not any(can_read(source, verdict.image_kind) for source in self.sources):
+            return "unsupported_kind"
+        if (verdict.match or 0) < MATCH_THRESHOLD:
+            return "other_picture"
+        return (
+            "not_english" if language == "not_english" else "checked" if has_claims else "no_claims"
+        )
+
+    def _open_on_topic(self, pairs: Sequence[Pair]) -> list[bool]:
+        parsed = zip(pairs, parse([pair.caption for pair in pairs]), strict=True)
+        openings = {p: Pair(p.image, p.caption[: own[0].end]) for p, own in parsed if len(own) > 1}
+        verdicts = self._validator.judge([*openings.values()]) if openings else []
+        matches = {pair: each.match or 0 for pair, each in zip(openings, verdicts, strict=True)}
+        return [matches.get(pair, 0) >= MATCH_THRESHOLD for pair in pairs]
+
+
+def weighed(
+    calibration: DetailCalibration, verdict: Verdict, sentences: Sequence[SentenceEvidence]
+) -> Verdict:
+    """``verdict``, with the details that ``calibration`` makes of the evidence."""
+    if verdict.details_status in ("other_picture", "no_claims"):
+        return dataclasses.replace(verdict, match_details=verdict.match, match_claims=())
+    if verdict.match is None or not sentences:
+        return verdict
+    whole, chances = calibration.weigh(sentences, verdict.match)
+    if verdict.match < MATCH_THRESHOLD:
+        whole = min(whole, verdict.match)
+    claims = tuple(_checked(sentences, chances, fails=whole < MATCH_THRESHOLD))
+    return dataclasses.replace(verdict, match_details=whole, match_claims=claims)
+
+
+def _checked(
+    sentences: Sequence[SentenceEvidence], chances: Sequence[float | None], fails: bool
+) -> Iterator[CheckedClaim]:
+    claims = [each for sentence in sentences for each in zip(*sentence, strict=True)]
+    boxes = {claim.question: box for claim, found in claims if (box := _box(found))}
+    weakest = min(chance for chance in chances if chance is not None)
+    for (claim, found), chance in zip(claims, chances, strict=True):
+        if chance is not None:
+            is_blamed = chance < DOUBTED_BELOW or (fails and chance == weakest)
+            seen = _seen(found) if is_blamed else None
+            box = _box(found) or _subjects_box(claim, boxes)
+            yield CheckedClaim(claim.kind, claim.start, claim.end, chance, seen, box)
 
 
 def _seen(evidence: Mapping[str, Evidence]) -> str | None:
@@ -86,7 +125,11 @@ def _seen(evidence: Mapping[str, Evidence]) -> str | None:
     return next(filter(None, (each.seen() for each in evidence.values())), None)
 
 
-def _with(verdict: Verdict, found: _Details | None) -> Verdict:
-    if found is None:
-        return verdict
-    return dataclasses.replace(verdict, match_details=found[0], match_claims=found[1])
+def _box(evidence: Mapping[str, Evidence]) -> Box | None:
+    return next(filter(None, (each.box for each in evidence.values())), None)
+
+
+def _subjects_box(claim: Claim, boxes: Mapping[str, Box]) -> Box | None:
+    """A colour is to be seen where its thing is."""
+    is_property = claim.kind in ("color", "material", "attribute") and claim.premises
+    return boxes.get(claim.premises[0]) if is_property else None

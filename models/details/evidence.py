@@ -1,7 +1,7 @@
 """The interface of a source of evidence: a picture and its claims in, a number or None for each."""
 
-import itertools
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from capvet.language.claims import Claim, Statement
@@ -53,6 +53,15 @@ class EvidenceSource(Protocol):
         """For each picture, evidence on each claim of each statement, or None if it cannot tell."""
 
 
+class Described(NamedTuple):
+    """One caption's sentences, and its picture."""
+
+    image: bytes
+    #: One of `IMAGE_KINDS`, or None if that is not known.
+    image_kind: str | None
+    statements: Sequence[Statement]
+
+
 class SentenceEvidence(NamedTuple):
     """The claims of one sentence that some source could speak to."""
 
@@ -61,21 +70,38 @@ class SentenceEvidence(NamedTuple):
     evidence: Sequence[Mapping[str, Evidence]]
 
 
+def can_read(source: EvidenceSource, image_kind: str | None) -> bool:
+    return image_kind is None or image_kind in source.image_kinds
+
+
 def gather(
-    sources: Sequence[EvidenceSource], image: bytes, captions: Sequence[Sequence[Statement]]
+    sources: Sequence[EvidenceSource], captions: Sequence[Described]
 ) -> list[list[SentenceEvidence]]:
-    """The evidence on each sentence of some captions. Each source sees the picture once."""
-    statements = list(itertools.chain.from_iterable(captions))
-    by_claim: list[dict[str, Evidence]] = [{} for each in statements for _ in each.claims]
+    """The evidence on each sentence of each caption. A source is called once, for all pictures."""
+    found: list[list[dict[str, Evidence]]] = [
+        [{} for each in caption.statements for _ in each.claims] for caption in captions
+    ]
     for source in sources:
-        [examined] = source.examine([PictureClaims(image, statements)])
-        for found, evidence in zip(by_claim, examined, strict=True):
-            if evidence is not None:
-                found[source.name] = evidence
-    remaining = iter(by_claim)
+        by_image = defaultdict[bytes, list[int]](list)
+        for at, caption in enumerate(captions):
+            if can_read(source, caption.image_kind):
+                by_image[caption.image].append(at)
+        pictures = [
+            PictureClaims(image, [each for at in own for each in captions[at].statements])
+            for image, own in by_image.items()
+        ]
+        for own, examined in zip(by_image.values(), source.examine(pictures), strict=True):
+            slots = (slot for at in own for slot in found[at])
+            for slot, evidence in zip(slots, examined, strict=True):
+                if evidence is not None:
+                    slot[source.name] = evidence
+    return [
+        _by_sentence(each.statements, iter(own)) for each, own in zip(captions, found, strict=True)
+    ]
 
-    def sentence(statement: Statement) -> SentenceEvidence:
-        kept = [(claim, found) for claim in statement.claims if (found := next(remaining))]
-        return SentenceEvidence([claim for claim, _ in kept], [found for _, found in kept])
 
-    return [[each for each in map(sentence, caption) if each.claims] for caption in captions]
+def _by_sentence(
+    statements: Sequence[Statement], found: Iterator[Mapping[str, Evidence]]
+) -> list[SentenceEvidence]:
+    kept = ([(claim, own) for claim in each.claims if (own := next(found))] for each in statements)
+    return [SentenceEvidence(*zip(*pairs, strict=True)) for pairs in kept if pairs]

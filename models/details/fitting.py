@@ -1,97 +1,206 @@
-"""Fits a `DetailCalibration` to true captions, and to false ones whose edited words are known."""
+"""Fits a `DetailCalibration` to true captions, and to false ones whose false words may be known."""
 
+import dataclasses
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, log_expit
 
-from capvet.models.details.calibration import (
-    DetailCalibration,
-    Floats,
-    SentenceFeatures,
-    claim_features,
-)
+from capvet.language.claims import Claim
+from capvet.models.details.calibration import DetailCalibration, Floats, Sources, claim_features
 from capvet.models.details.evidence import SentenceEvidence
+from capvet.models.details.wording import WORDING, Wording
 from capvet.models.evaluation.edits import Span, overlaps
-from capvet.models.pretrained.checkpoint import Checkpoint
 from capvet.schemas.columns.details import CLAIM_KINDS
 
-#: The probabilities are calibrated for captions of which this share is true.
+#: A caption's probability is calibrated for corpora of which this share is true.
 TRUE_SHARE = 0.6
 
-_KINDS = [kind for kind in CLAIM_KINDS if kind != "text"]
-# Each kind's weights are the shared ones plus its own, which this scale keeps small.
-_OWN_SCALE = 0.4
-_CONSTANT = 3.0  # so that the penalty hardly holds the constants back
-_PENALTY = 10
-_ROUNDS = 3
+# Words that are read are left to OCR and to a served model. Captions deny too little to learn
+# from, and a denial asks what a thing's claim asks.
+_KINDS = [kind for kind in CLAIM_KINDS if kind not in ("text", "negation")]
+# Each weight is the start's, plus a change for all kinds, plus one for its own kind. These are the
+# expected sizes of the two, for a column with a spread of 1.
+_SHARED_SCALE, _OWN_SCALE = 0.5, 0.25
+_SENTENCE_SCALE = 0.3
 
 
-class LabelledSentence(NamedTuple):
-    """A caption of one sentence."""
-
-    sentence: SentenceEvidence
+class LabelledCaption(NamedTuple):
+    sentences: Sequence[SentenceEvidence]
     match: float
-    #: The words that make it false. None if it is true.
-    edits: Sequence[Span] | None
-    #: Where it is from. Each corpus counts alike, however many examples it has.
+    is_true: bool
+    #: The words that make it false, if they are known. All its other words are then true.
+    false_spans: Sequence[Span]
+    #: Where it is from. Each corpus counts alike for a caption's probability, however large it is.
     corpus: str
+    image: str
 
 
-def fit(examples: Sequence[LabelledSentence], checkpoint: Checkpoint) -> DetailCalibration:
-    """The weights of a claim, and over those of a sentence, for every source that spoke."""
-    given = (pair for e in examples for found in e.sentence.evidence for pair in found.items())
-    sources = tuple({name: 1 + len(evidence.features) for name, evidence in given}.items())
-    by_kind = _claim_weights(examples, sources)
-    claims = DetailCalibration(checkpoint.name, checkpoint.digest, by_kind, (), sources)
-    rows = [
-        SentenceFeatures.of(claims.claim_logits(e.sentence), e.sentence, e.match) for e in examples
+@dataclasses.dataclass
+class _Groups:
+    """Groups of rows, each either all true, or with at least one that is false."""
+
+    members: list[Sequence[int]] = dataclasses.field(default_factory=list)
+    is_true: list[bool] = dataclasses.field(default_factory=list)
+
+    def add(self, members: Sequence[int], is_true: bool) -> None:
+        if members:
+            self.members.append(members)
+            self.is_true.append(is_true)
+
+
+def fit(captions: Sequence[LabelledCaption], start: DetailCalibration) -> DetailCalibration:
+    """It departs from ``start`` as far as the captions call for, so a few do little harm."""
+    fitted = _with_claim_weights(captions, start)
+    features = [
+        fitted.sentence_features(each.sentences, fitted.claim_odds(each.sentences), each.match)
+        for each in captions
     ]
-    groups = [(each.corpus, each.edits is None) for each in examples]
-    sizes = Counter(groups)
-    shares = np.array([(TRUE_SHARE if g[1] else 1 - TRUE_SHARE) / sizes[g] for g in groups])
-    model = LogisticRegression().fit(rows, [true for _, true in groups], shares / shares.mean())
-    weights = _rounded(np.hstack([model.intercept_, model.coef_[0]]))
-    return msgspec.structs.replace(claims, sentence_weights=weights)
+    weights = _sentence_weights(captions, features, np.array(start.sentence_weights, float))
+    fitted = msgspec.structs.replace(fitted, sentence_weights=_rounded(weights))
+    return msgspec.structs.replace(fitted, length_allowance=_allowance(captions, features, fitted))
 
 
-def _claim_weights(
-    examples: Sequence[LabelledSentence], sources: Sequence[tuple[str, int]]
-) -> dict[str, tuple[float, ...]]:
-    """Claims away from an edit are true. Of those on it one at least is false, and that is taken
-    to be the weakest under the weights of the round before."""
-    column = np.concatenate([np.arange(1 + count) for _, count in sources])  # within its source
-    scale = np.where(column == 0, _CONSTANT, 1)
-    true, suspects = [], []
-    for each in examples:
-        rows = _by_kind(scale * claim_features(each.sentence, sources), each.sentence)
-        on_edit = np.array(
-            [overlaps(c.start, c.end, each.edits or ()) for c in each.sentence.claims]
-        )
-        true.append(rows[~on_edit])
-        if on_edit.any():
-            suspects.append(rows[on_edit])
-    labels = np.repeat([1, 0], [sum(map(len, true)), len(suspects)])
-    weights = np.r_[column == 1, np.zeros(len(_KINDS) * len(column))]  # at first, log-odds alone
-    for _ in range(_ROUNDS):
-        false = [rows[(rows @ weights).argmin()] for rows in suspects]
-        model = LogisticRegression(C=1 / _PENALTY, fit_intercept=False, solver="newton-cholesky")
-        weights = model.fit(np.vstack([*true, *false]), labels).coef_[0]
-    shared, *own = weights.reshape(1 + len(_KINDS), -1)
-    table = scale * (shared + _OWN_SCALE * np.array(own))
-    by_kind = dict(zip(_KINDS, map(_rounded, table), strict=True))
-    # Captions deny too little to learn from. A denial asks what a thing's claim asks.
-    return by_kind | {"negation": by_kind["object"]}
+def _with_claim_weights(
+    captions: Sequence[LabelledCaption], start: DetailCalibration
+) -> DetailCalibration:
+    sources = _sources(captions)
+    groups, claims = _Groups(), list[Claim]()
+    for caption in captions:
+        own = [claim for sentence in caption.sentences for claim in sentence.claims]
+        for members, is_true in _claim_groups(own, caption):
+            if all(own[at].kind in _KINDS for at in members):
+                groups.add([len(claims) + at for at in members], is_true)
+        claims += own
+    rows = np.vstack([claim_features(caption.sentences, sources) for caption in captions])
+    kinds = np.array([[claim.kind == kind for kind in _KINDS] for claim in claims], float)
+    prior = np.array([_starting_weights(start, kind, sources) for kind in _KINDS])
+    spread = np.sqrt((rows**2).sum(axis=0) / np.count_nonzero(rows, axis=0).clip(1)).clip(0.5)
+
+    scaled = sparse.csr_array(rows / spread)
+    blocks = [_SHARED_SCALE * scaled, *(_OWN_SCALE * scaled * own[:, None] for own in kinds.T)]
+    offsets = (rows * (kinds @ prior)).sum(axis=1)
+    changes = _regress(sparse.hstack(blocks).tocsr(), offsets, groups, np.ones(len(groups.members)))
+    shared, *of_kinds = changes.reshape(len(blocks), -1)
+    table = prior + (_SHARED_SCALE * shared + _OWN_SCALE * np.array(of_kinds)) / spread
+    weights = dict(zip(_KINDS, map(_rounded, table), strict=True))
+    weights["negation"] = weights["object"]
+    return msgspec.structs.replace(start, claim_weights=weights, sources=sources)
 
 
-def _by_kind(shared: Floats, sentence: SentenceEvidence) -> Floats:
-    """For each claim its features, and those again in the columns of its kind."""
-    kinds = np.eye(len(_KINDS))[[_KINDS.index(claim.kind) for claim in sentence.claims]]
-    own = _OWN_SCALE * kinds[:, :, None] * shared[:, None, :]
-    return np.hstack([shared, own.reshape(len(shared), -1)])
+def _sources(captions: Sequence[LabelledCaption]) -> Sources:
+    sizes = {
+        name: 1 + len(evidence.features)
+        for caption in captions
+        for sentence in caption.sentences
+        for claim, found in zip(*sentence, strict=True)
+        for name, evidence in found.items()
+        if claim.kind in _KINDS
+    }
+    return (*sizes.items(), (WORDING, 1 + len(Wording._fields)))
+
+
+def _starting_weights(start: DetailCalibration, kind: str, sources: Sources) -> Floats:
+    """Those of ``start`` for a source that it weighs. Another is taken at its word."""
+    known, at = {}, 0
+    for name, count in start.sources if kind in start.claim_weights else ():
+        known[name], at = start.claim_weights[kind][at : at + 1 + count], at + 1 + count
+    padded = ((*known.get(name, (0, 1)), *[0] * count)[: 1 + count] for name, count in sources)
+    return np.hstack([*padded]).astype(float)
+
+
+def _claim_groups(
+    claims: Sequence[Claim], caption: LabelledCaption
+) -> Iterator[tuple[list[int], bool]]:
+    """A false span has a false claim: one that lies within it, if any does. A claim away from the
+    spans is true, unless it speaks of a thing that one of them may have made up."""
+    if not (caption.is_true or caption.false_spans):
+        yield [*range(len(claims))], False
+        return
+    suspects = set()
+    for start, end in caption.false_spans:
+        touched = [at for at, c in enumerate(claims) if overlaps(c.start, c.end, [(start, end)])]
+        within = [at for at in touched if start <= claims[at].start and claims[at].end <= end]
+        suspects |= {claims[at].question for at in within or touched}
+        yield within or touched, False
+    for at, claim in enumerate(claims):
+        is_apart = not overlaps(claim.start, claim.end, caption.false_spans)
+        premises = () if claim.kind == "object" else claim.premises
+        if is_apart and suspects.isdisjoint((claim.question, *premises)):
+            yield [at], True
+
+
+def _sentence_weights(
+    captions: Sequence[LabelledCaption], features: Sequence[Floats], start: Floats
+) -> Floats:
+    groups, corpora, first = _Groups(), list[str](), 0
+    for caption in captions:
+        rows = range(first, first := first + len(caption.sentences))
+        if caption.is_true or caption.false_spans:
+            for row, (claims, _) in zip(rows, caption.sentences, strict=True):
+                end = max(claim.end for claim in claims)
+                groups.add([row], not overlaps(claims[0].start, end, caption.false_spans))
+        else:
+            groups.add(rows, False)
+        corpora += [caption.corpus] * (len(groups.members) - len(corpora))
+    table, shares = np.vstack(features), _shares(corpora, groups.is_true)
+    return start + _SENTENCE_SCALE * _regress(
+        _SENTENCE_SCALE * table, table @ start, groups, shares
+    )
+
+
+def _allowance(
+    captions: Sequence[LabelledCaption], features: Sequence[Floats], fitted: DetailCalibration
+) -> float:
+    """The start's, unless there are true and false captions of several sentences to learn from."""
+    long = [(each, own) for each, own in zip(captions, features, strict=True) if len(own) > 1]
+    labels = [each.is_true for each, _ in long]
+    if len({*labels}) < 2:
+        return fitted.length_allowance
+    shares, signs = _shares([each.corpus for each, _ in long], labels), np.where(labels, 1, -1)
+
+    def loss(allowance: float) -> float:
+        tried = msgspec.structs.replace(fitted, length_allowance=allowance)
+        odds = np.array([tried.caption_odds(own) for _, own in long])
+        moved = (allowance - fitted.length_allowance) / _SENTENCE_SCALE
+        return float(moved**2 / 2 - shares @ log_expit(signs * odds))
+
+    return round(float(minimize_scalar(loss, bounds=(0, 1.5)).x), 4)
+
+
+def _shares(corpora: Sequence[str], labels: Sequence[bool]) -> Floats:
+    """Weights of mean 1, under which corpora count alike and `TRUE_SHARE` of each is true."""
+    keys = list(zip(corpora, labels, strict=True))
+    sizes = Counter(keys)
+    shares = np.array([(TRUE_SHARE if key[1] else 1 - TRUE_SHARE) / sizes[key] for key in keys])
+    return shares / shares.mean()
+
+
+def _regress(
+    rows: Floats | sparse.csr_array, offsets: Floats, groups: _Groups, shares: Floats
+) -> Floats:
+    """Logistic regression on groups, with a standard normal prior on each weight."""
+    sizes = [len(members) for members in groups.members]
+    places = (np.repeat(range(len(sizes)), sizes), np.concatenate(groups.members))
+    membership = sparse.csr_array((np.ones(sum(sizes)), places), (len(sizes), len(offsets)))
+    is_true: NDArray[np.bool_] = np.array(groups.is_true)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds = offsets + rows @ weights
+        all_true = (membership @ log_expit(odds)).clip(max=-1e-12)  # its logarithm
+        likelihood = np.where(is_true, all_true, np.log(-np.expm1(all_true)))
+        slope = np.where(is_true, 1, np.exp(all_true) / np.expm1(all_true))
+        gradient = rows.T @ (expit(-odds) * (membership.T @ (shares * slope)))
+        return weights @ weights / 2 - shares @ likelihood, weights - gradient
+
+    best: Floats = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
+    return best
 
 
 def _rounded(weights: Floats) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 """Labelled captions to evaluate on, from pairs, labels, SugarCrepe's files or a table."""
 
+import contextlib
 import dataclasses
 import hashlib
 import itertools
@@ -8,11 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import msgspec
 import pyarrow as pa
 
 from capvet.folders.labels import read_truth_labels
 from capvet.folders.location import Location
-from capvet.folders.manifest import Fingerprint
+from capvet.folders.manifest import Fingerprint, Manifest
 from capvet.folders.shards import list_shards, stream_shards
 from capvet.models.evaluation.edits import Span, edited_spans
 from capvet.progress import log
@@ -22,7 +24,7 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.results.evaluation import TRIAL_COLUMNS
 from capvet.schemas.settings import Reading
 from capvet.sources import Reject, Row, open_table
-from capvet.sources.sugarcrepe import read_sugarcrepe
+from capvet.sources.sugarcrepe import read_sugarcrepe, sugarcrepe_files
 
 _SCHEMA = schema_of(TRIAL_COLUMNS)
 _LABEL_NAMES = ("label", "is_true")
@@ -44,6 +46,11 @@ class Probe(NamedTuple):
     kind: str
 
 
+class _Marked(msgspec.Struct):
+    start: int
+    end: int
+
+
 @dataclass(frozen=True)
 class Trials:
     """Labelled captions, and which true one each false one stands against."""
@@ -62,6 +69,25 @@ class Trials:
             for row in batch.to_pylist():
                 digest.update(ascii(row).encode())
         return Fingerprint("captions", len(self.rows), digest.hexdigest())
+
+
+def manifest_of(place: Location) -> Manifest | None:
+    """That of a pairs or labels folder. Other sources of trials have none."""
+    if not place.exists():
+        raise InputError(f"{place} does not exist. Give a pairs or labels folder, or a table.")
+    is_stored = place.is_dir() and not sugarcrepe_files(place)
+    return Manifest.load(place, "pairs", "labels") if is_stored else None
+
+
+def read_trials(place: Location, split: str | None, reading: Reading) -> Trials:
+    """By default a pairs folder's test split, and all of any other source."""
+    if stored := manifest_of(place):
+        read, default = (from_labels, "all") if stored.kind == "labels" else (from_pairs, "test")
+        return read(place, split or default)
+    if split is not None:
+        raise InputError(f"{place} is not a pairs folder, so it has no splits. Leave out `split=`.")
+    files = sugarcrepe_files(place)
+    return from_sugarcrepe(files) if files else from_table(place, reading)
 
 
 def from_pairs(folder: Location, split: str) -> Trials:
@@ -115,7 +141,10 @@ def from_sugarcrepe(files: list[Location]) -> Trials:
 
 
 def from_table(file: Location, reading: Reading) -> Trials:
-    """Any table of image and caption, with a label or a negative, and perhaps a kind."""
+    """Any table of image and caption, with a label or a negative, and perhaps a kind.
+
+    Beside a label, ``false_spans`` may say which words are false.
+    """
     table = open_table(file, reading)
     image, caption, kind = table.role("image"), table.role("caption"), table.find("kind")
     label, negative = table.find(*_LABEL_NAMES), table.find(*_NEGATIVE_NAMES)
@@ -131,7 +160,30 @@ def from_table(file: Location, reading: Reading) -> Trials:
     rows = [_parsed(row, file) for row in table.rows()]
     if negative is not None:
         return from_contrasts((_cell(row, caption), trial(row, negative, False)) for row in rows)
-    return _from_labelled([trial(row, caption, _truth(row, label, file)) for row in rows])
+    probes = [trial(row, caption, _truth(row, label, file)) for row in rows]
+    marked = table.find("false_spans")
+    spans = {
+        at: _spans(row, marked, probe, file)
+        for at, (row, probe) in enumerate(zip(rows, probes, strict=True))
+        if marked and _cell(row, marked).strip() not in ("", "[]")
+    }
+    return dataclasses.replace(_from_labelled(probes), edits=spans)
+
+
+def _spans(row: Row, column: str, probe: Probe, file: Location) -> list[Span]:
+    """From a list, or from its JSON in a table of text."""
+    cell, where = row.cells[column], f"{file}, line {row.line}"
+    if probe.label:
+        raise InputError(f"{where}: a true caption has false spans. Change its label, or them.")
+    with contextlib.suppress(msgspec.DecodeError):
+        listed = msgspec.json.decode(cell) if isinstance(cell, str) else cell
+        spans = [(each.start, each.end) for each in msgspec.convert(listed, list[_Marked])]
+        if all(0 <= start < end <= len(probe.caption) for start, end in spans):
+            return spans
+    raise InputError(
+        f"{where}: the false spans are {_cell(row, column)[:80]!r}. "
+        'Write offsets in the caption, as in [{"start": 2, "end": 5}].'
+    )
 
 
 def _parsed(row: Row | Reject, file: Location) -> Row:

@@ -21,7 +21,7 @@ from capvet.progress import log
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 
-_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_TEXT_FILES = ("tokenizer.json", "tokenizer_config.json")
 # `transformers` 4 saves the first, and `transformers` 5 a section of the second.
 _IMAGE_FILE, _PROCESSOR_FILE = "preprocessor_config.json", "processor_config.json"
 _WEIGHTS = "model*.safetensors"
@@ -39,6 +39,7 @@ class Family:
     title: str
     example: str
     reads_images: bool = True
+    reads_text: bool = True
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ def _weight_files(folder: Path) -> list[Path]:
 
 
 def _missing_files(folder: Path, family: Family) -> list[str]:
-    wanted = list(_FILES)
+    wanted = ["config.json", *_TEXT_FILES * family.reads_text]
     if family.reads_images and not (folder / _PROCESSOR_FILE).is_file():
         wanted.append(_IMAGE_FILE)
     if shard := next(folder.glob("model-*-of-*.safetensors"), None):
@@ -166,7 +167,9 @@ def _download(name: str, family: Family) -> Path:
     if folder is None or _missing_files(folder, family):
         _check_architecture(download(name, ["config.json"]) / "config.json", name, family)
         log.info("Downloading %s, once.", name)
-        folder = download(name, [*_FILES, _IMAGE_FILE, _PROCESSOR_FILE, _WEIGHTS])
+        folder = download(
+            name, ["config.json", *_TEXT_FILES, _IMAGE_FILE, _PROCESSOR_FILE, _WEIGHTS]
+        )
     if not _missing_files(folder, family):
         verify_weights(name, folder)
     return folder

@@ -34,6 +34,10 @@ PINS = {
         "787b3d35d57e49572baabd22884b3d5a05acf072",
         "33786eed34def0c95fa948128cb4386be9b9219aa2c2e25f1c9c744692121bb7",
     ),
+    "facebook/detr-resnet-50": Pin(
+        "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+        "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+    ),
 }
 
 

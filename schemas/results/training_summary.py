@@ -122,3 +122,54 @@ class ValidatorSummary:
     curve: Curve
     #: On the validation split, with the weights that were kept.
     kinds: dict[str, KindAccuracy]
+
+
+@dataclass(frozen=True)
+class DetailFigures:
+    """Of ``match_details`` at 0.5. A figure is None if there are no captions to give it."""
+
+    true_kept: float | None
+    false_caught: float | None
+    auroc: float | None
+
+
+@dataclass(frozen=True)
+class CorpusFigures:
+    """The detail check on one source's captions."""
+
+    true: int
+    false: int
+    #: With the calibration that the models had.
+    before: DetailFigures
+    #: Cross-validated: each caption is judged by a fit that has not seen its picture.
+    after: DetailFigures
+
+
+@dataclass(frozen=True)
+class DetailsSummary:
+    """The summary of a ``details`` folder."""
+
+    #: The BLIP model or the served one.
+    model: str
+    #: The sources of evidence that it weighs.
+    sources: tuple[str, ...]
+    images: int
+    #: Captions that are about another picture, make no claim, or lack a readable picture.
+    skipped: int
+    corpora: dict[str, CorpusFigures]
+
+    @property
+    def captions(self) -> int:
+        return sum(each.true + each.false for each in self.corpora.values())
+
+    @property
+    def balanced_accuracies(self) -> tuple[float, float] | tuple[None, None]:
+        """Before and after, as means over the corpora that have true and false captions."""
+        both = [each for each in self.corpora.values() if each.true and each.false]
+        if not both:
+            return None, None
+        before, after = (
+            sum((own.true_kept or 0) + (own.false_caught or 0) for own in side) / (2 * len(both))
+            for side in ([each.before for each in both], [each.after for each in both])
+        )
+        return before, after

@@ -65,7 +65,7 @@ class Matching:
     match_above: float | None = None
     #: Also check each claim against the picture, for ``match_details`` and ``match_claims``.
     details: bool = False
-    #: The BLIP VQA model that is asked about the claims: a Hugging Face name or a folder.
+    #: A folder from ``train_details``, or a BLIP VQA model's Hugging Face name or folder.
     details_model: StrPath | None = None
     #: ``int8``, ``bfloat16`` or ``float32``. By default int8 on a CPU, and bfloat16 on a GPU.
     precision: Precision | None = None

@@ -96,7 +96,7 @@ class StoredSettings:
                 )
                 alone = dataclasses.replace(matching, details=False, details_model=None)
                 _check_same(validator, judge_identity(alone)["validator"], matching.validator)
-        if details and matching.details_model is None and "weights" in details:
+        if details and matching.details_model is None and "weighing" in details:
             with self._needing(f"the details model {details['name']}", "details_model"):
                 model = self._resource("details_model", details)
                 matching = dataclasses.replace(matching, details=True, details_model=model)

@@ -3,7 +3,8 @@
 Opinions, moods, guesses and names make no claim.
 """
 
-from capvet.language.claims.claim import Choice, Claim, Opposite, Statement
+from capvet.language.claims.claim import Choice, Claim, Noun, Opposite, Statement
 from capvet.language.claims.extraction import statements
+from capvet.language.claims.scope import is_everyday
 
-__all__ = ["Choice", "Claim", "Opposite", "Statement", "statements"]
+__all__ = ["Choice", "Claim", "Noun", "Opposite", "Statement", "is_everyday", "statements"]

@@ -33,6 +33,14 @@ class Quote(NamedTuple):
     is_literal: bool = True
 
 
+class Noun(NamedTuple):
+    """A thing that a claim speaks of."""
+
+    #: In the singular, with the nouns that are part of it: "tennis racket".
+    name: str
+    plural: bool
+
+
 @dataclass(frozen=True)
 class Claim:
     """One thing that a caption says, in the words ``caption[start:end]``."""
@@ -51,6 +59,14 @@ class Claim:
     reverse: str | None = None
     #: Of a ``text`` claim, what is to be read in the picture.
     words: str | None = None
+    #: Its subject, and then the thing that this acts on or is placed by.
+    nouns: tuple[Noun, ...] = ()
+    #: Of an action its verb, and of a relation its preposition or its side of the picture.
+    link: str = ""
+    #: Of a count, the numbers that agree with it.
+    numbers: range | None = None
+    #: Whether it speaks of something known, as "the red bus" and "the two dogs" do.
+    is_definite: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,3 +76,5 @@ class Statement:
     #: The whole of it as one question. None if that would take in a denial or a guess.
     question: str | None
     claims: tuple[Claim, ...]
+    #: The names of all the things in its caption.
+    named: frozenset[str] = frozenset()

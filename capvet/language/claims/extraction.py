@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from capvet.language.claims.claim import Claim, Quote, Statement
+from capvet.language.claims.predicates import with_predicate
 from capvet.language.claims.quotes import blanked, find_quotes, of_quotes
 from capvet.language.claims.relations import of_actions, of_relations, of_whereabouts
-from capvet.language.claims.scope import Scope, is_visible
+from capvet.language.claims.scope import Scope, is_visible, narrow_guesses, nouns
 from capvet.language.claims.things import of_things
 from capvet.language.parsing.parser import parse
 from capvet.language.parsing.structure import Sentence
@@ -21,10 +22,14 @@ def statements(captions: Sequence[str]) -> list[list[Statement]]:
     """Of each caption, the sentences that make claims. A call has a fixed cost, so pass many."""
     quotes = list(map(find_quotes, captions))
     unquoted = list(map(blanked, captions, quotes))
-    return [
-        [found for scope in _scopes(*each) if (found := _statement(scope, rest))]
-        for rest, *each in zip(unquoted, captions, parse(unquoted), quotes, strict=True)
-    ]
+    parsed = zip(unquoted, captions, parse(unquoted), quotes, strict=True)
+    return [_statements(_scopes(*each), rest) for rest, *each in parsed]
+
+
+def _statements(scopes: Sequence[Scope], unquoted: str) -> list[Statement]:
+    named = frozenset(noun.name for scope in scopes for noun in nouns(*scope.sentence.things))
+    made = (_statement(scope, unquoted) for scope in scopes)
+    return [replace(each, named=named) for each in made if each]
 
 
 def _scopes(caption: str, sentences: Sequence[Sentence], quotes: Sequence[Quote]) -> list[Scope]:
@@ -38,7 +43,9 @@ def _scopes(caption: str, sentences: Sequence[Sentence], quotes: Sequence[Quote]
 
 def _statement(scope: Scope, unquoted: str) -> Statement | None:
     sentence = scope.sentence
-    found = {(c.question, c.start): _plain_if_denied(c) for find in _FINDERS for c in find(scope)}
+    narrow_guesses(sentence)
+    made = with_predicate(scope, [claim for find in _FINDERS for claim in find(scope)])
+    found = {(claim.question, claim.start): _plain_if_denied(claim) for claim in made}
     if not found:
         return None
     claims = tuple(sorted(found.values(), key=lambda claim: (claim.start, claim.end)))
@@ -54,4 +61,4 @@ def _plain_if_denied(claim: Claim) -> Claim:
     """What is not so has no one word that would take its place."""
     if claim.kind != "negation":
         return claim
-    return replace(claim, choice=None, opposite=None, reverse=None)
+    return replace(claim, choice=None, opposite=None, reverse=None, numbers=None)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from capvet.language.claims.claim import Choice, Claim
 from capvet.language.claims.questions import doing, some
-from capvet.language.claims.scope import Scope, is_shown, is_visible, opposite
+from capvet.language.claims.scope import Scope, is_shown, is_visible, nouns, opposite
 from capvet.language.parsing.structure import Action, Relation, Thing
 from capvet.language.parsing.word_classes import listed
 
@@ -13,6 +13,7 @@ from capvet.language.parsing.word_classes import listed
 _ONE_WAY = frozenset(
     ["in front of", "behind", "on top of", "under", "underneath", "beneath", "above", "below"]
 )
+_SIDES = ("left", "right")
 _WHEREABOUTS = frozenset(["indoors", "outdoors", "inside", "outside"])
 
 
@@ -44,6 +45,8 @@ def _action(scope: Scope, action: Action, subject: Thing, target: Thing | None) 
     return replace(
         claim,
         premises=scope.premises(subject, target),
+        nouns=nouns(subject, target),
+        link=action.lemma,
         choice=choice if subject.animate else None,
         opposite=opposite(verb, question),
         reverse=say.whether(target, verb, say.the(subject)) if target and mutual else None,
@@ -55,6 +58,11 @@ def of_relations(scope: Scope) -> Iterator[Claim]:
         subject, landmark, word = relation.subject, relation.landmark, relation.preposition.text
         if relation.hedged or not is_visible(subject) or subject.negated or subject is landmark:
             continue
+        if side := _side_of_picture(scope, relation):
+            question = scope.say.whether(subject, "on the", side)
+            claim = scope.claim("relation", relation, relation.first, relation.last, question)
+            yield replace(claim, premises=scope.premises(subject), nouns=nouns(subject), link=side)
+            continue
         places = word in listed("placing") or word.endswith(" of")
         there = landmark.noun in listed("regions") or is_visible(landmark)
         worn = landmark.category == "worn" and scope.say.wearer(landmark) is subject
@@ -62,6 +70,18 @@ def of_relations(scope: Scope) -> Iterator[Claim]:
         denied = landmark.negated and (word == "with" or not relation.negated)
         if places and there and not (worn or denied or landmark.lemma in listed("times")):
             yield _relation(scope, relation, subject)
+
+
+def _side_of_picture(scope: Scope, relation: Relation) -> str | None:
+    """The "left" of "on the left", "towards the left edge" and "on the left side of the image"."""
+    sentence, landmark = scope.sentence, relation.landmark
+    if landmark.lemma not in listed("frames", "parts_of_frames") or landmark.owner:
+        return None
+    whole = (each.landmark for each in sentence.relations if each.first.at == landmark.last.at + 1)
+    if sentence.word(landmark.last.at + 1).text == "of" and is_visible(next(whole, None)):
+        return None
+    words = sentence.words[relation.first.at : landmark.last.at + 1]
+    return next((side for word in words for side in _SIDES if side in word.text.split()), None)
 
 
 def _relation(scope: Scope, relation: Relation, subject: Thing) -> Claim:
@@ -76,7 +96,9 @@ def _relation(scope: Scope, relation: Relation, subject: Thing) -> Claim:
     if word == "with" and not verb:
         question = f"{say.exists(subject).removesuffix('?')} with {place}?"
     claim = scope.claim("relation", relation, relation.first, relation.last, question)
-    claim = replace(claim, premises=scope.premises(subject, landmark))
+    claim = replace(claim, premises=scope.premises(subject, landmark), link=word)
+    if is_visible(landmark):
+        claim = replace(claim, nouns=nouns(relation.subject, landmark))
     if landmark.noun in listed("regions"):
         other = opposite(landmark.noun, lambda noun: say.whether(subject, verb, word, "the", noun))
         return replace(claim, opposite=other and other._replace(word=f"{word} the {other.word}"))

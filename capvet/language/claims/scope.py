@@ -5,16 +5,19 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeGuard
 
-from capvet.language.claims.claim import Claim, Opposite, Quote
+from capvet.language.claims.claim import Claim, Noun, Opposite, Quote
 from capvet.language.claims.questions import QuestionWriter, doing
+from capvet.language.lexicon import inflection
 from capvet.language.parsing.structure import Action, Phrase, Relation, Sentence, Thing, Word
-from capvet.language.parsing.word_classes import listed
+from capvet.language.parsing.word_classes import category, listed
 
 #: No claim's span has more words.
 MOST_WORDS = 6
 # A "no" or a "not" so many words before a denied phrase is part of its claim.
 _NEGATOR_REACH = 3
 _WORD = re.compile(r"\S+")
+_RESUMES = ("and", "but", "with", "while")
+_ABSTRACT_ENDING = re.compile(r".{3}(?:ness|ity|ism|[^a]ship|[ae]nce|[ae]ncy|[st]ion|ment)$")
 
 # A word with two opposites takes that of the pair which it starts, or else of its first pair.
 _LISTED = """
@@ -43,14 +46,47 @@ def is_visible(thing: Thing | None) -> TypeGuard[Thing]:
     if thing is None or thing.category == "unseen" or thing.hedged:
         return False
     is_word = thing.noun[0].isalpha() and thing.lemma not in listed("feelings", "negators")
-    return is_word and not (thing.is_name or thing.head.quoted)
+    return is_word and not (thing.is_name or thing.head.quoted or _is_abstract(thing.lemma))
+
+
+def is_everyday(name: str) -> bool:
+    """Whether a singular noun is a known being, garment or everyday thing."""
+    head = name.rpartition(" ")[2]
+    return head in listed("things", "more_things") or category(head) in ("person", "animal", "worn")
+
+
+def _is_abstract(lemma: str) -> bool:
+    if lemma in listed("abstract_nouns"):
+        return True
+    is_known = is_everyday(lemma) or lemma.split()[-1] in listed("settings", "concrete_nouns")
+    return not is_known and bool(_ABSTRACT_ENDING.search(lemma))
+
+
+def nouns(*things: Thing | None) -> tuple[Noun, ...]:
+    return tuple(Noun(inflection.singular(each.noun), each.plural) for each in things if each)
+
+
+def narrow_guesses(sentence: Sentence) -> None:
+    """The parser takes all that follows a hedge for a guess. But an everyday thing is still said to
+    be there after a mere "appears to" or "seems", and in the next clause."""
+    guessed, is_guessing = set(), False
+    for word in sentence.words:
+        if word.text in listed("hedges"):
+            is_guessing = is_guessing or not word.text.startswith("seem")
+        elif word.text == ";" or (word.text in _RESUMES and sentence.word(word.at - 1).text == ","):
+            is_guessing = False
+        if is_guessing:
+            guessed.add(word.at)
+    for thing in sentence.things:
+        if thing.last.at not in guessed and is_everyday(thing.lemma) and thing.category != "person":
+            thing.hedged = False
 
 
 def is_shown(action: Action | None) -> TypeGuard[Action]:
     """Whether a look at the picture could tell if the action is done."""
     if action is None or action.hedged or action.verb.quoted:
         return False
-    unseen = listed("empty_verbs", "inner_acts", "feelings")
+    unseen = listed("empty_verbs", "inner_acts", "feelings", "abstract_verbs")
     return action.lemma not in unseen and action.verb.text not in unseen
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from capvet.language.claims.claim import Choice, Claim, Opposite
 from capvet.language.claims.questions import be, doing
-from capvet.language.claims.scope import OPPOSITES, Scope, is_shown, is_visible, opposite
+from capvet.language.claims.scope import OPPOSITES, Scope, is_shown, is_visible, nouns, opposite
 from capvet.language.lexicon import inflection
 from capvet.language.parsing.structure import Attribute, Thing
 from capvet.language.parsing.word_classes import listed, number
@@ -13,6 +13,7 @@ from capvet.language.parsing.word_classes import listed, number
 # "Several" and "a group of" are at least the first. Nobody counts up to the second at a glance.
 _SEVERAL, _COUNTABLE = 3, 100
 _MANY_WORDS = ("many", "lot", "lots", "several")
+_DEFINITE = ("the", "these", "those", "all", "both")
 
 
 def of_things(scope: Scope) -> Iterator[Claim]:
@@ -25,13 +26,19 @@ def of_things(scope: Scope) -> Iterator[Claim]:
         if visible and thing.negated:
             adjective = " ".join(each.text for each in attributes if not each.link)
             question = scope.say.exists(thing, adjective)
-            yield scope.claim("negation", thing, thing.noun_first, thing.last, question)
+            claim = scope.claim("negation", thing, thing.noun_first, thing.last, question)
+            yield claim if adjective or scope.say.wearer(thing) else _about(thing, claim)
         elif visible or (thing.noun in listed("stretches") and not thing.negated):
             if visible:
-                yield _existence(scope, thing)
+                yield _about(thing, _existence(scope, thing))
             premises = scope.premises(thing, scope.say.wearer(thing))
             for claim in filter(None, (_attribute(scope, thing, each) for each in attributes)):
-                yield replace(claim, premises=premises)
+                yield replace(_about(thing, claim), premises=premises)
+
+
+def _about(thing: Thing, claim: Claim) -> Claim:
+    is_definite = thing.determiner is not None and thing.determiner.text in _DEFINITE
+    return replace(claim, nouns=nouns(thing), is_definite=is_definite)
 
 
 def _existence(scope: Scope, thing: Thing) -> Claim:
@@ -138,8 +145,11 @@ def _count(scope: Scope, thing: Thing, count: Attribute) -> Claim | None:
     )
     claim = scope.claim("count", count, count.first, count.last, question)
     if exact is None or before == "at least":
-        fewest = exact or (2 if count.text in ("a number of", "multiple") else _SEVERAL)
-        stated = (*map(str, range(fewest, _COUNTABLE)), *_MANY_WORDS)
+        fewest = exact or (2 if count.text in ("a number of", "multiple", "a few") else _SEVERAL)
+        numbers = range(fewest, _COUNTABLE)
     else:
-        stated = (str(exact),)
-    return replace(claim, choice=Choice(f"how many {many} are there?", stated)) if alone else claim
+        numbers = range(exact, exact + 1)
+    if not alone:
+        return replace(claim, numbers=range(numbers.start, _COUNTABLE))
+    stated = (*map(str, numbers), *_MANY_WORDS * (len(numbers) > 1))
+    return replace(claim, numbers=numbers, choice=Choice(f"how many {many} are there?", stated))

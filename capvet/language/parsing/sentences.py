@@ -45,6 +45,8 @@ def sentences_of(captions: Sequence[str], glossary: Glossary) -> Iterator[list[l
             if own & _FIRST and not quoted and any(w.tag != "PUNCT" for w, _ in sentences[-1]):
                 sentences.append([])
             tag = own_tags.get(spelled) or TAGS[tags[at]]
+            if spelled in listed("everyday_initials"):
+                tag, name = "NNS" if spelled.endswith("s") else "NN", False
             sentences[-1].append((Word(spelled, start, end, tag, 0, quoted, name), own))
         yield [_retagged(_joined(marked, phrases)) for marked in sentences if marked]
 
@@ -109,7 +111,7 @@ def _retagged(marked: list[_Marked]) -> list[Word]:
             word.tag = "JJ" if after.tag in _NOMINAL else "NN"
         elif word.text == "'" and before.tag == "NNS" and after.tag in _NOMINAL:
             word.tag = "POS"
-        elif word.tag in NOUNS:
+        elif word.tag in NOUNS or (word.text == "orange" and before.text in ("an", "the")):
             word.tag = _noun_tag(word, traits, padded, has_verb, opener)
         elif word.tag.startswith("VB") and word.text not in listed("auxiliaries"):
             word.tag = _verb_tag(word, before, after, has_verb, opener)

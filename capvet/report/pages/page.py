@@ -34,7 +34,11 @@ from capvet.schemas.results.evaluation import Evaluation
 from capvet.schemas.results.label_summary import TRUTH, LabelSummary
 from capvet.schemas.results.pair_summary import LIMITS, OVERALL, PairSummary
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD, ScoreSummary
-from capvet.schemas.results.training_summary import ComplianceSummary, ValidatorSummary
+from capvet.schemas.results.training_summary import (
+    ComplianceSummary,
+    DetailsSummary,
+    ValidatorSummary,
+)
 
 # What keeps a page under 5 MB: fewer captions are shown until the text fits, and thumbnails get
 # the rest.
@@ -50,6 +54,7 @@ _SUMMARIES: dict[str, type] = {
     "labels": LabelSummary,
     "compliance": ComplianceSummary,
     "validator": ValidatorSummary,
+    "details": DetailsSummary,
     "evaluation": Evaluation,
 }
 

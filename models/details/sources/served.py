@@ -32,6 +32,9 @@ class ServedSource:
         questions = [_YES_OR_NO, _ONE_WORD, _TOPIC]
         return {"name": self._endpoint.identity["name"], "questions": questions}
 
+    def on_topic(self, pairs: Sequence[Pair]) -> list[bool]:
+        return list(map(self.is_on_topic, pairs))
+
     def is_on_topic(self, pair: Pair) -> bool:
         """A good model says no to a caption for one wrong word, and that word is what is wanted."""
         question = _TOPIC.format(caption=quotable(pair.caption))

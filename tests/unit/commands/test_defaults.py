@@ -31,6 +31,7 @@ def plain(value):
         ("make_report", "report in"),
         ("train_compliance", "train compliance in --out out"),
         ("train_validator", "train validator in --out out"),
+        ("train_details", "train details in --out out"),
         ("label_push", "label push in"),
         ("label_status", "label status"),
         ("label_pull", "label pull --out out"),

@@ -5,20 +5,21 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
+from capvet.folders.location import Location
 from capvet.language.claims import Choice, statements
 from capvet.models.backends.backend import Backend
 from capvet.models.details import loading
-from capvet.models.details.calibration import DetailCalibration
-from capvet.models.details.evidence import Evidence, gather
-from capvet.models.details.fitting import LabelledSentence, fit
+from capvet.models.details.calibration import SHIPPED, DetailCalibration
+from capvet.models.details.evidence import Described, Evidence, gather
+from capvet.models.details.fitting import LabelledCaption, fit
 from capvet.models.details.sources.answers import seen_instead, tally_answer
 from capvet.models.details.sources.blip import BlipSource
 from capvet.models.evaluation.edits import edited_spans
 from capvet.models.validators import Pair, Verdict
-from capvet.models.validators.served import EndpointValidator
 from capvet.schemas.errors import InputError
 
 YES, NO = {"yes": 0.95, "no": 0.02}, {"yes": 0.01, "no": 0.95}
+KINDS = {b"dog": "photo", b"bars": "chart"}
 
 
 class Witness:
@@ -44,7 +45,10 @@ class Witness:
 
 class Topical:
     def judge(self, pairs):
-        return [Verdict(0.1 if "train" in pair.caption else 0.99) for pair in pairs]
+        return [
+            Verdict(0.1 if "train" in caption else 0.99, image_kind=KINDS[image])
+            for image, caption in pairs
+        ]
 
 
 @pytest.fixture
@@ -54,6 +58,7 @@ def witness(tmp_path):
 
 @pytest.fixture
 def judge(witness, monkeypatch):
+    monkeypatch.setattr(loading, "FURTHER_SOURCES", {})
     monkeypatch.setattr(loading, "load_blip", lambda model, backend: witness)
     return lambda *captions: loading.with_details(Topical()).judge(
         [Pair(b"dog", caption) for caption in captions]
@@ -97,6 +102,32 @@ def test_each_question_is_asked_once_and_none_about_what_match_rules_out(judge, 
     assert (mood.match_details, mood.match_claims) == (0.99, ())
 
 
+def test_a_description_that_opens_on_topic_is_checked_though_match_rules_it_out(judge):
+    caption = "A dog on a rug. A black train goes by."
+    opens_well, opens_badly = judge(caption, "A train goes by. A dog is on a rug.")
+    assert doubts(caption, opens_well) == [("black", "brown")]
+    assert opens_well.match_details <= opens_well.match
+    assert (opens_badly.details_status, opens_badly.match_claims) == ("other_picture", ())
+
+
+@pytest.mark.parametrize("caption", ["Three black bars.", "A red train.", "How lovely!"])
+def test_a_picture_that_no_source_can_read_gets_no_verdict(judge, witness, caption):
+    [verdict] = loading.with_details(Topical()).judge([Pair(b"bars", caption)])
+    assert (verdict.match_details, verdict.match_claims) == (None, None)
+    assert (verdict.details_status, witness.asked) == ("unsupported_kind", [])
+
+
+def test_each_status_says_what_was_done(judge):
+    captions = (
+        "A dog.",
+        "A red train.",
+        "How lovely!",
+        "Un perro duerme sobre una alfombra en casa.",
+    )
+    statuses = [verdict.details_status for verdict in judge(*captions)]
+    assert statuses == ["checked", "other_picture", "no_claims", "not_english"]
+
+
 def test_another_language_gets_no_details(judge):
     [verdict] = judge("Un perro marrón duerme sobre una alfombra en la casa.")
     assert (verdict.match, verdict.match_details, verdict.match_claims) == (0.99, None, None)
@@ -118,7 +149,19 @@ def test_what_is_seen_instead(kind, stated, answer, seen):
     )
 
 
-def test_a_fit_learns_where_a_model_that_likes_yes_means_no(witness):
+def labelled(sources, true, captions):
+    made = [Described(b"dog", None, each) for each in statements(captions)]
+    return [
+        LabelledCaption(found, 0.9, caption == true, edited_spans(true, caption), "made up", "dog")
+        for caption, found in zip(captions, gather(sources, made), strict=True)
+    ]
+
+
+UNFITTED = DetailCalibration("witness", "0", sources=())
+
+
+@pytest.mark.parametrize("has_spans", [True, False])
+def test_a_fit_learns_where_a_model_that_likes_yes_means_no(witness, has_spans):
     """It gives false claims 73% and true ones 99%, so that no threshold at a half would do."""
     rng, true, false = random.Random(0), "A brown dog on a rug.", "A black dog on a rug."
 
@@ -127,23 +170,31 @@ def test_a_fit_learns_where_a_model_that_likes_yes_means_no(witness):
         return [{"yes": 0.005 * math.exp(each), "no": 0.005} for each in odds]
 
     def example(caption):
-        [[sentence]] = gather([BlipSource(witness)], b"dog", statements([caption]))
-        return LabelledSentence(sentence, 0.9, edited_spans(true, caption) or None, "made up")
+        [found] = labelled([BlipSource(witness)], true, [caption])
+        return found if has_spans else found._replace(false_spans=())
 
     witness.answer = answer
-    fitted = fit([example(caption) for caption in (true, false) * 60], witness.checkpoint)
-    kept, _ = fitted.weigh([example(true).sentence], 0.9)
-    failed, (colour, *rest) = fitted.weigh([example(false).sentence], 0.9)
+    fitted = fit([example(caption) for caption in (true, false) * 60], UNFITTED)
+    kept, _ = fitted.weigh(example(true).sentences, 0.9)
+    failed, (colour, *rest) = fitted.weigh(example(false).sentences, 0.9)
     assert failed < 0.2 < 0.8 < kept
     assert colour < 0.5 < min(rest)
-    (witness.checkpoint.folder / "weighing.json").write_bytes(msgspec.json.encode(fitted))
-    assert DetailCalibration.find(witness.checkpoint) == fitted
+    (file := witness.checkpoint.folder / "weighing.json").write_bytes(msgspec.json.encode(fitted))
+    assert DetailCalibration.read(Location.of(file)) == fitted
+
+
+def test_a_few_wrong_labels_do_not_undo_the_calibration_that_a_fit_starts_from(witness):
+    true, false = "A brown dog on a rug.", "A black dog on a rug."
+    mistaken = labelled([BlipSource(witness)], false, [true, false])
+    fitted = fit(mistaken, DetailCalibration.read(Location.of(SHIPPED)))
+    kept, failed = (fitted.weigh(each.sentences, 0.9)[0] for each in mistaken)
+    assert failed < kept
 
 
 class Counter:
     """A toy source that counts two dogs, and cannot tell anything else."""
 
-    name = "counter"
+    name, image_kinds = "counter", ("photo",)
 
     def __init__(self):
         self.identity, self.images = {"counter": 1}, []
@@ -159,9 +210,11 @@ class Counter:
 
 
 @pytest.fixture
-def counter(monkeypatch):
+def counter(judge, monkeypatch):
     counter = Counter()
-    monkeypatch.setattr(loading, "FURTHER_SOURCES", [lambda backend: counter, lambda _: None])
+    monkeypatch.setattr(
+        loading, "FURTHER_SOURCES", {"counter": lambda _: counter, "ocr": lambda _: None}
+    )
     return counter
 
 
@@ -169,12 +222,7 @@ def test_a_new_source_is_fitted_and_weighed_beside_blip(judge, witness, counter)
     """BLIP says yes to any count, so only the new source can tell these apart."""
     witness.answer = lambda image, asked: [NO if "black" in each else YES for each in asked]
     true, *false = "Two brown dogs.", "Four brown dogs.", "Two black dogs."
-    gathered = gather([BlipSource(witness), counter], b"dogs", statements([true, *false]))
-    examples = [
-        LabelledSentence(sentence, 0.99, edited_spans(true, caption) or None, "made up")
-        for caption, [sentence] in zip([true, *false], gathered, strict=True)
-    ]
-    fitted = fit(examples * 100, witness.checkpoint)
+    fitted = fit(labelled([BlipSource(witness), counter], true, [true, *false]) * 100, UNFITTED)
     (witness.checkpoint.folder / "weighing.json").write_bytes(msgspec.json.encode(fitted))
 
     captions = ["Two brown cows.", "Five brown cows.", "Two black cows."]
@@ -192,25 +240,6 @@ def test_a_source_that_the_calibration_lacks_is_not_asked(judge, counter):
     assert "counter" not in loading.with_details(Topical()).identity
 
 
-def test_a_new_source_stands_beside_a_served_model(counter):
-    """The served model says yes, or nothing about a rug."""
-
-    class Agreeable(Topical, EndpointValidator):
-        def answer(self, image, questions):
-            return [None if "rug" in question else YES for question in questions]
-
-    captions = ["Four dogs on a rug.", "A rug."]
-    checker = loading.with_details(Agreeable(chat=None))
-    counted, unknown = checker.judge([Pair(b"dogs", caption) for caption in captions])
-    assert [claim.kind for claim in counted.match_claims] == ["count", "object"]
-    assert doubts(captions[0], counted) == [("Four", "two")]
-    assert (unknown.match_details, unknown.match_claims) == (None, None)
-
-
-def test_the_shipped_calibration_has_the_identity_that_stored_folders_name(witness):
-    assert DetailCalibration.find(witness.checkpoint).identity == {"weighing": "8d52e5f38c204ebd"}
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -218,10 +247,10 @@ def test_the_shipped_calibration_has_the_identity_that_stored_folders_name(witne
         ('{"model":"m","digest":"0","claim_weights":{},"sentence_weights":[]}', "another version"),
     ],
 )
-def test_a_folders_own_calibration_must_be_whole(witness, content, message):
+def test_a_folders_own_calibration_must_be_whole(judge, witness, content, message):
     (witness.checkpoint.folder / "weighing.json").write_text(content)
     with pytest.raises(InputError, match=message):
-        DetailCalibration.find(witness.checkpoint)
+        judge("A dog.")
 
 
 def test_edits_are_the_new_words_whatever_the_case_and_articles():

@@ -1,0 +1,1 @@
+"""DETR (Carion et al., 2020), which detects the things of COCO's 80 classes."""
