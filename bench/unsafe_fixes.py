@@ -1,13 +1,14 @@
 """Benchmark of ``fix --unsafe`` on machine descriptions: ``python -m bench.unsafe_fixes``.
 
-It scores, with details, the long descriptions whose pictures are at hand, and holds the things
-that they name against COCO's boxes.
+It scores the long descriptions whose pictures are at hand with details, fixes them, and holds the
+classes that each names before and after against COCO's boxes. A class is gone only if every mention
+of it is.
 """
 
 import json
+import random
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -15,71 +16,90 @@ import pyarrow.parquet as pq
 import capvet
 from bench.coco import Coco
 from bench.corpora import parser_for
-from bench.hallucinations import MODELS, class_named
+from bench.mentions import mentions
 from capvet.cli.terminal import print_table
-from capvet.language.parsing.parser import parse
-from capvet.schemas.columns.fixes import FALSE_SENTENCE, WRONG_COLOR, WRONG_COUNT
+from capvet.schemas.columns.fixes import DETAIL_FIXES
 
 
-def score(data: Path, coco: Coco, folder: Path) -> Path:
-    with (folder / "machine.jsonl").open("w", encoding="utf-8") as file:
-        for model in MODELS:
-            for line in (data / f"machine/{model}.jsonl").read_text("utf-8").splitlines():
-                row = json.loads(line)
-                if (coco.folder / (image := f"{row['image_id']:012}.jpg")).exists():
-                    record = {"image": image, "caption": row["caption"], "model": model}
-                    print(json.dumps(record), file=file)
-    matching = capvet.Matching(images=coco.folder, details=True)
-    capvet.score(
-        folder / "machine.jsonl",
-        folder / "scored",
-        matching=matching,
-        scoring=capvet.Scoring(fast=True),
-    )
+def descriptions(data: Path) -> list[dict]:
+    """Those whose picture is at hand at its full size."""
+    rows = []
+    for name in ("three-models", "llava-1.5", "minigpt4"):
+        for row in map(json.loads, (data / f"machine/{name}.jsonl").read_bytes().splitlines()):
+            image = row.get("image") or f"{row['image_id']:012}.jpg"
+            rows.append(
+                {"image": image, "model": row.get("model", name), "caption": row["caption"]}
+            )
+    return [row for row in rows if (data / "coco/full" / row["image"]).exists()]
+
+
+def score(data: Path, sample: int | None, folder: Path) -> Path:
+    rows = descriptions(data)
+    if sample:
+        images = sorted({row["image"] for row in rows})
+        random.Random(0).shuffle(images)
+        rows = sorted(rows, key=lambda row: images.index(row["image"]))[:sample]
+    (corpus := folder / "machine.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    matching = capvet.Matching(images=data / "coco/full", details=True)
+    capvet.score(corpus, folder / "scored", matching=matching)
     return folder / "scored"
 
 
-def absent_in(coco: Coco, image: str, text: str) -> Iterator[int]:
-    """For each sentence, how many of the classes that it asserts have no box in the picture."""
-    for sentence in parse([text])[0]:
-        named = {class_named(coco, thing.noun) for thing in sentence.things if not thing.negated}
-        yield len(named - {None, *coco.objects[image]})
-
-
-def tally(coco: Coco, row: dict) -> Counter[str]:
-    before = list(absent_in(coco, row["image"], row["original_caption"]))
-    dropped = [fix["old"] for fix in row["fixes"] if fix["rule"] == FALSE_SENTENCE]
-    gone = [sum(absent_in(coco, row["image"], sentence)) for sentence in dropped]
+def tally(boxed: set[str], row: dict) -> Counter[str]:
+    before, after = (
+        {each.name for each in mentions(row[name])} for name in ("original_caption", "caption")
+    )
     return Counter(
         descriptions=1,
-        mentions=sum(before),
-        removed=sum(gone),
-        sound=before.count(0),
-        lost=gone.count(0),
-        put_right=sum(fix["rule"] in (WRONG_COLOR, WRONG_COUNT) for fix in row["fixes"]),
+        absent=len(before - boxed),
+        gone=len(before - boxed - after),
+        present=len(before & boxed),
+        kept=len(before & boxed & after),
+        added=len(after - before - boxed),
+        words=len(row["original_caption"].split()),
+        words_left=len(row["caption"].split()),
     )
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / max(whole, 1):.0%})"
+
+
+def show(boxed: set[str], row: dict) -> None:
+    absent = {each.name for each in mentions(row["original_caption"])} - boxed
+    print(f"{row['image']}  {row['model']}  absent: {', '.join(sorted(absent)) or 'none'}")
+    for label, name in (("before", "original_caption"), ("after", "caption")):
+        print(f"  {label}: {' '.join(row[name].split())}")
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--scored", type=Path, help="their scores folder, if you have it already")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the scores and fixes")
+    parser.add_argument("--sample", type=int, help="score only so many descriptions")
+    parser.add_argument("--show", action="store_true", help="print those whose details changed")
     args = parser.parse_args()
-    coco, totals = Coco.read(args.data), defaultdict(Counter)
+    coco, totals = Coco.read(args.data), defaultdict[str, Counter[str]](Counter)
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        capvet.fix(args.scored or score(args.data, coco, folder), folder / "fixed", unsafe=True)
-        for row in pq.read_table(folder / "fixed").to_pylist():
-            totals[row["model"]].update(tally(coco, row))
-    header = ("model", "descriptions", "absent objects' mentions removed", "other sentences lost")
+        (folder := args.keep or Path(temporary)).mkdir(parents=True, exist_ok=True)
+        scored = args.scored or score(args.data, args.sample, folder)
+        capvet.fix(scored, folder / "fixed", unsafe=True, running=capvet.Running(overwrite=True))
+        rows = pq.read_table(folder / "fixed").to_pylist()
+    for row in rows:
+        totals[row.get("model", "")].update(tally(coco.objects[row["image"]], row))
+        if args.show and any(fix["rule"] in DETAIL_FIXES for fix in row["fixes"]):
+            show(coco.objects[row["image"]], row)
+    totals["all"] = sum(totals.values(), Counter())
     print_table(
-        (*header, "colours and counts changed"),
+        ("model", "descriptions", "absent: gone", "present: kept", "absent: added", "words left"),
         (
             (
                 model,
                 total["descriptions"],
-                f"{total['removed']} of {total['mentions']}",
-                f"{total['lost']} of {total['sound']}",
-                total["put_right"],
+                share(total["gone"], total["absent"]),
+                share(total["kept"], total["present"]),
+                total["added"],
+                f"{total['words_left'] / total['words']:.0%}",
             )
             for model, total in totals.items()
         ),

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from capvet.beam_jobs.annotators.corrections import Corrections, corrected
+from capvet.beam_jobs.annotators.matching import MatchAnnotator
 from capvet.beam_jobs.annotators.scoring import ScoreAnnotator
-from capvet.fixes.details import contradicted
+from capvet.fixes.details import Claims, Rows, fix_and_recheck, fix_details
 from capvet.fixes.fixer import FixedCaption, Fixer
 from capvet.schemas.columns import schema_of
 from capvet.schemas.columns.details import CheckedClaim
@@ -24,6 +25,8 @@ class FixAnnotator(ScoreAnnotator):
 
     unsafe: bool = False
     corrections: Corrections = field(default_factory=Corrections)
+    #: Checks the edits that ``match_claims`` call for. Without it they are made unchecked.
+    matcher: MatchAnnotator | None = None
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -46,13 +49,7 @@ class FixAnnotator(ScoreAnnotator):
         """After the fixes that change what is said: a person's, or else the picture's."""
         begun = captions = captions_of(rows)
         if self.unsafe and rows["match_claims"].null_count < len(rows):
-            stored = rows["match_claims"].to_pylist()
-            claims = [[CheckedClaim(**claim) for claim in row or ()] for row in stored]
-            requests = contradicted([each.caption for each in captions], claims)
-            begun = [
-                each if each.is_final else each.after(asked)
-                for each, asked in zip(captions, requests, strict=True)
-            ]
+            begun = self._with_true_details(rows, captions)
         images, originals = rows["image"].to_pylist(), rows["original_caption"].to_pylist()
         found = (
             self.corrections.of(image, each.caption, original or each.caption)
@@ -62,6 +59,32 @@ class FixAnnotator(ScoreAnnotator):
             new if correction is None else corrected(old, correction.text)
             for old, new, correction in zip(captions, begun, found, strict=True)
         ]
+
+    def _with_true_details(
+        self, rows: pa.Table, captions: list[FixedCaption]
+    ) -> list[FixedCaption]:
+        if (matcher := self.matcher) is None:
+            return fix_details(captions, _claims_of(rows))
+        fixer = Fixer(self.scorer.without_judge, self.unsafe)
+
+        def finish(some: Rows) -> list[FixedCaption]:
+            given = (rows[name].take(list(some)).to_pylist() for name in ("context", "image_role"))
+            return fixer.finish(list(some.values()), *given)[0]
+
+        def judge(some: Rows) -> list[Claims]:
+            asked = {
+                "image": rows["image"].take(list(some)),
+                "caption": [each.caption for each in some.values()],
+                "ncam_min": [1.0] * len(some),  # it has passed `match_above` once
+            }
+            return _claims_of(matcher.annotate(pa.table(asked)))
+
+        return fix_and_recheck(captions, _claims_of(rows), finish, judge)
+
+
+def _claims_of(rows: pa.Table) -> list[Claims]:
+    stored = rows["match_claims"].to_pylist()
+    return [[CheckedClaim(**claim) for claim in row or ()] for row in stored]
 
 
 def captions_of(rows: pa.Table) -> list[FixedCaption]:

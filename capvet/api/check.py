@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from capvet.fixes.details import contradicted
+from capvet.fixes.details import Claims, Rows, fix_and_recheck
 from capvet.fixes.fixer import FixedCaption, Fixer
 from capvet.models.backends.backend import Backend
 from capvet.models.scorer import load_scorer
@@ -129,9 +129,18 @@ def check(
     result = _scored(scorer, text, context, role)
     judge = None if image is None else _load_judge(validator, details, details_model, backend)
     if fix:
-        claims = _judged(result, picture, judge).match_claims if unsafe else None
-        begun = FixedCaption(text).after(contradicted([text], [claims or ()])[0])
-        [fixed], _ = Fixer(scorer, unsafe).finish([begun], [context], [role])
+        fixer, begun = Fixer(scorer.without_judge, unsafe), [FixedCaption(text)]
+
+        def finish(rows: Rows) -> list[FixedCaption]:
+            return fixer.finish([rows[0]], [context], [role])[0]
+
+        def claims_of(rows: Rows) -> list[Claims]:
+            asked = dataclasses.replace(result, caption=rows[0].caption)
+            return [_judged(asked, picture, judge).match_claims or ()]
+
+        if unsafe:
+            begun = fix_and_recheck(begun, claims_of({0: begun[0]}), finish, claims_of)
+        [fixed] = finish({0: begun[0]})
         result = _scored(scorer, fixed.caption, context, role)
         result = dataclasses.replace(result, original_caption=text, fixes=fixed.fixes)
     return _judged(result, picture, judge)

@@ -77,9 +77,11 @@ def fix_frame(
     labels = _labels(frame, caption_column, image_column, context_column, role_column, matching)
     settings = Annotating(scoring, matching)
     scorer, *others = annotators_for(settings)
-    annotators = [dataclasses.replace(FixAnnotator.of(settings), unsafe=unsafe), *others]
+    fixer = dataclasses.replace(FixAnnotator.of(settings), unsafe=unsafe)
+    annotators = [fixer, *others]
     if unsafe and matching is not None and matching.details:  # the fixer needs the claims
-        annotators = [scorer, MatchAnnotator.of_matching(matching), *annotators]
+        matcher = MatchAnnotator.of_matching(matching)
+        annotators = [scorer, matcher, dataclasses.replace(fixer, matcher=matcher), *others]
     return _annotated(frame, annotators, labels, replace=True)
 
 

@@ -9,16 +9,26 @@ import pyarrow as pa
 from capvet.schemas.columns import Column
 
 #: The ``rule`` of a change that no guideline's rule asks for.
-WRONG_COLOR, WRONG_COUNT, FALSE_SENTENCE = "details.color", "details.count", "details.sentence"
+WRONG_COLOR, WRONG_COUNT, WRONG_OBJECT = "details.color", "details.count", "details.object"
+WRONG_WORD, FALSE_PHRASE, FALSE_SENTENCE = "details.word", "details.phrase", "details.sentence"
 CORRECTED = "labels.correction"
+#: Why each change that comes from the picture is made.
+DETAIL_FIXES = {
+    WRONG_OBJECT: "The picture shows another thing in this one's place.",
+    WRONG_COLOR: "The picture does not show this colour.",
+    WRONG_COUNT: "The picture does not show this number.",
+    WRONG_WORD: "The picture does not show this material, property, posture or position.",
+    FALSE_PHRASE: "The picture does not show what this phrase names.",
+    FALSE_SENTENCE: "The picture does not show what this sentence is about.",
+}
 
 
 @dataclass(frozen=True)
 class Fix:
     """One change to a caption: ``new`` stands where ``old`` stood."""
 
-    #: The id of the rule that asked for it. ``details.color``, ``details.count`` and
-    #: ``details.sentence`` come from the picture, and ``labels.correction`` from an annotator.
+    #: The id of the rule that asked for it. Those that start with ``details.`` come from the
+    #: picture, and ``labels.correction`` from an annotator.
     rule: str
     old: str
     new: str

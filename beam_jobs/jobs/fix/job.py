@@ -11,7 +11,9 @@ from capvet.beam_jobs.annotators import annotators_for
 from capvet.beam_jobs.annotators.base import Annotating, Annotator
 from capvet.beam_jobs.annotators.corrections import Corrections
 from capvet.beam_jobs.annotators.fixing import FixAnnotator
+from capvet.beam_jobs.annotators.matching import MatchAnnotator
 from capvet.beam_jobs.jobs.base import Job
+from capvet.beam_jobs.jobs.fix.details import fix_details
 from capvet.beam_jobs.jobs.fix.shards import Changes, Rematching, ShardFixer
 from capvet.beam_jobs.jobs.grouped import run_grouped
 from capvet.beam_jobs.portable import resources_of
@@ -103,6 +105,7 @@ class FixJob:
                 return job.finished
             if self.matching is not None:
                 self._take_ledgers(job, self.matching)
+                fixer = dataclasses.replace(fixer, details=self._fix_details(job, self.matching))
             changes, summary, crashed = self._fix(job, fixer)
             for shard in list_shards(self.source / REJECTS):
                 (job.out / REJECTS / shard.name).write_bytes(shard.read_bytes())
@@ -149,13 +152,23 @@ class FixJob:
         for ledger in all_ledgers(Folder.at(self.source).work):
             if not (copy := ledger_of(job.state, ledger.name)).exists():
                 copy.write_bytes(ledger.read_bytes())
-        uses_claims = self.unsafe and (self.manifest.settings.get("matching") or {}).get("details")
         images = Location.of(matching.images)
-        if uses_claims and (reason := first_change(all_ledgers(job.state), images)):
+        if self._uses_claims and (reason := first_change(all_ledgers(job.state), images)):
             raise InputError(
                 f"Since {self.source} was scored, {reason}, so its claims cannot put a caption "
                 "right. Score it again first."
             )
+
+    @property
+    def _uses_claims(self) -> bool:
+        return self.unsafe and bool((self.manifest.settings.get("matching") or {}).get("details"))
+
+    def _fix_details(self, job: Job, matching: Matching) -> dict[str, list[Location]] | None:
+        fixer = self.annotators[0]
+        if not (self._uses_claims and matching.details and isinstance(fixer, FixAnnotator)):
+            return None
+        checking = dataclasses.replace(fixer, matcher=MatchAnnotator.of_matching(matching))
+        return fix_details(job, list_shards(self.source), checking)
 
     def _fix(self, job: Job, fixer: ShardFixer) -> tuple[Changes, ScoreSummary, int]:
         """The changes, the figures of the new rows, and how many rows crashed the fixer."""

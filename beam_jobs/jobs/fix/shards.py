@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -12,9 +13,11 @@ from capvet.beam_jobs.annotators.base import Annotator
 from capvet.beam_jobs.annotators.corrections import Corrections
 from capvet.beam_jobs.annotators.fixing import CAPTION_SCHEMA, caption_columns, captions_of
 from capvet.beam_jobs.annotators.guard import annotate
+from capvet.beam_jobs.jobs.fix.details import read_fixed
 from capvet.beam_jobs.jobs.fix.pairs import with_corrections
 from capvet.beam_jobs.stages.steps import reject_crashed
 from capvet.beam_jobs.stages.task_batch import TaskBatch
+from capvet.folders.location import Location
 from capvet.schemas.columns.details import VERDICTS
 from capvet.schemas.columns.fixes import Fix
 from capvet.schemas.columns.own import own_columns, stored_names, with_columns
@@ -59,6 +62,8 @@ class ShardFixer:
     #: Only for pairs, to which they add rows.
     corrections: Corrections | None
     rematching: Rematching
+    #: By shard, the captions that an earlier stage has made of its claims.
+    details: Mapping[str, Sequence[Location]] | None = None
 
     def __call__(self, batch: TaskBatch) -> TaskBatch:
         rows = old = batch.rows
@@ -66,7 +71,11 @@ class ShardFixer:
             old, corrected = with_corrections(old, self.corrections)
             history = own_columns(old, CAPTION_SCHEMA.names)
             rows = with_columns(old, caption_columns(history, corrected))
-        annotated = annotate(self.annotator, own_columns(rows, self.annotator.reads))
+        given = rows
+        if self.details is not None:
+            given = with_columns(rows, read_fixed(self.details[batch.task.key]))
+            given = given.drop_columns(stored_names(given.schema, ["match_claims"]))
+        annotated = annotate(self.annotator, own_columns(given, self.annotator.reads))
         rows = with_columns(rows, annotated.columns)
 
         changes, changed = _compare(old, rows)

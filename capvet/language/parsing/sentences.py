@@ -171,10 +171,11 @@ def _verb_tag(word: Word, before: Word, after: Word, has_verb: bool, opener: str
         "both",
         "this",
         "each",
+        "likely",
     )
     if word.tag in ("VBG", "VBN", "VBD"):
         bare = before is EDGE or before.tag in ("IN", "CD") or before.tag in ADJECTIVES
-        bare = bare and (word.tag != "VBG" or before.text not in _BEFORE_GERUNDS)
+        bare = bare and (word.tag != "VBG" or before.text not in (*_BEFORE_GERUNDS, "likely"))
         if after.tag in _NOMINAL and (inside or (bare and word.text not in ("wearing", "holding"))):
             return "JJ"
         follows_verb = before.tag in ("VBG", "VBZ", "CC") and word.tag == "VBN"

@@ -12,7 +12,7 @@ from capvet.report.pages.worst import WorstCaptions
 from capvet.report.summaries import rankings
 from capvet.report.summaries.settings import is_sample, switched_off
 from capvet.schemas.columns.details import CheckedClaim
-from capvet.schemas.columns.fixes import CORRECTED, FALSE_SENTENCE, WRONG_COLOR, WRONG_COUNT
+from capvet.schemas.columns.fixes import CORRECTED, DETAIL_FIXES
 from capvet.schemas.columns.pages import PAGE_RULES
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.results.score_summary import (
@@ -29,9 +29,7 @@ from capvet.schemas.results.score_summary import (
 REASONS = {
     **{rule.id: rule.reason for rule in RULES},
     **{rule.id: rule.reason for rule in PAGE_RULES.values()},
-    WRONG_COLOR: "The model that checks details sees another colour.",
-    WRONG_COUNT: "The model that checks details sees another number.",
-    FALSE_SENTENCE: "The model that checks details is sure that a sentence is false.",
+    **DETAIL_FIXES,
     CORRECTED: "An annotator wrote the caption again.",
 }
 

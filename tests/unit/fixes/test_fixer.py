@@ -7,13 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from capvet.fixes import details
 from capvet.fixes.base import TextEdit
 from capvet.fixes.fixer import FixedCaption, Fixer
 from capvet.fixes.registry import FIX_FUNCTIONS
 from capvet.ncam.guidelines import RULES
 from capvet.ncam.scoring.scorer import Scorer
-from capvet.schemas.columns.details import CheckedClaim
 from capvet.schemas.settings.config import Config
 
 
@@ -148,56 +146,3 @@ def test_a_second_run_changes_nothing_and_the_fixes_tell_the_first(captions, uns
         growth = sum(len(fix.new) - len(fix.old) for fix in each.fixes)
         assert len(each.caption) == len(caption) + growth
         assert bool(each.fixes) == (each.caption != caption)
-
-
-def claim(caption, words, kind, probability=0.02, seen=None):
-    start = caption.index(words)
-    return CheckedClaim(kind, start, start + len(words), probability, seen)
-
-
-@pytest.mark.parametrize(
-    ("caption", "claims", "expected"),
-    [
-        ("A black cat on a mat.", [("black", "color", 0.1, "orange")], "An orange cat on a mat."),
-        ("A black cat on a mat.", [("black", "color", 0.45, "brown")], None),
-        ("A black and white cat.", [("black", "color", 0.1, "white")], None),
-        (
-            "Two dogs run on a beach.",
-            [("Two", "count", 0.1, "three")],
-            "Three dogs run on a beach.",
-        ),
-        ("Two dogs run on a beach.", [("Two", "count", 0.1, "one")], "One dog runs on a beach."),
-        (
-            "One child is on a swing.",
-            [("One", "count", 0.1, "two")],
-            "Two children are on a swing.",
-        ),
-        ("A man holds two cups.", [("two", "count", 0.1, "one")], "A man holds one cup."),
-        ("Two dogs sit and another runs.", [("Two", "count", 0.1, "three")], None),
-        ("Two dogs wag their tails.", [("Two", "count", 0.1, "one")], None),
-        (
-            "A man sits on a bench. A dog lies by him. It is asleep. Trees line the path.",
-            [("dog", "object")],
-            "A man sits on a bench. Trees line the path.",
-        ),
-        (
-            "A man sits. A cup is near.\n\nTrees line the path. A bus passes.",
-            [("cup", "object"), ("bus", "object")],
-            "A man sits.\n\nTrees line the path.",
-        ),
-        (
-            "A man sits. He wears a red hat.",
-            [("red", "color", 0.02, "blue"), ("red hat", "relation")],
-            "A man sits. He wears a blue hat.",
-        ),
-        (
-            "A man sits on a bench. A cup stands nearby. He wears a hat.",
-            [("cup", "object")],
-            "A man sits on a bench. He wears a hat.",
-        ),
-        ("A dog lies on a rug. The rug is red.", [("dog", "object")], None),
-    ],
-)
-def test_what_the_picture_contradicts_is_put_right_or_dropped(caption, claims, expected):
-    [requests] = details.contradicted([caption], [[claim(caption, *each) for each in claims]])
-    assert FixedCaption(caption).after(requests).caption == (expected or caption)

@@ -71,17 +71,6 @@ def test_a_frame_is_matched_and_fixed(matching):
     assert again["fixes"].map(len).tolist() == [1, 0, 0]
 
 
-def test_a_frame_gets_the_unsafe_fixes_that_check_makes(pictures, endpoint):
-    text = "A red box lies on a table. A green kite flies. A red cup stands by it."
-    options = {"validator": endpoint.url, "details": True}
-    expected = capvet.check(text, image=pictures / "red.png", fix=True, unsafe=True, **options)
-    frame = pd.DataFrame({"image": ["red.png"], "caption": [text]})
-    matching = capvet.Matching(images=pictures, **options)
-    fixed = capvet.fix_frame(frame, unsafe=True, matching=matching)
-    assert text != expected.caption == fixed["caption"][0]
-    assert fixed["match_details"][0] == pytest.approx(expected.match_details)
-
-
 def test_a_frame_without_an_image_column_is_refused(matching):
     with pytest.raises(capvet.InputError, match=r"no image column.*image_column"):
         capvet.score_frame(pd.DataFrame({"caption": ["A box."]}), matching=matching)

@@ -1,0 +1,106 @@
+"""The words that point back at something which is cut: "it", "the other", "these items"."""
+
+import itertools
+from collections.abc import Iterator, Sequence, Set
+
+from capvet.fixes.details.chunks import END, chunks_of
+from capvet.fixes.details.doubts import are_alike, is_definite
+from capvet.fixes.details.draft import Draft
+from capvet.language.parsing import pronouns
+from capvet.language.parsing.structure import Sentence, Thing, Word
+from capvet.language.parsing.word_classes import listed
+from capvet.schemas.columns.fixes import FALSE_PHRASE
+
+#: An "also" after more words than this adds to its own sentence.
+_OPENING = 8
+
+
+def is_left(draft: Draft, thing: Thing) -> bool:
+    return draft.has(thing.noun_first)
+
+
+class References:
+    """What a sentence can point back at, once the ``earlier`` ones have been pruned."""
+
+    def __init__(self, draft: Draft, earlier: Sequence[Sentence], absent: Set[Thing]) -> None:
+        self._draft, self._absent = draft, absent
+        self._before = [thing for each in earlier for thing in each.things]
+        #: The things of the last sentence, whether it lost any, and whether it is gone.
+        self._last = [t for each in earlier[-1:] for t in each.things if t.category != "unseen"]
+        self._has_lost = not all(is_left(draft, thing) for thing in self._last)
+        self._is_gone = bool(earlier) and not any(map(draft.has, earlier[-1].words))
+
+    def dangling(self, sentence: Sentence) -> Iterator[Word]:
+        """The words that now point at nothing. "He" gets his noun back if he is true."""
+        yield from self._pronouns(sentence)
+        yield from self._stand_ins(sentence)
+
+    def _is_lost(self, thing: Thing | None) -> bool:
+        if thing is None:
+            return False
+        return thing in self._absent or (thing in self._before and not is_left(self._draft, thing))
+
+    def _pronouns(self, sentence: Sentence) -> Iterator[Word]:
+        for pronoun in sentence.pronouns:
+            word, meant = pronoun.word, pronoun.referent
+            before = [thing for thing in sentence.things if thing.start < word.start]
+            if meant in self._absent:
+                yield word
+            elif word.text in (*pronouns.MALE, *pronouns.FEMALE):
+                if meant and word.text in ("he", "she") and self._is_lost(meant):
+                    self._draft.respell(word, f"the {meant.noun}", FALSE_PHRASE)
+            elif before:
+                # The parser may have chosen the wrong one of the things that agree.
+                rivals = (thing for thing in before if thing in self._absent)
+                if word.tag == "PRP" and any(pronouns.can_stand_for(word.text, t) for t in rivals):
+                    yield word
+            else:
+                sums_up = word.text in pronouns.PLURAL and meant not in self._last
+                if self._is_gone or self._is_lost(meant) or (sums_up and self._has_lost):
+                    yield word
+
+    def _stand_ins(self, sentence: Sentence) -> Iterator[Word]:
+        whole = next((thing for thing in reversed(self._last) if thing.plural), None)
+        chunks, has_picked, has_absent = chunks_of(sentence), False, False
+        first = next((chunk for chunk in chunks if chunk.role == "noun"), None)
+        for chunk, after in itertools.pairwise([*chunks, END]):
+            thing, leads = chunk.thing, chunk is first
+            if chunk.text == "both" and has_absent:
+                is_dangling = True
+            elif after.text == "of":  # "one of the men" names its own
+                is_dangling = False
+            elif chunk.is_stand_in:
+                has_picked = True
+                is_adrift = self._is_gone or (whole is None and self._has_lost)
+                is_dangling = self._is_lost(whole) or (leads and is_adrift)
+            elif thing:
+                is_dangling = self._sums_up_what_is_cut(thing, leads)
+            else:
+                is_dangling = leads and chunk.text in ("this", "that") and self._is_gone
+            if is_dangling:
+                yield chunk.words[-1]
+            has_absent = has_absent or thing in self._absent
+            is_whole = thing and thing.category != "unseen" and (thing.plural or chunk.picks)
+            if is_whole and not has_picked:
+                whole = thing
+
+    def _sums_up_what_is_cut(self, thing: Thing, leads: bool) -> bool:
+        """As "these vehicles" does after a car and a truck."""
+        if not (
+            thing.determiner and is_definite(thing) and thing.lemma in listed("umbrella_nouns")
+        ):
+            return False
+        if any(are_alike(thing, each) and is_left(self._draft, each) for each in self._before):
+            return False
+        points = thing.determiner.text in ("these", "those", "this", "both", "each")
+        return self._has_lost if points else self._is_gone and leads
+
+
+def drop_additives(draft: Draft, sentence: Sentence) -> None:
+    """Cut the "Additionally," and "also" of a sentence that adds to one which is gone."""
+    for word in sentence.words[:_OPENING]:
+        after = sentence.word(word.at + 1)
+        if word.text in listed("additives") and after.text != "to":
+            draft.cut([word, after] if after.text == "," else [word], FALSE_PHRASE)
+        elif word.text in ("and", "while", "but") and draft.has(word):
+            return
