@@ -12,7 +12,7 @@ from capvet import beam_jobs
 from capvet.cli.main import COMMANDS, make_parser
 from capvet.schemas import columns
 from capvet.schemas.columns import fixes, labels, pairs, problems
-from capvet.schemas.columns.details import DETAILS_COLUMNS
+from capvet.schemas.columns.details import DETAILS_COLUMNS, IMAGE_KIND_COLUMN
 from capvet.schemas.columns.features import FEATURES
 from capvet.schemas.columns.own import PREFIXED_ON_CLASH
 from capvet.schemas.columns.pages import PAGE_COLUMNS
@@ -54,7 +54,12 @@ def columns_page() -> Iterator[str]:
     yield "After `image_role`, if an input is [a page](pages.md):"
     yield listed(*PAGE_COLUMNS)
     yield "With `--images`:"
-    yield listed(columns.MATCH_COLUMN, columns.IMAGE_STATUS_COLUMN, *problems.PICTURE_COLUMNS)
+    yield listed(
+        columns.MATCH_COLUMN,
+        columns.IMAGE_STATUS_COLUMN,
+        IMAGE_KIND_COLUMN,
+        *problems.PICTURE_COLUMNS,
+    )
     yield "With `--details` too:"
     yield listed(*DETAILS_COLUMNS)
     yield "With `--duplicates`. Pairs that are built with `--images` have the first."

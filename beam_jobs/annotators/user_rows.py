@@ -14,7 +14,7 @@ from capvet.language.tokenizer import without_surrogates
 from capvet.language.values import text_of_value
 from capvet.pictures.store import Status
 from capvet.schemas import columns
-from capvet.schemas.columns.details import DETAILS_COLUMNS, VERDICTS
+from capvet.schemas.columns.details import DETAILS_COLUMNS, IMAGE_KIND_COLUMN, VERDICTS
 from capvet.schemas.columns.features import FEATURE_COLUMNS
 from capvet.schemas.columns.fixes import FIX_COLUMNS
 from capvet.schemas.columns.own import own_field, own_key
@@ -35,12 +35,16 @@ _READ = (
     *PAGE_COLUMNS,
 )
 _SCORED = (*columns.SCORE_COLUMNS, columns.USEFULNESS_COLUMN, *FEATURE_COLUMNS)
-_MATCHED = (columns.MATCH_COLUMN, columns.IMAGE_STATUS_COLUMN, *DETAILS_COLUMNS)
+_MATCHED = (columns.MATCH_COLUMN, columns.IMAGE_STATUS_COLUMN)
+_JUDGED = (IMAGE_KIND_COLUMN, *DETAILS_COLUMNS)
 _PICTURED = (columns.IMAGE_STATUS_COLUMN, *PICTURE_COLUMNS)
 _COPIES = (IMAGE_GROUP_COLUMN, DUPLICATE_OF_COLUMN)
 #: The columns that a scores folder can have.
 DECLARED = columns.schema_of(
-    (*_READ, *_SCORED, *_MATCHED, *PICTURE_COLUMNS, *_COPIES, PROBLEMS_COLUMN, *FIX_COLUMNS)
+    (
+        *(*_READ, *_SCORED, *_MATCHED, *_JUDGED, *PICTURE_COLUMNS),
+        *(*_COPIES, PROBLEMS_COLUMN, *FIX_COLUMNS),
+    )
 )
 
 
@@ -101,20 +105,28 @@ def is_scored(row: Mapping[Any, Any]) -> bool:
     return all(own_key(row, column.name) in row for column in columns.SCORE_COLUMNS)
 
 
+def foreign_keys(row: Mapping[Any, Any]) -> set[str]:
+    """The user's own columns in ``row`` that have the name of a validator's."""
+    return {column.name for column in _JUDGED} - set(_own_keys(row).values())
+
+
 def _own_keys(row: Mapping[Any, Any]) -> dict[str, Any]:
     """The key of each of capvet's columns in ``row``."""
 
     def has(names: Iterable[str]) -> bool:
         return all(own_key(row, name) in row for name in names)
 
-    has_scores = is_scored(row)
+    has_scores, is_pictured = is_scored(row), has(column.name for column in _PICTURED)
+    is_matched = has(["match"]) and str(row.get("image_status")) in get_args(Status)
     groups = [
         (_READ, has(("row_id", "origin_line"))),
         ((*_SCORED, PROBLEMS_COLUMN), has_scores),
-        (_PICTURED, has(column.name for column in _PICTURED)),
+        (_PICTURED, is_pictured),
         (_COPIES, has_scores and has(column.name for column in _COPIES)),
         (FIX_COLUMNS, has_scores and has(column.name for column in FIX_COLUMNS)),
-        (_MATCHED, has(["match"]) and str(row.get("image_status")) in get_args(Status)),
+        (_MATCHED, is_matched),
+        ((IMAGE_KIND_COLUMN,), is_matched and is_pictured),
+        (DETAILS_COLUMNS, is_matched and has(("match_details", "match_claims"))),
     ]
     keys = {c.name: own_key(row, c.name) for group, is_own in groups if is_own for c in group}
     return {name: key for name, key in keys.items() if key in row}

@@ -12,7 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from capvet.beam_jobs.annotators.user_rows import DECLARED
+from capvet.beam_jobs.annotators.user_rows import DECLARED, foreign_keys
 from capvet.beam_jobs.stages.widening import widened
 from capvet.folders import resume
 from capvet.folders.location import Location
@@ -141,7 +141,9 @@ class PipelineOutput:
                 f"WriteShards got rows without the field '{lacking[0]}'. Give it the rows of "
                 "ScoreCaptions or FixCaptions, or write them with Beam's WriteToParquet."
             )
-        known = {field.name: field for field in (*_declared(names), *(self.schema or ()))}
+        theirs = foreign_keys(max(rows, key=len))
+        declared = (field for field in _declared(names) if field.name not in theirs)
+        known = {field.name: field for field in (*declared, *(self.schema or ()))}
         arrays = [
             pa.array([row.get(name) for row in rows], known[name].type if name in known else None)
             for name in names

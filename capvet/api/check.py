@@ -59,6 +59,11 @@ class CheckResult:
     #: With ``fix``: the text as it was given, and each change. All else is of the fixed text.
     original_caption: str | None = None
     fixes: tuple[Fix, ...] = ()
+    #: With an image that SigLIP saw: ``photo``, ``artwork``, ``chart``, ``diagram``, ``screenshot``
+    #: or ``text``.
+    image_kind: str | None = None
+    #: With ``details``: ``checked``, or why not, such as ``unsupported_kind``.
+    details_status: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data under the names of the stored columns, as ``check --json`` prints it."""
@@ -74,6 +79,8 @@ class CheckResult:
             "findings": list(map(dataclasses.asdict, self.findings)),
             "match": self.match,
             "weakest_claim": self.weakest_claim,
+            "image_kind": self.image_kind,
+            "details_status": self.details_status,
             "match_details": self.match_details,
             "match_claims": None if claims is None else list(map(dataclasses.asdict, claims)),
             "original_caption": self.original_caption,
@@ -243,4 +250,6 @@ def _judged(
         weakest_claim=verdict.weakest_claim,
         match_details=verdict.match_details,
         match_claims=verdict.match_claims,
+        image_kind=verdict.image_kind,
+        details_status=verdict.details_status,
     )

@@ -34,6 +34,7 @@ _DUPLICATES, _NOT_BEST = "duplicates", "not the best of their image"
 _NOT_FOR_TRAINING = ("image_fingerprint", *(column.name for column in FEATURE_COLUMNS))
 _UNCLEAN, _EXCLUDED = "with problems", "with an excluded picture"
 _TOO_LOW, _NOT_TOP = "by their scores", "outside the top share"
+_ONLY_CHECKED = "To leave them out, give `minimum=` 0.5 for details"
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,12 @@ def export(
     scored folder, whose pictures and their copies are left out. ``minimum`` is the least
     ``ncam_min``, or the least of several scores, as in ``{"grammar": 0.8, "details": 0.5}``.
     ``top`` keeps the best share of what is left, as in ``{"usefulness": 0.3}``. ``failing``
-    writes the other rows instead.
+    writes the other rows instead. A caption whose details could not be checked is ``clean``, but
+    reaches no ``minimum`` for ``details``.
 
     Of those rows, ``best_per_image`` keeps each image's highest in that column, and then
     ``unique`` the first with each caption, in the ``"corpus"`` or for each ``"image"``.
+    Neither, nor ``top``, prefers a caption that fails ``match`` or the details to one that passes.
     ``triplets`` writes pairs as rows of image, caption and negative. Pairs that are thinned
     get weights that hold for the rows written.
 
@@ -140,6 +143,8 @@ def export(
                 left_out[_UNCLEAN], problems = selection.keep_clean(allow)
             if exclude is not None:
                 left_out[_EXCLUDED] = selection.keep_apart(Location.of(exclude), root)
+            if own_name(selection.schema, "match_details") in thresholds.minimum:
+                _warn_of_abstentions(selection, "reach no `minimum=` for details")
             left_out[_TOO_LOW] = selection.keep_passing(thresholds) if minimum else 0
             left_out[_NOT_TOP] = sum(itertools.starmap(selection.keep_top, (top or {}).items()))
         failed = {reason: left_out[reason] for reason in (_UNCLEAN, _EXCLUDED, _TOO_LOW, _NOT_TOP)}
@@ -149,6 +154,14 @@ def export(
         left_out[_NOT_BEST] = selection.keep_best(best_per_image) if best_per_image else 0
         left_out[_DUPLICATES] = selection.keep_unique(unique) if unique else 0
         chosen = len(selection)
+        if clean and not failing:
+            _warn_of_abstentions(selection, f"count as clean. {_ONLY_CHECKED}")
+        if (best_per_image or top) and not (failing or clean) and (n := selection.count_false()):
+            log.warning(
+                "%s of the chosen captions are probably false, for want of others that pass. "
+                "`clean=True` leaves them out.",
+                f"{n:,}",
+            )
         pictures = None if root is None else PictureReader(root)
         if pictures is not None:
             pictures.check_some_exist(selection)
@@ -239,6 +252,12 @@ def _warn_of_unchecked_pictures(selection: Selection, root: Location | None) -> 
             "For that, score the captions again with `images=`.",
             selection.folder,
         )
+
+
+def _warn_of_abstentions(selection: Selection, outcome: str) -> None:
+    if counts := selection.count_abstentions():
+        listed = ", ".join(f"{rows:,} {why}" for why, rows in sorted(counts.items()))
+        log.warning("Captions whose details were not checked (%s) %s.", listed, outcome)
 
 
 def _picture_root(images: StrPath | None, manifest: Manifest, format: Format) -> Location | None:

@@ -53,15 +53,18 @@ class ScoreResult:
 
     @functools.cached_property
     def violating(self) -> int:
-        """How many records violate a guideline or are ``unscored``, and not in the baseline."""
+        """How many records fail the gate, and not as in the baseline.
+
+        They violate a guideline, are ``unscored``, or fail ``match`` or ``match_details``.
+        """
         if self.baseline is not None:
             return sum(1 for _ in self._failing())
-        return self.summary.scores["min"].failing + self.unscored
+        return self._all_failing
 
     @property
     def known(self) -> int:
         """How many records fail as they did in the baseline."""
-        return self.summary.scores["min"].failing + self.unscored - self.violating
+        return self._all_failing - self.violating
 
     @property
     def unchecked(self) -> set[str]:
@@ -75,6 +78,10 @@ class ScoreResult:
     def to_review(self) -> Iterator[ReviewItem]:
         """The images on pages that a person should look over. They are not ``violating``."""
         return reviews_in(Location.of(self.out))
+
+    @property
+    def _all_failing(self) -> int:
+        return self.summary.scores["min"].failing + self.unscored + self.summary.only_false
 
     def _failing(self) -> Iterator[FailingRecord]:
         folder = Location.of(self.out)

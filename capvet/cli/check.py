@@ -11,9 +11,14 @@ from rich.cells import cell_len
 
 from capvet.api.check import CheckResult, check
 from capvet.cli import options
-from capvet.cli.terminal import print_json, print_table, printable
+from capvet.cli.terminal import print_json, print_table, printable, unsupported
 from capvet.schemas.columns import IMAGE_ROLES
-from capvet.schemas.columns.details import DOUBTED_BELOW, CheckedClaim
+from capvet.schemas.columns.details import (
+    ABSTENTIONS,
+    DETAILS_STATUSES,
+    DOUBTED_BELOW,
+    CheckedClaim,
+)
 from capvet.schemas.guidelines import VIOLATION_SCORE
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 
@@ -155,7 +160,11 @@ def _print_truth(result: CheckResult, match: float) -> None:
     print(f"\nmatch {match:.2f}: probably {about} this picture")
     if result.weakest_claim and not result.match_claims:
         print(f"weakest claim: {printable(result.weakest_claim)}")
-    if result.match_details is None:
+    if result.details_status == "unsupported_kind":
+        print(f"Its details were not checked. {unsupported([str(result.image_kind)])}")
+    elif result.details_status in ABSTENTIONS:
+        print(f"Its details were not checked. {DETAILS_STATUSES[result.details_status]}")
+    elif result.match_details is None:
         if match >= MATCH_THRESHOLD:
             print("Its details, such as colours, counts and actions, were not checked.")
     elif result.match_claims:

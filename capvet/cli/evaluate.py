@@ -4,9 +4,10 @@ from argparse import ArgumentParser, Namespace
 
 from capvet.api.evaluate import evaluate
 from capvet.cli import options
+from capvet.cli.flags import with_flags
 from capvet.cli.label_figures import print_label_evaluation
 from capvet.cli.terminal import print_json, print_table, printable
-from capvet.schemas.columns.details import MATCH_DETAILS_COLUMN
+from capvet.schemas.columns.details import DETAILS_STATUSES, MATCH_DETAILS_COLUMN, SERVED_MODEL_CAN
 from capvet.schemas.columns.pairs import SPLITS
 from capvet.schemas.results.evaluation import Estimate, Evaluation
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD
@@ -76,6 +77,8 @@ def _print_heading(result: Evaluation) -> None:
         print("The figures are of match_details.")
     if result.skipped:
         print("Left out:", ", ".join(f"{n:,} {why}" for why, n in result.skipped.items()))
+    if "unsupported_kind" in result.skipped:
+        print(DETAILS_STATUSES["unsupported_kind"], with_flags(SERVED_MODEL_CAN))
 
 
 def _print_probes(result: Evaluation) -> None:

@@ -55,7 +55,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     rows.add_argument(
         "--best-per-image",
         metavar="COLUMN",
-        help="of each image's captions, keep the highest in this column, such as usefulness",
+        help="of each image's captions, keep the highest in this column, such as usefulness; "
+        "one that passes the checks against the picture comes first",
     )
     rows.add_argument(
         "--triplets", action="store_true", help="write pairs as rows of image, caption and negative"

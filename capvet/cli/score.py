@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from capvet.api.score import ScoreResult, score
 from capvet.cli import options
-from capvet.cli.terminal import print_table, printable
+from capvet.cli.terminal import print_table, printable, unsupported
 from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, REPORT
 from capvet.schemas.guidelines import GUIDELINES
@@ -38,7 +38,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_share,
         metavar="SHARE",
         help="exit with status 1, and list the first faults, if more than this share of the "
-        "records (0 to 1) violate a guideline or are rejected, empty, too long or not English",
+        "records (0 to 1) violate a guideline, fail a check against their picture, or are "
+        "rejected, empty, too long or not English",
     )
     parser.add_argument(
         "--baseline",
@@ -135,9 +136,10 @@ def _meets_share(result: ScoreResult, most: float | None) -> bool:
     if next(violations, None):
         print(f"These are the first {_VIOLATIONS_SHOWN} faults. The report leads to the rest.")
     new = " and are not in the baseline" if result.baseline else ""
+    false = ", are probably false," if result.summary.match.count else ""
     print(
         f"capvet: {result.violating:,} of {result.read:,} records ({share:.1%}) violate a "
-        f"guideline or could not be scored{new}, and --max-violations is {most:g}.",
+        f"guideline{false} or could not be scored{new}, and --max-violations is {most:g}.",
         file=sys.stderr,
     )
     return False
@@ -172,10 +174,16 @@ def _print_counts(result: ScoreResult, out: Location) -> None:
         print(f"written without scores: {_listed(unscored)}")
     if summary.image_statuses:
         print(f"rows by image: {_listed(summary.image_statuses)}")
+    if summary.image_kinds:
+        print(f"rows by kind of picture: {_listed(summary.image_kinds)}")
     if match := summary.match.count:
         print(f"probably about something else: {summary.match.failing:,} of {match:,}")
     if checked := summary.match_details.count:
         print(f"probably wrong in a detail: {summary.doubted_captions:,} of {checked:,}")
+    if summary.abstentions:
+        print(f"not checked in detail, so neither true nor false: {_listed(summary.abstentions)}")
+    if summary.unsupported_kinds:
+        print(unsupported(sorted(summary.unsupported_kinds)))
     if summary.problems:
         print(f"rows without a problem: {summary.clean:,}; with: {_listed(summary.problems)}")
     if result.rejected:

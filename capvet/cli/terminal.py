@@ -7,6 +7,9 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from capvet.cli.flags import with_flags
+from capvet.schemas.columns.details import DETAILS_STATUSES, SERVED_MODEL_CAN
+
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?[\d.,]+%?|-|")
 
@@ -32,6 +35,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for line in lines:
         cells = zip(line, widths, numeric, strict=True)
         print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
+
+
+def unsupported(kinds: Iterable[str]) -> str:
+    """Why the details of such pictures are not checked, and what would check them."""
+    reason = DETAILS_STATUSES["unsupported_kind"].removesuffix(".")
+    return with_flags(f"{reason} ({', '.join(kinds)}). {SERVED_MODEL_CAN}")
 
 
 def print_json(value: object) -> None:

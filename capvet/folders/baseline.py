@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
-from capvet.folders.violations import FailingRecord, failing_records
+from capvet.folders.violations import TRUTH_RULES, FailingRecord, failing_records
 
 
 def new_faults(folder: Location, baseline: Location) -> Iterator[FailingRecord]:
@@ -19,11 +19,19 @@ def new_faults(folder: Location, baseline: Location) -> Iterator[FailingRecord]:
         for origin, page in before.pages.items()
         if origin not in now.pages and page.name in added
     }
-    known = Counter(_identity(each, before, moved) for each in failing_records(baseline, before))
+    known = Counter[object]()
+    for record in failing_records(baseline, before):
+        known.update(_faults(record, before, moved))
     for record in failing_records(folder, now):
-        known[identity := _identity(record, now, {})] -= 1
-        if known[identity] < 0:
+        known.subtract(faults := _faults(record, now, {}))
+        if any(known[fault] < 0 for fault in faults):
             yield record
+
+
+def _faults(record: FailingRecord, manifest: Manifest, moved: Mapping[str, str]) -> set[object]:
+    """Its wording and its truth are apart, so that an old fault of style excuses no falsehood."""
+    identity = _identity(record, manifest, moved)
+    return {(identity, each.rule in TRUTH_RULES) for each in record.violations}
 
 
 def _identity(record: FailingRecord, manifest: Manifest, moved: Mapping[str, str]) -> object:

@@ -11,8 +11,10 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import REJECTS, Manifest
 from capvet.folders.shards import list_shards, stream_shards
 from capvet.schemas.columns import pages
+from capvet.schemas.columns.details import DOUBTED_BELOW
 from capvet.schemas.columns.own import own_columns
 from capvet.schemas.guidelines import GUIDELINES, MAX_CAPTION_LENGTH, VIOLATION_SCORE
+from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 
 _UNCHECKED = {
     "too_long": f"The caption has more than {MAX_CAPTION_LENGTH:,} characters. Shorten it.",
@@ -21,17 +23,28 @@ _UNCHECKED = {
 }
 #: The statuses of rows that should have scores and have none. A gate never passes them.
 UNSCORED = ("empty", *_UNCHECKED)
-FAILING = pc.field("status").isin(UNSCORED) | (pc.field("ncam_min") <= VIOLATION_SCORE)
+_BADLY_WORDED = pc.field("status").isin(UNSCORED) | (pc.field("ncam_min") <= VIOLATION_SCORE)
+#: A caption that was not checked against its picture is not held to be false.
+_FALSE = (pc.field("match") < MATCH_THRESHOLD) | (pc.field("match_details") < MATCH_THRESHOLD)
+FAILING = _BADLY_WORDED | _FALSE
+ONLY_FALSE = _FALSE & (_BADLY_WORDED.is_null() | ~_BADLY_WORDED)
+#: The rules that such a caption breaks, named as its ``problems`` are.
+TRUTH_RULES = {
+    "other_picture": "The caption is probably about another picture. Check the image's name.",
+    "false_detail": "The picture does not bear this out. Compare the two.",
+}
 #: An image is listed for a person to look over until it gets a caption.
 NEEDS_REVIEW = pc.field("page_review").is_valid() & (pc.field("status") != "ok")
 #: The columns that tell a row's faults.
 FAULT_COLUMNS = (
     *("row_id", "image", "caption", "origin_file", "origin_line", "status", "findings"),
-    *("page_placement", "page_source", "page_review"),
+    *("page_placement", "page_source", "page_review", "match", "match_details", "match_claims"),
     *(f"ncam_{name}" for name in (*GUIDELINES, "min")),
 )
 #: Of the words at fault, so many characters are quoted.
 _QUOTED = 60
+#: A rule, its hint, its criterion and the words that break it.
+_Fault = tuple[str, str, str | None, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -41,8 +54,8 @@ class Violation:
     file: str
     line: int
     #: A rule's id, ``missing`` for a row without a caption, ``too_long``, ``not_english``,
-    #: ``not_judged`` or ``rejected``. For a trained model's verdict that no rule explains, the
-    #: guideline.
+    #: ``not_judged``, ``rejected``, ``other_picture`` or ``false_detail``. For a trained model's
+    #: verdict that no rule explains, the guideline.
     rule: str
     hint: str
     #: On a page, the success criterion of WCAG that it fails, such as ``1.1.1``.
@@ -100,7 +113,9 @@ def failing_in(rows: pa.Table, where: pc.Expression = FAILING) -> Iterator[Faili
     """Of stored rows that have the `FAULT_COLUMNS`. Those of format 1 have no file and line."""
     for row in own_columns(rows, FAULT_COLUMNS).filter(where).to_pylist():
         file, line = row["origin_file"] or "", row["origin_line"] or 0
-        violations = tuple(Violation(file, line, *fault) for fault in _faults(row))
+        violations = tuple(
+            Violation(file, line, *fault) for fault in _falsehoods(row) + _faults(row)
+        )
         column = (row["page_source"] or {}).get("column")
         caption = row["caption"] or ""
         yield FailingRecord(file, line, violations, caption, row["image"], row["row_id"], column)
@@ -124,14 +139,26 @@ def reviews_in(folder: Location) -> Iterator[ReviewItem]:
             yield ReviewItem(row["origin_file"], row["origin_line"], reason, pages.REVIEWS[reason])
 
 
-def _faults(row: dict[str, Any]) -> list[tuple[str, str, str | None, tuple[str, ...]]]:
-    """Each one's rule, hint, criterion and words. Those of the lowest score come first."""
+def _falsehoods(row: dict[str, Any]) -> list[_Fault]:
+    """The fault that the picture shows, if any, with the doubted words or else the least sure."""
+    criterion = pages.NON_TEXT_CONTENT if row["page_placement"] else None
+    for rule, verdict in zip(TRUTH_RULES, (row["match"], row["match_details"]), strict=True):
+        if verdict is not None and verdict < MATCH_THRESHOLD:
+            claims = sorted(row["match_claims"] or (), key=lambda claim: claim["probability"])
+            doubted = [each for each in claims if each["probability"] < DOUBTED_BELOW] or claims[:1]
+            words = [row["caption"][each["start"] : each["end"]] for each in doubted]
+            return [(rule, TRUTH_RULES[rule], criterion, tuple(words or [row["caption"]]))]
+    return []
+
+
+def _faults(row: dict[str, Any]) -> list[_Fault]:
+    """The faults of its wording. Those of the lowest score come first."""
     placement = row["page_placement"]
     if row["status"] == "empty":
         return [("missing", *_missing(row["image"], placement), ())]
     if row["status"] in _UNCHECKED:
         return [(row["status"], _UNCHECKED[row["status"]], None, (row["caption"],))]
-    scores = {name: row[f"ncam_{name}"] for name in GUIDELINES}
+    scores = {name: score for name in GUIDELINES if (score := row[f"ncam_{name}"]) is not None}
     violated = [name for name, score in scores.items() if score <= VIOLATION_SCORE]
     words: dict[tuple[str, str], dict[str, None]] = {}
     for name in sorted(violated, key=scores.__getitem__):

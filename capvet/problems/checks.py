@@ -1,5 +1,6 @@
 """One check for each problem. A check whose columns are null finds nothing."""
 
+import enum
 from collections.abc import Callable
 
 import numpy as np
@@ -26,6 +27,33 @@ CHECKED = (
 _SHORTEST_SIDE, _LONGEST_SHAPE = 32, 6
 #: A file's name with three words, as in ``cloud-off-brazil``, is a caption of poor style.
 _THREE_WORDS = r"(?s)\pL{3}.*\PL\pL{3}.*\PL\pL{3}"
+
+
+class Standing(enum.IntEnum):
+    """What the picture says of a caption. Of two captions, the higher is to be preferred."""
+
+    OTHER_PICTURE = 0
+    FALSE_DETAIL = 1
+    UNCHECKED = 2
+    #: It passes ``match``, and its details were not checked.
+    MATCHES = 3
+    TRUE_IN_DETAIL = 4
+
+
+#: The columns that `standings` reads.
+JUDGED = ("label", "match", "match_details")
+
+
+def standings(rows: pa.Table) -> NDArray[np.int64]:
+    """Each row's `Standing`. A pair's negative is meant to be false, so it has none."""
+    cases = {
+        Standing.UNCHECKED: _numbers(rows, "label") == 0,
+        Standing.OTHER_PICTURE: _is_doubted(rows, "match"),
+        Standing.FALSE_DETAIL: _is_doubted(rows, "match_details"),
+        Standing.TRUE_IN_DETAIL: _numbers(rows, "match_details") >= MATCH_THRESHOLD,
+        Standing.MATCHES: _numbers(rows, "match") >= MATCH_THRESHOLD,
+    }
+    return np.select(list(cases.values()), list(cases), Standing.UNCHECKED)
 
 
 def is_sensitive(text: str | None) -> bool:

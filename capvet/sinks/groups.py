@@ -14,7 +14,7 @@ from capvet.folders.shuffle import RecordShuffle
 
 #: How many rows are sorted in memory at once.
 _BUCKET_ROWS = 250_000
-_ENTRY = np.dtype([("key", np.uint64), ("row", np.int64), ("merit", np.float64)])
+_ENTRY = np.dtype([("key", np.uint64), ("row", np.int64), ("merit", np.float64), ("rank", np.int8)])
 
 
 class Members(NamedTuple):
@@ -23,6 +23,8 @@ class Members(NamedTuple):
     rows: npt.NDArray[np.int64]
     keys: npt.NDArray[np.uint64]
     merits: npt.NDArray[np.float64] | float = 0.0
+    #: It counts before the merit.
+    ranks: npt.NDArray[np.int64] | int = 0
 
 
 def on_disk(count: int, dtype: npt.DTypeLike) -> npt.NDArray[Any]:
@@ -45,7 +47,7 @@ def keys_of(values: pa.ChunkedArray, rows: npt.NDArray[np.int64]) -> npt.NDArray
 
 
 def leaders(members: Iterable[Members], count: int) -> npt.NDArray[np.int64]:
-    """For each of ``count`` rows, the row of highest merit in its group; of equals, the first.
+    """For each of ``count`` rows, the best row of its group; of equals, the first.
 
     Each batch's own leaders are shuffled by key, and then compete. So few rows are ever sorted at
     once, even if all are of one group.
@@ -55,7 +57,7 @@ def leaders(members: Iterable[Members], count: int) -> npt.NDArray[np.int64]:
         shuffle = RecordShuffle(Location.of(folder), "key", _BUCKET_ROWS)
         for some in members:
             entries = np.empty(len(some.rows), _ENTRY)
-            entries["row"], entries["key"], entries["merit"] = some
+            entries["row"], entries["key"], entries["merit"], entries["rank"] = some
             shuffle.add(_elect(entries, found))
         for entries in shuffle.read():
             _elect(entries, found)
@@ -66,7 +68,8 @@ def leaders(members: Iterable[Members], count: int) -> npt.NDArray[np.int64]:
 
 def _elect(entries: npt.NDArray[np.void], leader: npt.NDArray[np.int64]) -> npt.NDArray[np.void]:
     """Note the leader of each entry among these, and give the leaders."""
-    entries = entries[np.lexsort((entries["row"], -entries["merit"], entries["key"]))]
+    order = (entries["row"], -entries["merit"], -entries["rank"], entries["key"])
+    entries = entries[np.lexsort(order)]
     leads = np.ones(len(entries), np.bool_)
     leads[1:] = entries["key"][1:] != entries["key"][:-1]
     leader[entries["row"]] = entries["row"][leads][np.cumsum(leads) - 1]

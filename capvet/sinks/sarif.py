@@ -7,9 +7,16 @@ from urllib.parse import quote
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
-from capvet.folders.violations import FAULT_COLUMNS, FailingRecord, failing_in, rejected_records
+from capvet.folders.violations import (
+    FAULT_COLUMNS,
+    TRUTH_RULES,
+    FailingRecord,
+    failing_in,
+    rejected_records,
+)
 from capvet.schemas.columns.own import own_name, stored_names
 from capvet.schemas.columns.pages import PAGE_RULES
+from capvet.schemas.columns.problems import PROBLEMS
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.version import VERSION
@@ -46,6 +53,8 @@ def _write_file(file: Location, order: ExportRequest) -> int:
 def _rule(rule: str) -> dict[str, Any]:
     if rule in PAGE_RULES:
         text = PAGE_RULES[rule].reason
+    elif rule in TRUTH_RULES:
+        text = PROBLEMS[rule]
     elif rule == "missing":
         text = "An image needs alt text, unless it is marked as decorative."
     else:
@@ -55,7 +64,7 @@ def _rule(rule: str) -> dict[str, Any]:
 
 
 def _result(record: FailingRecord, manifest: Manifest) -> dict[str, Any]:
-    """It stands under the rule of the lowest score, and its message has all the faults."""
+    """It stands under its first fault's rule, and its message has all the faults."""
     page = manifest.pages.get(record.file)
     path = page.relative_path(record.file) if page else record.file
     region = {"startLine": max(record.line, 1), "startColumn": record.column or 1}

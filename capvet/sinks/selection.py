@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -16,8 +17,9 @@ from capvet.folders.location import Location
 from capvet.folders.shards import open_shard
 from capvet.folders.snapshot import Snapshot
 from capvet.pictures.copies import copy_groups, stored_hashes
-from capvet.problems.checks import CHECKED, find_problems
-from capvet.schemas.columns.own import own_columns, stored_names
+from capvet.problems.checks import CHECKED, JUDGED, Standing, find_problems, standings
+from capvet.schemas.columns.details import ABSTENTIONS
+from capvet.schemas.columns.own import own_columns, own_name, stored_names
 from capvet.schemas.columns.problems import PROBLEMS
 from capvet.schemas.errors import InputError
 from capvet.sinks.groups import Members, keys_of, leaders, on_disk
@@ -48,6 +50,9 @@ class Selection:
             self._starts[shard] = self.read
             with open_shard(shard) as file:
                 self.schema, self.read = file.schema_arrow, self.read + file.metadata.num_rows
+        self._judged = stored_names(self.schema, JUDGED)
+        #: Once only negatives are left: the verdicts of the positives that are probably false.
+        self._false_sources: pa.Table | None = None
         self._left_out = on_disk(self.read, np.bool_)
         #: Values that take the place of a stored column's, by the rows' numbers.
         self.replaced: dict[str, npt.NDArray[Any]] = {}
@@ -98,11 +103,11 @@ class Selection:
         )
 
         def is_clean(batch: ExportBatch) -> npt.NDArray[np.bool_]:
-            flags = find_problems(own_columns(batch.rows, CHECKED)) & barred
+            flags = find_problems(self._with_verdicts(batch, CHECKED)) & barred
             counts[:] += flags.sum(axis=0)
             return ~flags.any(axis=1)
 
-        left_out = self.keep(stored_names(self.schema, CHECKED), is_clean)
+        left_out = self.keep([*stored_names(self.schema, CHECKED), *self._judged], is_clean)
         return left_out, {name: n for name, n in zip(PROBLEMS, counts.tolist(), strict=True) if n}
 
     def keep_apart(self, other: Location, images: Location | None) -> int:
@@ -113,16 +118,20 @@ class Selection:
         return self.keep([], lambda batch: is_apart[batch.numbers])
 
     def keep_top(self, name: str, share: float) -> int:
-        """That share of the rows which is highest in a column. Of equals, the first stay."""
+        """That share of the rows which is highest in a column, with the false ones last.
+
+        Of equals, the first stay.
+        """
         if not 0 < share <= 1:
             raise InputError(f"`top=` has {share:g} for {name}. Give a share such as 0.3 for 30%.")
         column, count = self._ranked(name), math.ceil(round(share * len(self), 6))
-        merits = on_disk(self.read, np.float64)
-        merits[:] = np.nan  # sorts after every chosen row
-        for batch in self.batches([column]):
+        merits, is_false = on_disk(self.read, np.float64), on_disk(self.read, np.bool_)
+        merits[:], is_false[:] = np.nan, True  # sorts after every chosen row
+        for batch in self.batches([column, *self._judged]):
             merits[batch.numbers] = -_merits(batch.rows[column], name)
+            is_false[batch.numbers] = self._standings(batch) < Standing.UNCHECKED
         is_top = np.zeros(self.read, np.bool_)
-        is_top[np.argsort(merits, kind="stable")[:count]] = True
+        is_top[np.lexsort((merits, is_false))[:count]] = True
         return self.keep([], lambda batch: is_top[batch.numbers])
 
     @contextlib.contextmanager
@@ -137,7 +146,16 @@ class Selection:
         return name if name in self.schema.names else score_column(self.schema, name)
 
     def keep_negatives(self) -> int:
-        """Of a pairs folder, the false captions that stand against a true one."""
+        """Of a pairs folder, the false captions that stand against a true one.
+
+        From here on, a row counts as false if the picture does not bear that one out.
+        """
+        if "match" in self._judged and len(self):
+            self._false_sources = pa.concat_tables(
+                batch.rows.filter(self._standings(batch) < Standing.UNCHECKED)
+                for batch in self.batches(self._judged)
+            )
+            self._judged.append("source_id")
 
         def is_negative(batch: ExportBatch) -> npt.NDArray[np.bool_]:
             is_false = pc.invert(batch.rows["label"]).fill_null(False)
@@ -146,15 +164,20 @@ class Selection:
         return self.keep(["label", "source_caption"], is_negative)
 
     def keep_best(self, name: str) -> int:
-        """Of each image's rows, the one with the highest value in a column. A blank is lowest."""
+        """Of each image's rows, the one with the highest value in a column, by `Standing` first.
+
+        A blank is lowest, and a row that has neither a value nor a verdict is the very last.
+        """
         column = self._ranked(name)
 
         def members() -> Iterator[Members]:
             has_images = not len(self)
-            for batch in self.batches(["image", column]):
+            for batch in self.batches(["image", column, *self._judged]):
                 has_images = has_images or batch.rows["image"].null_count < len(batch.rows)
                 keys = keys_of(batch.rows["image"], batch.numbers)
-                yield Members(batch.numbers, keys, _merits(batch.rows[column], name))
+                merits, ranks = _merits(batch.rows[column], name), self._standings(batch)
+                ranks[(ranks == Standing.UNCHECKED) & np.isneginf(merits)] = -1
+                yield Members(batch.numbers, keys, merits, ranks)
             if not has_images:
                 raise InputError(
                     f"The rows of {self.folder} name no images. Leave out `best_per_image=`, "
@@ -164,7 +187,7 @@ class Selection:
         return self._keep_leaders(leaders(members(), self.read))
 
     def keep_unique(self, unique: Unique) -> int:
-        """The first row with each caption, in the corpus or for each image."""
+        """The first row with each caption, in the corpus or for each image. A false one loses."""
         if unique not in ("corpus", "image"):
             raise InputError(f"unique is {unique!r}. Give 'corpus' or 'image'.")
         if "caption_hash" not in self.schema.names:
@@ -174,10 +197,40 @@ class Selection:
             keys = batch.rows["caption_hash"].fill_null(0).to_numpy().view(np.uint64)
             if unique == "image":
                 keys = keys ^ keys_of(batch.rows["image"].fill_null(""), batch.numbers)
-            return Members(batch.numbers, keys)
+            return Members(
+                batch.numbers, keys, ranks=self._standings(batch).clip(0, Standing.UNCHECKED)
+            )
 
-        batches = self.batches(["caption_hash", "image"])
+        batches = self.batches(["caption_hash", "image", *self._judged])
         return self._keep_leaders(leaders(map(members, batches), self.read))
+
+    def count_false(self) -> int:
+        """How many of the chosen rows fail ``match`` or ``match_details``."""
+        batches = self.batches(self._judged) if "match" in self._judged else ()
+        return sum(int((self._standings(batch) < Standing.UNCHECKED).sum()) for batch in batches)
+
+    def count_abstentions(self) -> Counter[str]:
+        """By ``details_status``, the chosen rows whose details could not be checked."""
+        found = Counter[str]()
+        if column := own_name(self.schema, "details_status"):
+            for batch in self.batches([column]):
+                found.update(each for each in batch.rows[column].to_pylist() if each in ABSTENTIONS)
+        return found
+
+    def _standings(self, batch: ExportBatch) -> Numbers:
+        return standings(self._with_verdicts(batch, JUDGED))
+
+    def _with_verdicts(self, batch: ExportBatch, names: Sequence[str]) -> pa.Table:
+        """The columns ``names``. In a triplet, those of `JUDGED` are its true caption's."""
+        if (false := self._false_sources) is None:
+            return own_columns(batch.rows, names)
+        found = false.take(pc.index_in(batch.rows["source_id"], false["row_id"]))
+        return pa.table(
+            {
+                name: own_columns(found if name in JUDGED else batch.rows, [name])[0]
+                for name in names
+            }
+        )
 
     def _keep_leaders(self, leader: Numbers) -> int:
         return self.keep([], lambda batch: leader[batch.numbers] == batch.numbers)

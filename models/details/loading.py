@@ -15,7 +15,9 @@ from capvet.models.details.sources.blip import BlipSource
 from capvet.models.details.sources.detector import load_detector_source
 from capvet.models.details.sources.served import ServedSource
 from capvet.models.pretrained.blip.model import load_blip
+from capvet.models.pretrained.siglip.encoder import load_encoder
 from capvet.models.validators.base import Validator, warn_once
+from capvet.models.validators.image_kinds import WithImageKinds
 from capvet.models.validators.served import EndpointValidator
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
@@ -48,7 +50,7 @@ def with_details(
         on_topic = first.on_topic
     else:
         first, calibration = _blip(trained, model, backend, warns=not every_source)
-        on_topic = None
+        validator, on_topic = WithImageKinds(validator, lambda: load_encoder(None, backend)), None
     further = (
         load(backend)
         for name, load in FURTHER_SOURCES.items()

@@ -17,17 +17,18 @@ from capvet.models.evaluation import intervals
 from capvet.models.evaluation.edits import is_located, overlaps
 from capvet.models.evaluation.trials import Trials
 from capvet.models.validators import Validator, judge_stored
-from capvet.models.validators.rows import verdict_table
+from capvet.models.validators.rows import verdict_schema, verdict_table
 from capvet.pictures import ImageStore
 from capvet.progress import progress
-from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
+from capvet.schemas.columns import MATCH_COLUMN
 from capvet.schemas.columns.details import (
-    DETAILS_COLUMNS,
+    DETAILS_STATUSES,
     DOUBTED_BELOW,
     MATCH_DETAILS_COLUMN,
+    SERVED_MODEL_CAN,
     CheckedClaim,
 )
-from capvet.schemas.columns.own import joined
+from capvet.schemas.columns.own import joined, own_columns
 from capvet.schemas.columns.pairs import KINDS
 from capvet.schemas.errors import InputError
 from capvet.schemas.results.evaluation import (
@@ -49,8 +50,7 @@ def judge_trials(trials: Trials, validator: Validator, store: ImageStore) -> Tri
     with progress("Matching", "captions") as update:
         images, captions = rows["image"].to_pylist(), rows["caption"].to_pylist()
         verdicts = judge_stored(validator, store, images, captions, update)
-    details = DETAILS_COLUMNS if isinstance(validator, DetailChecker) else ()
-    found = verdict_table(verdicts, schema_of([MATCH_COLUMN, IMAGE_STATUS_COLUMN, *details]))
+    found = verdict_table(verdicts, verdict_schema(isinstance(validator, DetailChecker)))
     return dataclasses.replace(trials, rows=joined(rows, found))
 
 
@@ -130,14 +130,14 @@ class _Outcomes:
         detailed = MATCH_DETAILS_COLUMN.name in judged.rows.column_names
         self.column = (MATCH_DETAILS_COLUMN if detailed else MATCH_COLUMN).name
         kept = pc.is_valid(judged.rows[self.column]).to_numpy()
-        statuses = judged.rows.filter(~kept)["image_status"].to_pylist()
-        self.skipped = dict(Counter("not_judged" if each == "ok" else each for each in statuses))
+        left_out = own_columns(judged.rows.filter(~kept), ("image_status", "details_status"))
+        self.skipped = dict(Counter(_why_skipped(**row) for row in left_out.to_pylist()))
         if not kept.any():
             causes = ", ".join(f"{n:,} {why}" for why, n in self.skipped.items())
-            raise InputError(
-                f"No caption could be judged ({causes or 'there are none'}). "
-                "Check that the images' names are relative to `images=`."
-            )
+            remedy = "Check that the images' names are relative to `images=`."
+            if "unsupported_kind" in self.skipped:
+                remedy = f"{DETAILS_STATUSES['unsupported_kind']} {SERVED_MODEL_CAN}"
+            raise InputError(f"No caption could be judged ({causes or 'there are none'}). {remedy}")
         self.rows = judged.rows.filter(kept)
         self.matches = self.rows[self.column].to_numpy().astype(np.float64)
         self.labels = self.rows["label"].to_numpy()
@@ -187,6 +187,10 @@ class _Outcomes:
             for number in range(_BINS)
             if (inside := numbers == number).any()
         )
+
+
+def _why_skipped(image_status: str, details_status: str | None) -> str:
+    return (details_status or "not_judged") if image_status == "ok" else image_status
 
 
 def _listed_kinds(rows: pa.Table) -> list[str]:

@@ -41,6 +41,10 @@ class Architecture(abc.ABC, Generic[Seen]):
     def see(self, images: Sequence[bytes]) -> Sequence[Seen | str]:
         """Each image as the network needs it, or the status that says why it cannot be used."""
 
+    def image_kind(self, image: Seen) -> str | None:
+        """The kind of picture, if what it has seen tells."""
+        return None
+
     @abc.abstractmethod
     def inputs(self, images: Sequence[Seen], captions: Sequence[str]) -> NetworkInputs:
         """The network's inputs for one or more pairs."""

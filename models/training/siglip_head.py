@@ -14,6 +14,7 @@ from capvet.models.training.arrays import Arrays
 from capvet.models.training.spec import NetworkSpec
 from capvet.models.validators.base import warn_once
 from capvet.models.validators.calibrated import CalibratedValidator
+from capvet.models.validators.image_kinds import image_kind
 
 Tensor: TypeAlias = keras.KerasTensor
 
@@ -47,6 +48,9 @@ class SiglipHead(Architecture[ImageFeatures]):
 
     def see(self, images: Sequence[bytes]) -> Sequence[ImageFeatures | str]:
         return self._encoder.images(images)
+
+    def image_kind(self, image: ImageFeatures) -> str:
+        return image_kind(self._encoder, image)
 
     def inputs(self, images: Sequence[ImageFeatures], captions: Sequence[str]) -> NetworkInputs:
         claims = self._default.weakest(images, captions)

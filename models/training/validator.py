@@ -53,5 +53,5 @@ class TrainedValidator:
             inputs = self._architecture.inputs([seen[i] for i in usable], captions)
             matches = expit(self._network.logits(inputs.arrays)).tolist()
             for i, match, claim in zip(usable, matches, inputs.claims, strict=True):
-                verdicts[i] = Verdict(match, "ok", claim)
+                verdicts[i] = Verdict(match, "ok", claim, self._architecture.image_kind(seen[i]))
         return [verdicts[i] for i in range(len(pairs))]

@@ -12,6 +12,7 @@ from capvet.language.parsing.clauses import follows_on, split_clauses
 from capvet.models.pretrained.siglip.encoder import ImageFeatures, SiglipEncoder, TextFeatures
 from capvet.models.validators.base import Identity, Pair, Verdict, warn_once
 from capvet.models.validators.calibration import Calibration, evidence, log_odds
+from capvet.models.validators.image_kinds import image_kind
 from capvet.models.validators.pooling import Clauses, Pooling
 from capvet.negatives.corpus.normalize import normalize
 
@@ -71,7 +72,12 @@ class CalibratedValidator:
         seen = self._encoder.images([pair.image for pair in pairs])
         usable = {at: image for at, image in enumerate(seen) if not isinstance(image, str)}
         weakest = iter(self.weakest(list(usable.values()), [pairs[at].caption for at in usable]))
-        return [Verdict(None, s) if isinstance(s, str) else _verdict(next(weakest)) for s in seen]
+        return [
+            Verdict(None, each)
+            if isinstance(each, str)
+            else _verdict(next(weakest), image_kind(self._encoder, each))
+            for each in seen
+        ]
 
     def weakest(
         self, images: Sequence[ImageFeatures], captions: Sequence[str]
@@ -118,6 +124,6 @@ class CalibratedValidator:
         return WeakestClause(texts[at], features[at], logit, alone)
 
 
-def _verdict(clause: WeakestClause) -> Verdict:
+def _verdict(clause: WeakestClause, kind: str) -> Verdict:
     match = float(np.exp(-np.logaddexp(0, -clause.logit)))  # SciPy's expit is slow to import
-    return Verdict(match, weakest_claim=None if clause.alone else clause.text)
+    return Verdict(match, weakest_claim=None if clause.alone else clause.text, image_kind=kind)

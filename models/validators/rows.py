@@ -10,11 +10,12 @@ from capvet.folders.location import Location
 from capvet.models.backends.backend import Backend
 from capvet.models.details.loading import with_details
 from capvet.models.validators.base import Identity, Validator, Verdict
+from capvet.models.validators.image_kinds import KINDS_VERSION
 from capvet.models.validators.judging import judge_stored
 from capvet.models.validators.loading import NO_VALIDATOR, load_validator, validator_identity
 from capvet.pictures import ImageStore
 from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, schema_of
-from capvet.schemas.columns.details import DETAILS_COLUMNS
+from capvet.schemas.columns.details import DETAILS_COLUMNS, IMAGE_KIND_COLUMN
 from capvet.schemas.settings import Matching
 
 
@@ -23,7 +24,7 @@ def match_identity(matching: Matching) -> Identity:
     ImageStore(Location.of(matching.images))
     if matching.validator == NO_VALIDATOR and not matching.details:
         return {"validator": NO_VALIDATOR}
-    return {**judge_identity(matching), "above": matching.match_above}
+    return {**judge_identity(matching), "above": matching.match_above, "kinds": KINDS_VERSION}
 
 
 def judge_identity(matching: Matching) -> Identity:
@@ -39,8 +40,15 @@ def judge_identity(matching: Matching) -> Identity:
 
 def match_schema(matching: Matching) -> pa.Schema:
     """The columns that ``judge_rows`` gives."""
-    judged = [] if matching.validator == NO_VALIDATOR else [MATCH_COLUMN]
-    return schema_of([*judged, IMAGE_STATUS_COLUMN, *(DETAILS_COLUMNS if matching.details else ())])
+    if matching.validator == NO_VALIDATOR:
+        return schema_of([IMAGE_STATUS_COLUMN])
+    return verdict_schema(matching.details)
+
+
+def verdict_schema(details: bool) -> pa.Schema:
+    """The columns of a validator's verdicts."""
+    judged = (MATCH_COLUMN, IMAGE_STATUS_COLUMN, IMAGE_KIND_COLUMN)
+    return schema_of([*judged, *(DETAILS_COLUMNS if details else ())])
 
 
 def judge_rows(

@@ -32,6 +32,10 @@ DETAILS_STATUSES = {
     "unsupported_kind": "No model in use can read this kind of picture.",
     "no_answer": "No model answered about any of its claims.",
 }
+#: The statuses of a caption that has a ``match`` and no ``match_details``.
+ABSTENTIONS = ("not_english", "unsupported_kind", "no_answer")
+#: The remedy for ``unsupported_kind``.
+SERVED_MODEL_CAN = "A served model can judge such pictures: give its URL as `validator=`."
 
 #: A claim whose probability is below this is doubted.
 DOUBTED_BELOW = 0.5
@@ -70,12 +74,21 @@ CLAIM = pa.struct(
     ]
 )
 
+#: Added with any validator.
+IMAGE_KIND_COLUMN = Column(
+    "image_kind",
+    pa.string(),
+    "[The kind of picture](validators.md#kinds-of-picture): "
+    f"{', '.join(f'`{kind}`' for kind in IMAGE_KINDS)}. "
+    "Null if the row was not judged, or if no SigLIP model saw its picture.",
+)
+
 #: Added by ``--details``.
 MATCH_DETAILS_COLUMN = Column(
     "match_details",
     pa.float32(),
     "With `--details`: the probability that all the caption says is true of the picture; 0.5 "
-    "decides. A caption that `match` rules out gets its `match`, and no claims.",
+    "decides. Null where `details_status` says that it could not be checked.",
 )
 MATCH_CLAIMS_COLUMN = Column(
     "match_claims",
@@ -83,6 +96,12 @@ MATCH_CLAIMS_COLUMN = Column(
     "With `--details`: each claim that was checked, left to right. `caption[start:end]` is its few "
     "words, a `probability` below 0.5 doubts it, and `seen` is what the picture shows instead.",
 )
+DETAILS_STATUS_COLUMN = Column(
+    "details_status",
+    pa.string(),
+    "With `--details`: whether the caption was checked, or why not. Null if it has no `match`. "
+    + " ".join(f"`{status}`: {meaning}" for status, meaning in DETAILS_STATUSES.items()),
+)
 #: The columns that say how a caption fits its picture, and hold only for that wording.
-VERDICTS = ("match", "match_details", "match_claims")
-DETAILS_COLUMNS = (MATCH_DETAILS_COLUMN, MATCH_CLAIMS_COLUMN)
+VERDICTS = ("match", "match_details", "match_claims", "details_status")
+DETAILS_COLUMNS = (MATCH_DETAILS_COLUMN, MATCH_CLAIMS_COLUMN, DETAILS_STATUS_COLUMN)

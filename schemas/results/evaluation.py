@@ -4,17 +4,16 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from capvet.schemas.columns import IMAGE_STATUS_COLUMN, MATCH_COLUMN, Column
+from capvet.schemas.columns import MATCH_COLUMN, Column
 from capvet.schemas.columns.details import DOUBTED_BELOW, CheckedClaim
 
+#: In an evaluation folder's shards, the validator's columns follow these.
 TRIAL_COLUMNS = (
     Column("image", pa.string(), "The image's name."),
     Column("caption", pa.string(), "The text that was judged."),
     Column("label", pa.bool_(), "Whether the caption is true of the image."),
     Column("kind", pa.string(), "What the row tests, such as `color`."),
 )
-#: The shards of an evaluation folder. With ``details``, the columns of the details follow.
-EVALUATION_COLUMNS = (*TRIAL_COLUMNS, MATCH_COLUMN, IMAGE_STATUS_COLUMN)
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ class Evaluation:
     rows: int
     true_rows: int
     images: int
-    #: The rows left out, by their ``image_status``, or as ``not_judged``.
+    #: The rows left out, by their ``image_status`` or ``details_status``, or as ``not_judged``.
     skipped: dict[str, int]
     accuracy: Estimate
     #: The mean of the accuracies on true rows and on false rows, or the one that there is.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, field
 
-from capvet.schemas.columns.details import CheckedClaim
+from capvet.schemas.columns.details import ABSTENTIONS, CheckedClaim
 from capvet.schemas.columns.finding import Finding
 
 BINS = 10
@@ -161,7 +161,19 @@ class ScoreSummary:
     #: How many rows have each problem, and how many have none. Older folders count neither.
     problems: dict[str, int] = field(default_factory=dict)
     clean: int = 0
+    #: How many rows have each ``image_kind``, and each ``details_status``.
+    image_kinds: dict[str, int] = field(default_factory=dict)
+    details_statuses: dict[str, int] = field(default_factory=dict)
+    #: By ``image_kind``, the rows whose ``details_status`` is ``unsupported_kind``.
+    unsupported_kinds: dict[str, int] = field(default_factory=dict)
+    #: The rows that fail ``match`` or ``match_details``, and have no other fault for the gate.
+    only_false: int = 0
 
     @property
     def rows(self) -> int:
         return sum(self.statuses.values())
+
+    @property
+    def abstentions(self) -> dict[str, int]:
+        """By ``details_status``, the rows whose details could not be checked."""
+        return {why: rows for why, rows in self.details_statuses.items() if why in ABSTENTIONS}

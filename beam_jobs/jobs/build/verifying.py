@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from capvet.negatives.corpus.block import PairRow
-from capvet.schemas.columns.details import DOUBTED_BELOW, MATCH_DETAILS_COLUMN
+from capvet.schemas.columns.details import DOUBTED_BELOW, MATCH_DETAILS_COLUMN, SERVED_MODEL_CAN
 from capvet.schemas.columns.pairs import POSITIVE
 from capvet.schemas.settings import Matching
 
@@ -18,11 +18,16 @@ _IMAGES_AT_ONCE = 64
 def disputed(pairs: Sequence[PairRow], matching: Matching) -> list[tuple[PairRow, str]]:
     """The pairs whose label the picture contradicts, each with the reason.
 
-    A caption that cannot be checked, such as one that is not English, is not disputed.
+    A caption that cannot be checked, such as one of a chart, is not disputed.
     """
+    from capvet.models.validators.base import warn_once
+
     found = []
     rows = [(pair.origin.image, pair.caption) for pair in pairs]
-    verdicts = judged(rows, matching)[MATCH_DETAILS_COLUMN.name].to_pylist()
+    columns = judged(rows, matching)
+    if "unsupported_kind" in columns["details_status"].to_pylist():
+        warn_once(f"The rows of charts and their like stay in, unverified. {SERVED_MODEL_CAN}")
+    verdicts = columns[MATCH_DETAILS_COLUMN.name].to_pylist()
     for pair, verdict in zip(pairs, verdicts, strict=True):
         if verdict is not None and (verdict >= DOUBTED_BELOW) != (pair.kind == POSITIVE):
             found.append((pair, NOT_BORNE_OUT if pair.kind == POSITIVE else BORNE_OUT))

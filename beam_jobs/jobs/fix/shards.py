@@ -26,7 +26,7 @@ from capvet.schemas.columns.own import own_columns, stored_names, with_columns
 Rematching = Literal["none", "changed", "all"]
 
 #: The columns of matching. It judges the rows in which they are null.
-_MATCHED = (*VERDICTS, "image_status")
+_MATCHED = (*VERDICTS, "image_status", "image_kind")
 
 
 @dataclass

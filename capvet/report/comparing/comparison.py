@@ -74,7 +74,10 @@ class GroupComparison:
             if (better := duel.scores[score].better) is not None
         }
         best = tuple(names[number] for number in rivals if names[number] not in beaten)
-        unscored = {names[number]: rows for number, rows in scan.unscored.items() if rows}
+        unscored, abstained = (
+            {names[number]: rows for number, rows in counts.items() if rows}
+            for counts in (scan.unscored, scan.abstained)
+        )
         off = {rule for folder in folders for rule in folder.off}
         checked = {rule: number for rule, number in scan.rules.items() if rule not in off}
         return CompareResult(
@@ -85,5 +88,5 @@ class GroupComparison:
             groups=tuple(groups[number] for number in ranked),
             duels=duels,
             rules=figures.rule_gaps(rivals, groups, sums, checked),
-            cautions=tuple(verdict.cautions(folders, groups, basis, unscored)),
+            cautions=tuple(verdict.cautions(folders, groups, basis, unscored, abstained)),
         )

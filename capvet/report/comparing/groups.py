@@ -22,6 +22,7 @@ from capvet.report.summaries.rows import (
     without_copied_verdicts,
 )
 from capvet.report.summaries.settings import has_copied_verdicts, switched_off
+from capvet.schemas.columns.details import ABSTENTIONS
 from capvet.schemas.columns.own import PREFIXED_ON_CLASH, own_name
 from capvet.schemas.errors import InputError
 from capvet.schemas.results.score_summary import SOUND_STATUSES
@@ -75,6 +76,13 @@ class Batch:
     def unscored(self) -> NDArray[np.bool_]:
         """The captions that are empty, too long or not English, and so tell a listener nothing."""
         return ~np.asarray(pc.is_in(self.rows["status"], pa.array(SOUND_STATUSES)))
+
+    @property
+    def abstained(self) -> NDArray[np.bool_]:
+        """The captions whose details were asked for, and could not be checked."""
+        if "details_status" not in self.rows.column_names:
+            return np.zeros(len(self.rows), np.bool_)
+        return np.asarray(pc.is_in(self.rows["details_status"], pa.array(ABSTENTIONS)))
 
 
 class Groups:

@@ -43,6 +43,8 @@ class ScoreScan:
         self.rows, self.scored = Counter[int](), Counter[int]()
         #: The rows without scores, other than those of decorative pictures. They count as 0.
         self.unscored = Counter[int]()
+        #: The scored rows whose details could not be checked.
+        self.abstained = Counter[int]()
         #: A number for each rule that some caption breaks.
         self.rules: dict[str, int] = {}
         #: The groups that have any value of each of ``MEASURES``.
@@ -65,6 +67,7 @@ class ScoreScan:
             (self.rows, None),
             (self.scored, batch.scored),
             (self.unscored, batch.unscored),
+            (self.abstained, batch.scored & batch.abstained),
         ):
             counter.update(dict(enumerate(np.bincount(batch.groups, weights).astype(int).tolist())))
 

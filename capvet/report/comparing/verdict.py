@@ -10,16 +10,29 @@ from capvet.report.summaries.settings import is_sample
 from capvet.schemas.results.comparison import COMPARED, Basis, ComparedGroup, HeadToHead
 
 _MOST_NAMED = 4
+_TRUTHS = {"match_details": "true in detail", "match": "about its picture"}
 
 
 def sentence(
     best: Sequence[str], duels: Sequence[HeadToHead], ranked_by: str, groups: int, basis: Basis
 ) -> str:
     """The finding, which names no winner unless one is clearly ahead of every other."""
-    finding = _finding(best, duels, ranked_by, groups)
+    finding = _finding(best, duels, ranked_by, groups)[:-1]
+    if best:
+        finding += _less_true(best[0], duels)
     if not basis.left_out:
-        return finding
-    return f"{finding[:-1]}, going by the {counted(basis.pictures, 'picture')} that they share."
+        return f"{finding}."
+    return f"{finding}, going by the {counted(basis.pictures, 'picture')} that they share."
+
+
+def _less_true(leader: str, duels: Sequence[HeadToHead]) -> str:
+    """A clause on the groups that clearly beat the leader where the pictures were checked."""
+    for score, truth in _TRUTHS.items():
+        leads = (duel.scores.get(score) for duel in duels if leader in (duel.first, duel.second))
+        winners = (lead.better for lead in leads if lead and lead.better is not None)
+        if truer := [name for name in winners if name != leader]:
+            return f", but {clip(leader)} is less likely than {_named(truer)} to be {truth}"
+    return ""
 
 
 def _finding(best: Sequence[str], duels: Sequence[HeadToHead], ranked_by: str, groups: int) -> str:
@@ -53,8 +66,9 @@ def cautions(
     groups: Sequence[ComparedGroup],
     basis: Basis,
     unscored: Mapping[str, int],
+    abstained: Mapping[str, int],
 ) -> Iterator[str]:
-    """``unscored`` has the rows without scores of each group that has any."""
+    """The last two count rows without scores, and with unchecked details, where a group has any."""
     if old := [
         group.name for group in groups if group.pictures and "usefulness" not in group.scores
     ]:
@@ -77,6 +91,12 @@ def cautions(
         yield (
             f"{counted(sum(unscored.values()), 'row')} in {_named(list(unscored))} had no scores, "
             "being empty, too long or not English. Each counts as 0."
+        )
+    if abstained:
+        yield (
+            f"The details of {counted(sum(abstained.values()), 'row')} in "
+            f"{_named(list(abstained))} could not be checked, as those of a chart cannot. "
+            "They count as neither true nor false."
         )
     if basis.left_out:
         yield (

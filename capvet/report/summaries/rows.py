@@ -15,7 +15,7 @@ _READ = (
     *("row_id", "id", "image", "caption", "origin_file", "origin_line", "caption_hash", "status"),
     *(f"ncam_{name}" for name in (*GUIDELINES, "mean", "min")),
     *("findings", "usefulness", "original_caption", "fixes", "page_review"),
-    *("image_status", *VERDICTS, "problems"),
+    *("image_status", "image_kind", *VERDICTS, "problems"),
 )
 _BATCH_ROWS = 2**16
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from capvet.folders.violations import NEEDS_REVIEW
+from capvet.folders.violations import NEEDS_REVIEW, ONLY_FALSE
 from capvet.report.summaries.candidates import (
     fails_on_a_claim,
     pick_changes,
@@ -18,6 +18,7 @@ from capvet.report.summaries.candidates import (
 from capvet.report.summaries.rankings import thin_changes, thin_examples, thin_unscored
 from capvet.report.summaries.rows import own_rows
 from capvet.schemas.columns.details import DOUBTED_BELOW
+from capvet.schemas.columns.own import own_columns
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
 from capvet.schemas.results.score_summary import (
     BINS,
@@ -31,10 +32,13 @@ from capvet.schemas.results.score_summary import (
 )
 
 _NO_LISTS = pa.chunked_array([], pa.list_(pa.string()))
+_JUDGED = ("status", "ncam_min", "match", "match_details", "image_kind", "details_status")
+_UNSUPPORTED = pc.field("details_status") == "unsupported_kind"
 
 
 def summarise(table: pa.Table) -> ScoreSummary:
     """Summarise rows that have the record and score columns."""
+    judged = own_columns(table, _JUDGED)
     table = own_rows(table)
     scores = {}
     for name in (*GUIDELINES, "mean", "min"):
@@ -63,6 +67,10 @@ def summarise(table: pa.Table) -> ScoreSummary:
         to_review=pick_unscored(to_review),
         problems=_counts(pa.table({"name": pc.list_flatten(problems)}), "name"),
         clean=int((pc.list_value_length(problems).to_numpy() == 0).sum()),
+        image_kinds=_counts(table, "image_kind"),
+        details_statuses=_counts(table, "details_status"),
+        unsupported_kinds=_counts(judged.filter(_UNSUPPORTED), "image_kind"),
+        only_false=len(judged.filter(ONLY_FALSE)),
     )
 
 
@@ -85,6 +93,10 @@ def combine(one: ScoreSummary, other: ScoreSummary) -> ScoreSummary:
         to_review=thin_unscored((*one.to_review, *other.to_review)),
         problems=_merge(one.problems, other.problems),
         clean=one.clean + other.clean,
+        image_kinds=_merge(one.image_kinds, other.image_kinds),
+        details_statuses=_merge(one.details_statuses, other.details_statuses),
+        unsupported_kinds=_merge(one.unsupported_kinds, other.unsupported_kinds),
+        only_false=one.only_false + other.only_false,
     )
 
 

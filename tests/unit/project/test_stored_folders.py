@@ -66,6 +66,18 @@ def test_scores_can_be_fixed_and_compared(scores, tmp_path):
     assert [group.rows for group in capvet.compare([scores, tmp_path / "fixed"]).groups] == [30, 30]
 
 
+def test_claims_without_a_box_or_a_status_still_choose_rows(tmp_path):
+    rows = rows_of(scores := STORED / "2/scores").to_pandas()
+    assert "box" not in rows.match_claims.explode().dropna().iloc[0]
+    capvet.export(scores, tmp_path / "best.parquet", best_per_image="usefulness")
+    best = pq.read_table(tmp_path / "best.parquet").to_pandas()
+    passing = rows.query("match_details >= 0.5")
+    assert set(best.query("match_details >= 0.5").image) == set(passing.image)
+    capvet.export(scores, tmp_path / "faults.sarif")
+    doubted = rows.query("match_details < 0.5 <= match")
+    assert (tmp_path / "faults.sarif").read_text().count("does not bear") == len(doubted) > 0
+
+
 def test_scores_are_an_input_of_score_and_build(scores, tmp_path):
     capvet.score(scores, tmp_path / "again")
     capvet.build(scores, tmp_path / "pairs", recipe=capvet.Recipe(kinds=("random",)))

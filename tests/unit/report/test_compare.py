@@ -253,3 +253,25 @@ def test_a_mistake_is_one_line_and_harms_nothing(
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
     assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
+
+
+def test_the_verdict_says_when_the_more_useful_group_is_less_true(tmp_path):
+    def checked(name, usefulness, details):
+        rows = scored_rows(
+            [CLEAN] * 32,
+            usefulness=scores(32, usefulness),
+            match_details=[*scores(30, details), None, None],
+            match_claims=[[]] * 30 + [None] * 2,
+            details_status=["checked"] * 30 + ["unsupported_kind"] * 2,
+        )
+        return store_rows(tmp_path / name, rows)
+
+    plain = checked("plain", 0.4, 0.6)
+    result = capvet.compare([checked("rich", 0.6, 0.3), plain])
+    assert result.verdict == (
+        "rich is better than plain on usefulness, "
+        "but rich is less likely than plain to be true in detail."
+    )
+    assert result.groups[1].scores["match_details"].value == pytest.approx(scores(30, 0.6).mean())
+    assert "The details of 4 rows in rich and plain could not be checked" in result.cautions[0]
+    assert "but" not in capvet.compare([checked("best", 0.6, 0.7), plain]).verdict
