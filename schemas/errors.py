@@ -29,12 +29,18 @@ _EXTRA_MODULES = {
     "labeling": ("label_studio_sdk",),
     "languagetool": ("language_tool_python",),
     "dask": ("distributed",),
+    "ocr": ("rapidocr",),
 }
 
 
+def has_extra(extra: str) -> bool:
+    """Whether the packages of ``extra`` are installed. Imports none of them."""
+    return all(find_spec(module) is not None for module in _EXTRA_MODULES[extra])
+
+
 def require_extra(extra: str, feature: str) -> None:
-    """Raise unless the packages of ``extra`` are installed. Imports none of them."""
-    if any(find_spec(module) is None for module in _EXTRA_MODULES[extra]):
+    """Raise unless the packages of ``extra`` are installed."""
+    if not has_extra(extra):
         raise MissingExtraError(
             f"{feature} needs capvet's '{extra}' extra. "
             f"In a checkout of capvet, run: pip install '.[{extra}]'"

@@ -14,6 +14,7 @@ from capvet.models.details.evidence import (
     can_read,
     gather,
 )
+from capvet.models.details.sources.ocr import warn_if_unread
 from capvet.models.validators.base import Identity, Pair, Validator, Verdict
 from capvet.ncam.scoring.scorer import statuses
 from capvet.schemas.columns.details import DOUBTED_BELOW, Box, CheckedClaim
@@ -68,6 +69,7 @@ class DetailChecker:
         chosen = [pair for pair in judged if status[pair] == "checked"]
         described = [Described(p.image, verdicts[p].image_kind, made[p]) for p in chosen]
         found = dict(zip(chosen, gather(self.sources, described), strict=True))
+        warn_if_unread(described, found.values())
         status |= {pair: "no_answer" for pair in chosen if not found[pair]}
         return [
             (dataclasses.replace(verdicts[p], details_status=status.get(p)), found.get(p, ()))

@@ -13,6 +13,7 @@ from capvet.models.details.checker import DetailChecker
 from capvet.models.details.evidence import EvidenceSource
 from capvet.models.details.sources.blip import BlipSource
 from capvet.models.details.sources.detector import load_detector_source
+from capvet.models.details.sources.ocr import load_ocr
 from capvet.models.details.sources.served import ServedSource
 from capvet.models.pretrained.blip.model import load_blip
 from capvet.models.pretrained.siglip.encoder import load_encoder
@@ -26,6 +27,7 @@ from capvet.schemas.paths import StrPath
 #: extra is not installed.
 FURTHER_SOURCES: dict[str, Callable[[Backend], EvidenceSource | None]] = {
     "detector": load_detector_source,
+    "ocr": load_ocr,
 }
 #: These need no calibration. Another is asked only under one that was fitted with it.
 _CALIBRATED_ALREADY = ("ocr",)

@@ -29,7 +29,7 @@ class Quote(NamedTuple):
     start: int
     end: int
     closes: int
-    #: False for what need not be written as it is said: a clock's time, a no parking sign.
+    #: False for what is denied, or need not be written: a clock's time, a no parking sign.
     is_literal: bool = True
 
 

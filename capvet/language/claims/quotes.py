@@ -25,10 +25,11 @@ _TRIMMED = " \t\r\n.,;:"
 
 _VERB = (
     r"(?P<relative>(?:,\s*)?\b(?:that|which)\s+)?\b(?:(?:also|simply|clearly)\s+)?"
+    r"(?P<denied>(?:does|do)(?: not|n['’]t)\s+)?"
     r"(?P<verb>says?|saying|said|reads?|reading|states?|stating|spell(?:s|ing)?(?:\s+out)?)\b"
 )
 _NOUN = (
-    r"(?:\b(?:with|and|has|have|having|bearing|bears)\s+)?(?:\b(?:the|an?)\s+)?"
+    r"(?:\band\s+)?(?:\b(?:with|has|have|having|[bw]earing|[bw]ears)\s+)?(?:\b(?:the|an?)\s+)?"
     r"\b(?P<noun>words?|phrases?|slogan|text|inscription|letters?|numbers?|numerals?)\b"
 )
 _LABEL = (
@@ -40,6 +41,7 @@ _CUE = re.compile(rf"(?:{_VERB}|{_NOUN}|{_LABEL})\s{{0,3}}[:,]?\s{{0,3}}", re.IG
 _TAIL = re.compile(
     r"(?:,?\s+(?:(?:(?:is|are)\s+)?(?:spray[- ])?(?:(?:hand)?written|printed|painted)\b"
     r"|in\s+(?:[\w,-]+\s+){0,4}?(?:letters|lettering|font|text|writing|script)\b"
+    r"|(?:on|against)\s+an?\s+(?:[\w-]+\s+){1,3}?background\b"
     r"|(?:on|across)\s+(?:it|them|(?:the|its)\s+(?:side|front|back)(?!\s+of))\b))*",
     re.IGNORECASE,
 )
@@ -62,7 +64,7 @@ _RESUMES = re.compile(
 #: After "says", one of these starts a report of what is written, and not its words.
 _FUNCTION_WORD = re.compile(
     r"(?:an?|the|that|it|its|there|they|this|his|her|their|some\w*|what|where|how|which|to|not|of"
-    r"|on|in|at|by|from|for|with|about|and|or|is|are|as|almost|nearly)\b"
+    r"|on|in|at|by|from|for|with|about|and|or|is|are|as|almost|nearly|says?|reads?)\b"
 )
 #: Words with no cue before them: "with LOVE written on it", and the kind of "a no parking sign".
 _BARE = re.compile(
@@ -90,7 +92,10 @@ def find_quotes(caption: str) -> list[Quote]:
         if quote:
             tail = _TAIL.match(caption, quote.closes)
             assert tail  # it may be empty
-            found.append(quote._replace(opens=max(quote.opens, taken), closes=tail.end()))
+            is_literal = quote.is_literal and not (cue and cue["denied"])
+            found.append(
+                Quote(max(quote.opens, taken), quote.start, quote.end, tail.end(), is_literal)
+            )
     return found
 
 
@@ -112,10 +117,8 @@ def of_quotes(scope: Scope) -> Iterator[Claim]:
     for quote in scope.quotes:
         if quote.is_literal and quote.start < until:
             words = " ".join(scope.caption[quote.start : quote.end].split())
-            if (
-                words.lower() in NUMBER_WORDS
-                and "number" in scope.caption[quote.opens : quote.start]
-            ):
+            cue = scope.caption[quote.opens : quote.start].lower()
+            if "number" in cue and words.lower() in NUMBER_WORDS:
                 words = str(number(words.lower()))
             question = f'is "{words}" written anywhere in this image?'
             yield Claim("text", quote.start, quote.end, question, words=words)

@@ -86,6 +86,8 @@ def is_shown(action: Action | None) -> TypeGuard[Action]:
     """Whether a look at the picture could tell if the action is done."""
     if action is None or action.hedged or action.verb.quoted:
         return False
+    if action.lemma == "read" and not (action.subject and action.subject.animate):
+        return False  # a sign or a clock does nothing when it reads
     unseen = listed("empty_verbs", "inner_acts", "feelings", "abstract_verbs")
     return action.lemma not in unseen and action.verb.text not in unseen
 

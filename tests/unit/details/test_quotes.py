@@ -37,6 +37,7 @@ def read_out(caption):
         ("A greyhound wearing the number eight.", ["8"]),
         ("A jar labeled Sugar.", ["Sugar"]),
         ("A digital clock reads 11:44.", ["11:44"]),
+        ('The words say "Know Thyself".', ["Know Thyself"]),
         ("The word EXIT", ["EXIT"]),
     ],
 )
@@ -79,6 +80,7 @@ def test_other_quotations_and_reports_are_not(caption):
         'which reads, "Stop. Big dogs run here" in white letters',
         "with the words 'no dogs' written on it",
         "with the number 3",
+        'that says "Go" in white letters on a green background',
     ],
 )
 def test_words_that_are_read_out_make_no_other_claim_and_are_in_no_other_question(reading):
@@ -89,8 +91,11 @@ def test_words_that_are_read_out_make_no_other_claim_and_are_in_no_other_questio
     assert others(f"A blue sign {reading} on a pole.") == others("A blue sign on a pole.")
 
 
-def test_the_kind_of_a_sign_is_no_negation():
-    assert [claim.kind for claim in claims_of("A no parking sign.")] == ["object"]
+@pytest.mark.parametrize(
+    "caption", ["A no parking sign.", 'The sign does not say "Open".', "A clock reads almost 2:30."]
+)
+def test_what_a_thing_says_is_no_negation_and_no_action(caption):
+    assert [claim.kind for claim in claims_of(caption)] == ["object"]
 
 
 def test_a_quote_stays_with_its_sentence():

@@ -1,0 +1,1 @@
+"""PP-OCR, which finds and reads the lines of text in a picture."""
