@@ -1,6 +1,9 @@
 """The retry policy for servers that are busy or have run out of quota."""
 
 import contextlib
+import threading
+from concurrent.futures import CancelledError
+from contextvars import ContextVar
 from time import sleep
 
 import urllib3
@@ -9,6 +12,9 @@ from capvet.progress import log
 
 #: The statuses after which the same request may well succeed. 529 is some APIs' "overloaded".
 BUSY = frozenset({408, 429, 502, 503, 504, 529})
+
+#: A thread may be given an event, after which its requests are not tried again.
+called_off: ContextVar[threading.Event | None] = ContextVar("called_off", default=None)
 
 _BUSY_RETRIES = 8
 _LONGEST_PAUSE_SECONDS = 900
@@ -28,6 +34,8 @@ class _Retry(urllib3.Retry):
         if response is not None and seconds >= _NOTICEABLE_SECONDS:
             log.warning("The server answered %d. Trying again in %d s.", response.status, seconds)
         sleep(seconds)
+        if (event := called_off.get()) and event.is_set():
+            raise CancelledError
 
 
 def retry_policy(failures: int, statuses: frozenset[int] = BUSY) -> urllib3.Retry:

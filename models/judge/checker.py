@@ -1,33 +1,28 @@
 """The text checker that asks a served language model, with concurrent and cached requests."""
 
-import contextlib
 import functools
 import hashlib
-import os
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from capvet.language.lexicon.traits import Trait
-from capvet.models.cache import ResultCache
 from capvet.models.judge import prompt
 from capvet.models.judge.answer import MalformedAnswerError, UnusableAnswerError, read_answer
-from capvet.models.served.api import MOST_CONCURRENT, Purpose, ServedModel
+from capvet.models.served.api import Purpose, ServedModel
 from capvet.models.served.chat import Chat, RefusedError
+from capvet.models.served.pool import fetch_answers
 from capvet.ncam.checkers.base import Opinion, Review
 from capvet.ncam.findings import Findings
 from capvet.progress import log
-from capvet.schemas.errors import InputError, ServiceError
+from capvet.schemas.errors import ServiceError
 from capvet.schemas.guidelines import GUIDELINES
 
 JUDGE = Purpose("judge", "CAPVET_JUDGE_KEY", "CAPVET_JUDGE_TIMEOUT")
 
-_DEFAULT_CONCURRENT = 8
 _HARMLESS = "A dog runs along a beach."
 
 #: A caption, and whether its picture is a link.
@@ -44,9 +39,8 @@ class JudgeChecker:
 
     @property
     def identity(self) -> Mapping[str, Any]:
-        """It leaves the address out, so that a job resumes after its server has moved."""
         rubric = hashlib.sha256(prompt.RUBRIC.encode()).hexdigest()[:16]
-        return {"judge": {"name": self._model.name, "rubric": rubric}}
+        return {"judge": {**self._model.identity, "rubric": rubric}}
 
     def check(self, review: Review) -> Opinion:
         text = review.text
@@ -66,24 +60,19 @@ class JudgeChecker:
         return Opinion(findings, scores.reshape(len(GUIDELINES), -1), unjudged)
 
     def _answers(self, questions: Sequence[_Question]) -> dict[_Question, str]:
-        """The usable answers. Each is cached as it comes, so that a stopped job loses none."""
-        cache = ResultCache.from_environment()
-        asked = {self._key(question): question for question in dict.fromkeys(questions)}
+        """The usable answers."""
+        asked = {self._model.cache_key(prompt.request(*each)): each for each in questions}
         reasons: list[str] = []
 
-        def ask(keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        def ask(key: bytes) -> bytes | None:
             try:
-                return {key: self._ask(*asked[key]).encode() for key in keys}
+                return self._ask(*asked[key]).encode()
             except (UnusableAnswerError, RefusedError) as error:
                 self._check_that_it_answers()
                 reasons.append(str(error))
-                return {}
+                return None
 
-        found = cache.read(asked)
-        missing = [key for key in asked if key not in found]
-        with ThreadPoolExecutor(_concurrent_requests()) as pool:
-            for fetched in pool.map(lambda key: cache.fetch([key], ask, 1), missing):
-                found |= fetched
+        found = fetch_answers([[key] for key in asked], ask)
         for reason, count in Counter(reasons).most_common(3):
             log.warning(
                 "The judge gave no scores to %d of the texts: %s.", count, reason.rstrip(".")
@@ -115,21 +104,6 @@ class JudgeChecker:
                 ) from error
             except UnusableAnswerError:
                 self._can_answer = True
-
-    def _key(self, question: _Question) -> bytes:
-        """With the address, since two servers may give different models one name."""
-        named = (self._model.api.base, self._model.name, prompt.request(*question))
-        return hashlib.sha256(msgspec.json.encode(named)).digest()
-
-
-def _concurrent_requests() -> int:
-    given = os.environ.get("CAPVET_JUDGE_REQUESTS") or str(_DEFAULT_CONCURRENT)
-    with contextlib.suppress(ValueError):
-        if 1 <= int(given) <= MOST_CONCURRENT:
-            return int(given)
-    raise InputError(
-        f"CAPVET_JUDGE_REQUESTS is {given!r}. Give a whole number from 1 to {MOST_CONCURRENT}."
-    )
 
 
 def load_judge(url: str) -> JudgeChecker:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 
 from capvet.models.served.completion import Completion
 from capvet.models.validators.base import warn_once
@@ -36,7 +37,7 @@ def first_word(completion: Completion) -> Answer:
     return dict(answer) or {said: 1.0}
 
 
-def probability_of_yes(answer: Answer | None) -> float | None:
+def probability_of_yes(answer: Mapping[str, float] | None) -> float | None:
     """Yes against no, or None if the answer is neither."""
     if answer is None:
         return None

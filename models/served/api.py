@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -19,9 +20,14 @@ _DAY_SECONDS = 86_400
 TRANSIENT = BUSY | {500}
 #: Requests that one process may have under way.
 MOST_CONCURRENT = 256
+REQUESTS_VARIABLE = "CAPVET_REQUESTS"
 _REJECTED = (400, 413, 422, 451)
 
 T = TypeVar("T")
+
+
+class UnavailableError(ServiceError):
+    """The server is down or busy, and may answer later."""
 
 
 class RejectedError(ServiceError):
@@ -59,6 +65,21 @@ class Timeouts:
 
 class _ListedModel(msgspec.Struct):
     id: str
+    #: vLLM and SGLang give the repository or the folder that a model was loaded from.
+    root: object = None
+    #: llama.cpp gives the model's sizes.
+    meta: object = None
+
+    @property
+    def fingerprint(self) -> str | None:
+        """A digest of what tells it from another model of its name, if the server says any."""
+        meta = self.meta if isinstance(self.meta, dict) else {}
+        marks = [
+            None if self.root == self.id else self.root,
+            meta.get("n_params"),
+            meta.get("size"),
+        ]
+        return hashlib.sha256(msgspec.json.encode(marks)).hexdigest()[:16] if any(marks) else None
 
 
 class _ModelList(msgspec.Struct):
@@ -88,7 +109,8 @@ class Api:
                 retries=retry_policy(wait.retries, TRANSIENT),
             )
         except urllib3.exceptions.HTTPError as error:
-            raise ServiceError(self._no_answer(url, getattr(error, "reason", error))) from error
+            cause = getattr(error, "reason", error)
+            raise UnavailableError(self._no_answer(url, cause)) from error
         if response.status != 200:
             is_denied = response.status in (401, 403)
             remedy = self.purpose.key_variable if is_denied else "the URL and its log"
@@ -98,8 +120,10 @@ class Api:
             rejected = response.status in _REJECTED or (
                 response.status == 403 and "logprobs" in said
             )
-            answer = f"{url} answered {response.status}: {said[:200]}"
-            raise (RejectedError if rejected else ServiceError)(f"{answer}. Check {remedy}.")
+            answer = f"{url} answered {response.status}: {said[:200]}. Check {remedy}."
+            if response.status in TRANSIENT:
+                raise UnavailableError(answer)
+            raise (RejectedError if rejected else ServiceError)(answer)
         try:
             return msgspec.json.decode(response.data, type=reply)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -121,7 +145,8 @@ class Api:
         if isinstance(cause, urllib3.exceptions.ReadTimeoutError):
             return (
                 f"{url} did not answer within {self.timeouts.answer_seconds:g} s. "
-                f"If the server is only slow, set {self.purpose.timeout_variable} to more seconds."
+                f"If the server is only slow, set {self.purpose.timeout_variable} to more seconds, "
+                f"or {REQUESTS_VARIABLE} to fewer requests at a time."
             )
         return f"{url} did not answer ({type(cause).__name__}). Check that the server is running."
 
@@ -130,19 +155,37 @@ class Api:
 class ServedModel:
     api: Api
     name: str
+    fingerprint: str | None = None
 
     @classmethod
     def find(cls, url: str, purpose: Purpose, timeouts: Timeouts | None = None) -> ServedModel:
         """From the API's address. A server with several models needs ``#name`` after it."""
         base, name = _parse_url(url, purpose)
         api = Api(base, purpose, timeouts or Timeouts.from_environment(purpose.timeout_variable))
-        served = [name] if name else [item.id for item in api.call("models", _ModelList).data]
+        try:
+            served = api.call("models", _ModelList).data
+        except ServiceError as error:
+            if not name or isinstance(error, UnavailableError):
+                raise
+            served = []  # not every API lists its models, or lets every key see the list
+        if name:
+            served = [each for each in served if each.id == name][:1] or [_ListedModel(name)]
         if len(served) != 1:
             raise InputError(
-                f"{base} serves {len(served)} models ({', '.join(served[:5])}). "
+                f"{base} serves {len(served)} models ({', '.join(e.id for e in served[:5])}). "
                 f"Name one: give `{purpose.argument}=` '{base}#NAME'."
             )
-        return cls(api, served[0])
+        return cls(api, served[0].id, served[0].fingerprint)
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """It leaves the address out, so that a job resumes after its server has moved."""
+        return {"name": self.name} | ({"fingerprint": self.fingerprint} if self.fingerprint else {})
+
+    def cache_key(self, *request: object) -> bytes:
+        """With the address, since two servers may give different models one name."""
+        named = (self.api.base, self.name, self.fingerprint, *request)
+        return hashlib.sha256(msgspec.json.encode(named)).digest()
 
 
 def _parse_url(url: str, purpose: Purpose) -> tuple[str, str]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from capvet.models.backends.usage import usage
 from capvet.models.served.answers import Answer, probability_of_yes
 from capvet.models.served.api import ServedModel, Timeouts
-from capvet.models.served.vision import VALIDATOR, VisionChat, blank_picture, data_url
+from capvet.models.served.vision import VALIDATOR, Question, VisionChat
 from capvet.models.validators.base import Identity, Pair, Verdict, warn_once
 from capvet.pictures import decode
 from capvet.schemas.errors import ServiceError
@@ -26,58 +26,66 @@ class EndpointValidator:
     @classmethod
     def connect(cls, url: str, timeouts: Timeouts | None = None) -> EndpointValidator:
         """From the API's address. A server with several models needs ``#name`` after it."""
-        return cls(VisionChat(ServedModel.find(url, VALIDATOR, timeouts)))
+        return cls(_kept(ServedModel.find(url, VALIDATOR, timeouts)))
 
     @property
     def identity(self) -> Identity:
-        """It leaves the address out, so that a job resumes after its server has moved."""
-        return {"name": self._chat.model, "kind": "endpoint", "question": QUESTION}
+        return {**self._chat.model.identity, "kind": "endpoint", "question": QUESTION}
 
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        as_url = functools.lru_cache(maxsize=1)(_as_url)  # an image's captions come together
-        verdicts = {}
-        for pair in dict.fromkeys(pairs):
-            status, picture = as_url(pair.image)
-            match = None if picture is None else self._match(picture, pair.caption)
-            verdicts[pair] = Verdict(match, status)
-        self._can_answer |= any(verdict.match is not None for verdict in verdicts.values())
-        if not self._can_answer and any(v.image_status == "ok" for v in verdicts.values()):
+        questions = {pair: about_caption(QUESTION, *pair) for pair in pairs}
+        answers = self.answer(questions.values())
+        status_of = functools.cache(lambda image: decode(image)[0])
+        verdicts = {
+            pair: Verdict(self._match(answers[question]))
+            if question in answers
+            else Verdict(None, status_of(pair.image))
+            for pair, question in questions.items()
+        }
+        matches = [each.match for each in verdicts.values() if each.image_status == "ok"]
+        answered = len(matches) - matches.count(None)
+        usage.update(asked=len(matches), answered=answered)
+        self._can_answer |= answered > 0
+        if matches and not self._can_answer:
             self._check_that_it_answers()
         return [verdicts[pair] for pair in pairs]
 
-    def answer(self, image: bytes, questions: Sequence[str]) -> list[Answer | None]:
-        """The answer to each question, which is sent as it is, or None if it is refused."""
-        _, picture = _as_url(image)
-        return [None if picture is None else self._chat.ask(picture, each) for each in questions]
+    def answer(self, questions: Iterable[Question]) -> dict[Question, Answer]:
+        """The answers to any questions, but for those that are refused."""
+        return self._chat.ask(questions)
 
     def _check_that_it_answers(self) -> None:
         """A harmless question tells a model that never answers from rows that were blocked."""
-        answer = self._chat.ask(blank_picture(), QUESTION.format(caption="A white square."))
-        if probability_of_yes(answer) is None:
+        if not _is_yes_or_no(self._chat.ask_of_blank(QUESTION.format(caption="A white square."))):
             raise ServiceError(
-                f"{self._chat.model} answers neither yes nor no, even about a blank picture. It "
-                "may reason first, though it is asked not to: switch that off in the server, or "
+                f"{self._chat.model.name} answers neither yes nor no, even about a blank picture. "
+                "It may reason first, though it is asked not to: switch that off in the server, or "
                 "serve another model."
             )
         self._can_answer = True
 
-    def _match(self, picture: str, caption: str) -> float | None:
-        answer = self._chat.ask(picture, QUESTION.format(caption=quotable(caption)))
-        match = probability_of_yes(answer)
-        usage.update(asked=1, answered=int(match is not None))
-        if match is None and answer is not None:
+    def _match(self, answer: Answer) -> float | None:
+        if (match := probability_of_yes(answer)) is None:
             warn_once(
-                f"{self._chat.model} answered neither yes nor no for some rows, as when a content "
-                "filter blocks them. They get no match."
+                f"{self._chat.model.name} answered neither yes nor no for some rows, as when a "
+                "content filter blocks them. They get no match."
             )
         return match
 
 
-def quotable(caption: str) -> str:
-    """The caption on one line and without double quotes, so that it stays inside a question's."""
-    return " ".join(caption.replace('"', "'").split())
+def yes_or_no(image: bytes, text: str) -> Question:
+    """A question to which any other answer is a failure."""
+    return Question(image, text, _is_yes_or_no)
 
 
-def _as_url(image: bytes) -> tuple[str, str | None]:
-    status, picture = decode(image)
-    return status, None if picture is None else data_url(picture)
+def about_caption(template: str, image: bytes, caption: str) -> Question:
+    """The caption is put on one line and loses its double quotes, so it stays inside ours."""
+    return yes_or_no(image, template.format(caption=" ".join(caption.replace('"', "'").split())))
+
+
+def _is_yes_or_no(answer: Answer) -> bool:
+    return probability_of_yes(answer) is not None
+
+
+#: A process keeps its connections, and what it learned of a server's dialect.
+_kept = functools.lru_cache(maxsize=4)(VisionChat)

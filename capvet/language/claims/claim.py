@@ -75,6 +75,8 @@ class Statement:
 
     #: The whole of it as one question. None if that would take in a denial or a guess.
     question: str | None
+    #: As the caption has it.
+    text: str
     claims: tuple[Claim, ...]
     #: The names of all the things in its caption.
     named: frozenset[str] = frozenset()

@@ -49,12 +49,14 @@ def _statement(scope: Scope, unquoted: str) -> Statement | None:
     if not found:
         return None
     claims = tuple(sorted(found.values(), key=lambda claim: (claim.start, claim.end)))
+    spans = [(sentence.start, sentence.end), *((q.opens, q.closes) for q in scope.quotes)]
+    text = scope.caption[min(span[0] for span in spans) : max(span[1] for span in spans)]
     # From the first thing on, to leave out "The image shows" and "There is".
     start = next((thing.start for thing in sentence.things if is_visible(thing)), None)
     if start is None or sentence.negated or sentence.hedged:
-        return Statement(None, claims)
+        return Statement(None, text, claims)
     said = unquoted[start : sentence.end].lower().strip(" \t\r\n.!?;")
-    return Statement(f"is this {' '.join(said.split())}?", claims)
+    return Statement(f"is this {' '.join(said.split())}?", text, claims)
 
 
 def _plain_if_denied(claim: Claim) -> Claim:

@@ -89,7 +89,7 @@ def tokens_made(server):
 
 
 def test_each_row_has_a_verdict_or_none_and_is_asked_about_once(server, cli, tmp_path, monkeypatch):
-    monkeypatch.setenv("CAPVET_JUDGE_REQUESTS", "1")
+    monkeypatch.setenv("CAPVET_REQUESTS", "1")
     monkeypatch.setenv("CAPVET_JUDGE_TIMEOUT", "600")
 
     def score(captions, name):

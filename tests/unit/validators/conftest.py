@@ -17,10 +17,14 @@ class Endpoint(ThreadingHTTPServer):
     Replies put in ``script`` are given first, each a status, a body and headers, or a function.
     """
 
+    request_queue_size = 64
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.models = ["tiny-vlm"]
+        #: Further fields of each listed model.
+        self.described = {}
         self.script = []
         #: Gives the status and the text of the error for a request that the server will not take.
         self.objects = lambda body: None
@@ -36,7 +40,7 @@ class Endpoint(ThreadingHTTPServer):
 
     def reply(self, path, body):
         if path == "/v1/models":
-            return 200, {"data": [{"id": name} for name in self.models]}, {}
+            return 200, {"data": [{"id": name, **self.described} for name in self.models]}, {}
         if path != "/v1/chat/completions":
             return 404, {"error": "no such route"}, {}
         if objection := self.objects(body):
@@ -80,7 +84,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def endpoint():
+def endpoint(monkeypatch, tmp_path):
+    monkeypatch.setenv(
+        "CAPVET_CACHE", str(tmp_path / "cache")
+    )  # an earlier one may have had its port
     with Endpoint() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -7,6 +7,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import capvet
+from capvet.language.claims import statements
+from capvet.models.details.evidence import PictureClaims
+from capvet.models.details.sources.served import ServedSource
+from capvet.models.validators import load_validator
 
 
 @pytest.fixture
@@ -20,11 +24,12 @@ def sees_red(endpoint):
         wrong = "train" in question or ("blue" in question and "even if" not in question)
         chances = {"Yes": 0.1, "No": 0.9} if wrong else {"Yes": 0.9, "No": 0.1}
         chances = {"Red": 0.9} if question.startswith("What color") else chances
+        chances = {endpoint.kind: 0.9} if question.startswith("What kind") else chances
         top = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]
         first = {**top[0], "top_logprobs": top}
         return 200, {"choices": [{"message": {}, "logprobs": {"content": [first]}}]}, {}
 
-    endpoint.reply = reply
+    endpoint.reply, endpoint.kind = reply, "Photo"
     return endpoint
 
 
@@ -39,6 +44,39 @@ def test_check_marks_the_doubted_word_and_says_what_it_sees(cli, sees_red, pictu
     assert "Is there a blue bus? Answer yes or no." in sees_red.questions
     unasked = cli("check", "A red bus on a road.", *flags).stdout
     assert "were not checked" in unasked
+
+
+def examine(endpoint, pictures, caption):
+    picture = PictureClaims((pictures / "red.png").read_bytes(), statements([caption])[0])
+    [found] = ServedSource(load_validator(endpoint.url)).examine([picture])
+    return found
+
+
+def test_each_sentence_is_asked_whole_and_seen_costs_no_later_request(sees_red, pictures):
+    found = examine(sees_red, pictures, 'A blue bus. "Stop" is on a sign.')
+    yes = math.log(9)
+    assert [each.log_odds for each in found[:2]] == pytest.approx([-yes, yes])
+    assert [each.sentence for each in found] == pytest.approx([-yes, -yes, *[yes] * len(found[2:])])
+    assert all(each.features == (each.sentence,) for each in found)
+    sentences = [each.splitlines()[0] for each in sees_red.questions if "Caption" in each]
+    assert sorted(sentences) == ["Caption: \"'Stop' is on a sign.\"", 'Caption: "A blue bus."']
+    assert 'Is "Stop" written anywhere in this image? Answer yes or no.' in sees_red.questions
+    sees_red.requests.clear()
+    assert (found[0].seen(), sees_red.requests) == ("red", [])
+
+
+@pytest.mark.parametrize("kind", ["Chart", "Diag", "screenshot"])
+def test_a_chart_is_asked_about_by_the_sentence(sees_red, pictures, kind):
+    sees_red.kind = kind
+    found = examine(sees_red, pictures, "The blue line is above the red bar.")
+    assert [each.log_odds for each in found] == pytest.approx([-math.log(9)] * len(found))
+    assert len(found) > 2 == len(sees_red.questions)
+
+
+def test_a_plain_yes_or_no_is_finite_evidence(endpoint, pictures):
+    endpoint.objects = lambda body: "logprobs" in body and (400, "no logprobs")
+    odds = [each.log_odds for each in examine(endpoint, pictures, "A red bus.")]
+    assert odds == pytest.approx([12, -12])
 
 
 def test_an_unsafe_fix_puts_the_colour_right(sees_red, pictures):

@@ -36,8 +36,7 @@ def caption_in(body):
 
 
 @pytest.fixture
-def judge(endpoint, monkeypatch, tmp_path):
-    monkeypatch.setenv("CAPVET_CACHE", str(tmp_path / "cache"))
+def judge(endpoint):
     usual = endpoint.reply
 
     def reply(path, body):
@@ -124,7 +123,7 @@ def test_a_second_try_is_told_what_was_wrong(judge):
 
 
 def test_requests_are_concurrent_while_the_dialect_is_found(judge, score, monkeypatch, tmp_path):
-    monkeypatch.setenv("CAPVET_JUDGE_REQUESTS", "4")
+    monkeypatch.setenv("CAPVET_REQUESTS", "4")
     together = threading.Barrier(4, timeout=60)
 
     def objects(body):
@@ -191,7 +190,7 @@ def test_the_judge_has_its_own_key_and_it_is_not_stored(judge, score, monkeypatc
         ("{}?key=sesame", {}, "put a key in CAPVET_JUDGE_KEY"),
         ("sesame-model", {}, "The judge's URL needs a host"),
         ("{}", {"CAPVET_JUDGE_KEY": "open\nsesame"}, "Set it to the key alone"),
-        ("{}", {"CAPVET_JUDGE_REQUESTS": "0"}, "Give a whole number from 1"),
+        ("{}", {"CAPVET_REQUESTS": "0"}, "Give a whole number from 1"),
     ],
 )
 def test_bad_settings_are_refused(cli, judge, monkeypatch, url, environment, message):
