@@ -94,7 +94,7 @@ class _Pool:
                 self._busy += 1
             try:
                 self._work(key)
-            except BaseException as error:
+            except BaseException as error:  # noqa: BLE001 (`run` raises it)
                 self._errors.append(error)
                 self._stopped.set()
             with self._changed:

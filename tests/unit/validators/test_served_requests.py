@@ -103,7 +103,7 @@ def test_ctrl_c_does_not_wait_for_a_silent_server(capvet_command, cli, endpoint,
     endpoint.says(Yes=0.9)
     endpoint.script.append(lambda: over.wait(120) and None)
     check = ("check", "A red box.", "--fast", "--image", pictures / "red.png")
-    check += ("--validator", endpoint.url)
+    check += ("--validator", endpoint.url, "--details")
     with background([*capvet_command, *check], stderr=subprocess.PIPE) as process:
         wait_for(lambda: not endpoint.script, "the second request")
         process.send_signal(signal.SIGINT)
