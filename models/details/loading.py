@@ -76,10 +76,16 @@ def _served(
     validator: Validator, trained: DetailCalibration | None, folder: StrPath | None
 ) -> tuple[ServedSource, DetailCalibration]:
     if isinstance(validator, EndpointValidator):
-        source = ServedSource(validator)
+        source, name = ServedSource(validator), validator.identity["name"]
+        digest = validator.identity.get("fingerprint", "")
         if trained is None:
-            return source, DetailCalibration(source.identity["name"], sources=())
-        if trained.model == source.identity["name"]:
+            return source, DetailCalibration(name, digest, sources=())
+        if trained.model == name:
+            if trained.digest != digest:
+                warn_once(
+                    f"The server describes {name} otherwise than when the details were calibrated. "
+                    "If it is another model, run `capvet train details` again."
+                )
             return source, trained
     assert trained is not None
     raise InputError(
