@@ -111,12 +111,20 @@ def chunks_of(sentence: Sentence) -> list[Chunk]:
             parts, chunks = [*chunks[first:], chunk], chunks[:first]
             words = [word for part in parts for word in part.words]
             chunk = Chunk("noun", words, [thing for part in parts for thing in part.things])
+        elif chunk.text in ("which", "whom") and _picks_from(chunks[-2:]):
+            chunk = Chunk("relative", [*chunks[-2].words, *chunks[-1].words, *chunk.words])
+            del chunks[-2:]
         chunks.append(chunk)
     while chunks and chunks[-1].tag in ("PUNCT", "SYM") and chunks[-1].role != "noun":
         chunks.pop()
     while chunks and chunks[0].role == "other":
         del chunks[0]
     return chunks
+
+
+def _picks_from(chunks: Sequence[Chunk]) -> bool:
+    """Whether they are "one of", or the like."""
+    return len(chunks) == 2 and chunks[0].is_stand_in and chunks[1].text == "of"
 
 
 def _plain_chunks(sentence: Sentence) -> Iterator[Chunk]:

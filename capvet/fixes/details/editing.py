@@ -45,6 +45,8 @@ def _requests(
         false.update(references.References(draft, sentences[:at], absent).dangling(sentence))
         if not false.isdisjoint(sentence.words):
             trees[sentence] = tree = _tree(sentence)
+            Pruner(trial := draft.copy(), sentence.words, false).prune(tree)
+            false.update(references.stranded(trial, sentence))
             if Pruner(draft, sentence.words, false).prune(tree):
                 _tidy(draft, sentence)
             else:
@@ -71,7 +73,7 @@ def _is_enough(
     left = sum(w.tag != "PUNCT" and draft.has(w) for each in sentences for w in each.words)
     if any(references.is_left(draft, thing) for thing in true):
         return left + rescued >= _FEWEST_WORDS
-    return rescued >= 2 * _FEWEST_WORDS - 1
+    return rescued > _FEWEST_WORDS
 
 
 def _tree(sentence: Sentence) -> Node:
@@ -107,4 +109,5 @@ def _bridge(
             references.drop_additives(draft, run[0])
         follows_gap = not any(map(draft.has, run[-1].words))
         if things := [thing for sentence in run for thing in lost.get(sentence, ())]:
-            say(draft, run[1] if stands and follows_gap else run[0], things, stands)
+            place = run[1] if stands and follows_gap else run[0]
+            say(draft, place, things, follows=stands, is_alone=len(runs) == 1)

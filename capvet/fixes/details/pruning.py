@@ -115,9 +115,11 @@ class Pruner:
         for item in items:
             if self.prune(item):
                 left.append(item)
-            elif item.words[0].text in ("one", "some") and not left:
+            elif not left:
+                picks = item.words[0].text in ("one", "some")
+                contrasts = ("others", "other", "another") if picks else ("others",)
                 later = self.words[item.words[-1].at : node.words[-1].at + 1]
-                self.false.update(w for w in later if w.text in ("other", "others", "another"))
+                self.false.update(word for word in later if word.text in contrasts)
         if len(left) == len(items) or not left:
             return bool(left)
         before = self.words[node.words[0].at - 1]
@@ -135,6 +137,8 @@ class Pruner:
         elif node.words[0].text in ("both", "either") or before.text in ("both", "either"):
             self._cut([before if before.text in ("both", "either") else node.words[0]])
         if left[0] is not items[0]:
+            if node.words[0].text in listed("hedges") and left[0].words[0].tag != "RB":
+                del self.draft.new[node.words[0]]  # what is left is still a guess
             self._pass_on_determiner(items[: items.index(left[0])], left[0].head)
         return True
 

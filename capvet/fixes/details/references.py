@@ -43,16 +43,16 @@ class References:
     def _pronouns(self, sentence: Sentence) -> Iterator[Word]:
         for pronoun in sentence.pronouns:
             word, meant = pronoun.word, pronoun.referent
-            before = [thing for thing in sentence.things if thing.start < word.start]
+            before = [t for t in sentence.things if t.start < word.start and t.category != "body"]
             if meant in self._absent:
                 yield word
             elif word.text in (*pronouns.MALE, *pronouns.FEMALE):
-                if meant and word.text in ("he", "she") and self._is_lost(meant):
+                if meant and word.text in ("he", "she") and self._is_lost(meant) and not before:
                     self._draft.respell(word, f"the {meant.noun}", FALSE_PHRASE)
             elif before:
                 # The parser may have chosen the wrong one of the things that agree.
-                rivals = (thing for thing in before if thing in self._absent)
-                if word.tag == "PRP" and any(pronouns.can_stand_for(word.text, t) for t in rivals):
+                rivals = self._absent & {*(before if word.tag == "PRP" else before[:1])}
+                if any(pronouns.can_stand_for(word.text, t) for t in rivals):
                     yield word
             else:
                 sums_up = word.text in pronouns.PLURAL and meant not in self._last
@@ -94,6 +94,14 @@ class References:
             return False
         points = thing.determiner.text in ("these", "those", "this", "both", "each")
         return self._has_lost if points else self._is_gone and leads
+
+
+def stranded(draft: Draft, sentence: Sentence) -> Iterator[Word]:
+    """The pronouns whose nouns were cut from their own sentence, though they may be true."""
+    for each in sentence.pronouns:
+        meant = each.referent
+        if meant and meant in sentence.things and not (meant.animate or is_left(draft, meant)):
+            yield each.word
 
 
 def drop_additives(draft: Draft, sentence: Sentence) -> None:

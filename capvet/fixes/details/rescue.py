@@ -22,6 +22,8 @@ class Lost(NamedTuple):
     text: str
     is_plural: bool
     words: Sequence[Word]
+    #: If it is where the scene is set, the preposition that it had.
+    setting: str | None = None
 
 
 class Rescuer:
@@ -41,7 +43,10 @@ class Rescuer:
                 text = f"{found[-1].text} {self._uncut.text(gap[0])} {each.text}"
                 found[-1] = found[-1]._replace(text=text, words=each.words)
             else:
-                found.append(each)
+                before = sentence.word(each.words[0].at - 1).text
+                head = next(t for t in sentence.things if t.head in each.words)
+                sets = before in ("in", "on", "at") and head.lemma in listed("settings", "terrains")
+                found.append(each._replace(setting=before if sets else None))
         return found
 
     def _search(self, sentence: Sentence, node: Node, false: set[Word]) -> Iterator[Lost]:
@@ -71,7 +76,8 @@ class Rescuer:
         claim = self._doubts.presence.get(thing)
         if thing.animate or (claim and claim.box):
             return True
-        if thing.category == "worn" or (known and thing.lemma in listed("settings")):
+        is_had = any(each.lemma == "have" and thing in each.objects for each in sentence.actions)
+        if is_had or thing.category == "worn" or (known and thing.lemma in listed("settings")):
             return False
         is_one = not (known or thing.plural or thing.lemma.endswith("ing"))
         places = (each for each in sentence.relations if each.landmark is thing and is_one)
@@ -104,9 +110,14 @@ class Rescuer:
         return _indefinite(draft, thing, [w for w in node.words if w.at >= thing.first.at])
 
 
-def say(draft: Draft, sentence: Sentence, lost: Sequence[Lost], follows: bool) -> None:
+def say(
+    draft: Draft, sentence: Sentence, lost: Sequence[Lost], *, follows: bool, is_alone: bool
+) -> None:
     """Add that the things are there, after what is left of a sentence or in its place."""
+    settings = [each for each in lost if each.setting] if len(lost) > 1 and not follows else []
+    lost = [each for each in lost if each not in settings[:1]]
     *others, final = (each.text for each in lost)
+    final += "".join(f" {each.setting} {each.text}" for each in settings[:1])
     things = f"{', '.join(others)}{',' * (len(others) > 1)} and {final}" if others else final
     words, last = sentence.words, sentence.last
     text = f"There {'are' if lost[0].is_plural else 'is'} {'also ' * follows}{things}."
@@ -115,7 +126,7 @@ def say(draft: Draft, sentence: Sentence, lost: Sequence[Lost], follows: bool) -
         draft.put(last, f"{draft.text(last)}{'' if is_closed else '.'} {text}", FALSE_PHRASE)
         return
     verb = next((word for word in words if word.tag in FINITE), None)
-    if verb is None and not follows:
+    if verb is None and is_alone and not follows:
         text = things + "." * (last.text == ".")
     elif verb and not follows and _announces(sentence, verb):
         text = f"{draft.caption[sentence.start : verb.end]} {things}."

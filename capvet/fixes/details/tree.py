@@ -109,6 +109,8 @@ def _opens_clause(chunks: Sequence[Chunk], is_firm: bool) -> bool:
     if is_firm and subject[0].role == "preposition":
         return True
     roles = {chunk.role for chunk in subject}
+    if not is_firm and subject[0].is_bare and chunks[verb or 0].text not in listed("auxiliaries"):
+        return False  # "water or sports drinks"
     is_whole = "subordinator" not in roles and (is_firm or not roles & {"and", "comma"})
     ends_a_list = any(a.role == "comma" and b.role == "and" for a, b in itertools.pairwise(subject))
     return subject[0].role in ("noun", "there") and is_whole and not ends_a_list
@@ -265,6 +267,8 @@ class _Reader:
     def _is_apposed(self, heads: Sequence[Chunk], size: int) -> bool:
         """Whether what follows the comma spells out the last noun: "two cars, one red and …"."""
         last, new = heads[-1], self.next_word(size)
+        if size == 1 and self.peek(1).role == "adverb":  # ", possibly a park or a garden"
+            return True
         if not last.is_plural or size > 1:
             return False
         count = last.thing.count if last.thing else None
