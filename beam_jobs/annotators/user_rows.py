@@ -14,7 +14,14 @@ from capvet.language.tokenizer import without_surrogates
 from capvet.language.values import text_of_value
 from capvet.pictures.store import Status
 from capvet.schemas import columns
-from capvet.schemas.columns.details import DETAILS_COLUMNS, IMAGE_KIND_COLUMN, VERDICTS
+from capvet.schemas.columns.details import (
+    DETAILS_COLUMNS,
+    DETAILS_STATUS_COLUMN,
+    IMAGE_KIND_COLUMN,
+    MATCH_CLAIMS_COLUMN,
+    MATCH_DETAILS_COLUMN,
+    VERDICTS,
+)
 from capvet.schemas.columns.features import FEATURE_COLUMNS
 from capvet.schemas.columns.fixes import FIX_COLUMNS
 from capvet.schemas.columns.own import own_field, own_key
@@ -124,9 +131,9 @@ def _own_keys(row: Mapping[Any, Any]) -> dict[str, Any]:
         (_PICTURED, is_pictured),
         (_COPIES, has_scores and has(column.name for column in _COPIES)),
         (FIX_COLUMNS, has_scores and has(column.name for column in FIX_COLUMNS)),
-        (_MATCHED, is_matched),
+        ((*_MATCHED, MATCH_DETAILS_COLUMN, MATCH_CLAIMS_COLUMN), is_matched),
         ((IMAGE_KIND_COLUMN,), is_matched and is_pictured),
-        (DETAILS_COLUMNS, is_matched and has(("match_details", "match_claims"))),
+        ((DETAILS_STATUS_COLUMN,), is_matched and has(["match_details"])),
     ]
     keys = {c.name: own_key(row, c.name) for group, is_own in groups if is_own for c in group}
     return {name: key for name, key in keys.items() if key in row}

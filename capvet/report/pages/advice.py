@@ -9,6 +9,8 @@ from capvet.schemas.results.score_summary import MATCH_THRESHOLD, ScoreSummary
 #: Scores have four decimals.
 _PASSES = f"{VIOLATION_SCORE + 0.0001:.4f}"
 EXPORT_FAILING = f"capvet export DIR --min {_PASSES} --failing --out failing.csv"
+#: It also has the captions that their pictures contradict.
+EXPORT_UNCLEAN = "capvet export DIR --clean --failing --out failing.csv"
 
 
 @dataclass(frozen=True)

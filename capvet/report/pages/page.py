@@ -160,6 +160,7 @@ def _environment() -> jinja2.Environment:
         pair_view=pairs.PairView.of,
         next_steps=advice.next_steps,
         export_failing=advice.EXPORT_FAILING,
+        export_unclean=advice.EXPORT_UNCLEAN,
         export_faults=advice.export_faults,
         export_violations=advice.export_violations,
         numbered_pieces=marks.numbered_pieces,

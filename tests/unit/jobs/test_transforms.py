@@ -1,3 +1,5 @@
+import json
+
 import apache_beam as beam
 import pandas as pd
 import pyarrow as pa
@@ -165,6 +167,14 @@ def test_a_users_own_fields_are_kept_under_the_names_that_a_file_gets(tmp_path):
     [found] = capvet.score_frame(given.to_pandas()).to_dict("records")
     kept["image_status"] = kept.pop("source_image_status")  # score_frame adds no such column
     assert (kept | {"status": "ok"}).items() <= found.items()
+
+
+def test_a_users_own_image_kind_is_not_taken_for_a_validators(tmp_path):
+    rows = [{"caption": GOOD, "image_kind": 3, "details_status": "unsupported_kind"}]
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        _ = pipeline | beam.Create(rows) | ScoreCaptions() | WriteShards(tmp_path / "out")
+    assert rows[0].items() <= rows_of(tmp_path / "out").to_pylist()[0].items()
+    assert json.loads((tmp_path / "out/_summary.json").read_bytes())["details_statuses"] == {}
 
 
 def test_rows_that_capvet_did_not_read_make_a_folder(tmp_path):

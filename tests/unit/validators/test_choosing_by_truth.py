@@ -141,6 +141,15 @@ def test_a_baseline_excuses_a_falsehood_only_if_it_has_that_one(score):
     assert ([each.rule for each in later.violations()], later.known) == (["other_picture"], 2)
 
 
+def test_a_sites_to_do_list_has_the_false_alt_texts(matching, pictures):
+    (pictures / "index.html").write_text(f'<img src="red.png" alt="{FALSE}">')
+    result = capvet.score(pictures / "index.html", "site", scoring=FAST, matching=matching)
+    assert [(each.rule, each.wcag) for each in result.violations()] == [("false_detail", "1.1.1")]
+    page = Path("site/_report.html").read_text("utf-8")
+    assert "These are all that the gate counts: 1 on 1 page" in page
+    assert "“blue”: The picture does not bear this out." in page
+
+
 def test_a_fix_judges_again_or_drops_both_columns(score, matching):
     names = ("caption", "image_kind", "details_status")
     score([("green.png", POOR), ("red.png", POOR), ("red.png", TRUE)])
