@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from capvet.folders.location import Location
+from capvet.models.backends.backend import Backend
 from capvet.schemas.settings import Matching, Scoring
 from capvet.schemas.settings.arguments import plain
 
@@ -22,7 +23,12 @@ def portable_scoring(scoring: Scoring) -> Scoring:
 
 
 def portable_matching(matching: Matching) -> Matching:
-    """``matching`` with absolute paths."""
+    """``matching`` with absolute paths, and in one precision whatever GPU a worker has."""
+    if matching.device == "auto" and matching.runs_models:
+        if Backend(matching.device, matching.precision).is_gpu:
+            matching = dataclasses.replace(matching, precision=matching.precision or "bfloat16")
+        else:
+            matching = dataclasses.replace(matching, device="cpu")
     return dataclasses.replace(
         plain(matching),
         images=Location.of(matching.images).uri,

@@ -1,5 +1,6 @@
 """How many CPU cores this process may use, and thread pools of that size."""
 
+import multiprocessing
 import os
 
 
@@ -10,10 +11,16 @@ def available_cores() -> int:
     return int(joblib.cpu_count())
 
 
-def thread_count(processes: int = 1) -> int:
-    """The threads for one of ``processes`` that share the cores, or ``OMP_NUM_THREADS`` if less."""
+def thread_count(processes: int = 1, *, beyond_dask: bool = False) -> int:
+    """The threads for one of ``processes`` that share the cores, or ``OMP_NUM_THREADS`` if less.
+
+    Dask sets that variable to 1 in each worker that it starts. ``beyond_dask`` ignores that 1.
+    """
     share, asked = available_cores() // processes, os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(share, int(asked)) if asked.isdecimal() else share)
+    in_dask = multiprocessing.current_process().name.startswith("Dask Worker")
+    if beyond_dask and in_dask and asked == "1":
+        asked = ""
+    return max(1, min(share, int(asked) or share) if asked.isdecimal() else share)
 
 
 def limit_threads(processes: int = 1) -> None:

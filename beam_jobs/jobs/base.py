@@ -9,6 +9,7 @@ from types import TracebackType
 from typing import Self, TypeVar
 
 from capvet.beam_jobs.runners.choice import runner_name, starts_workers, worker_count
+from capvet.beam_jobs.runners.placement import Placement
 from capvet.beam_jobs.runners.process import PipelineProcess
 from capvet.beam_jobs.runners.quiet import import_beam
 from capvet.beam_jobs.stages.checkpoints import CheckpointStore, stopped_by
@@ -19,7 +20,7 @@ from capvet.folders.manifest import Manifest
 from capvet.folders.output import CHECKPOINTS, Output, Reporter, open_output
 from capvet.folders.workspace import Task, TaskResult
 from capvet.progress import progress
-from capvet.schemas.settings import Running
+from capvet.schemas.settings import Running, Scoring
 
 log = logging.getLogger("capvet")
 
@@ -47,8 +48,12 @@ class Job:
         incremental: bool = False,
         outdated: Callable[[Output], str | None] = lambda output: None,
         renew: bool = False,
+        models: Placement = Placement(Scoring(), None),
     ) -> None:
         self._plan, self._running, self._runner = plan, running, runner_name(running)
+        self._models, self._is_here = models, starts_workers(self._runner, running.beam_args)
+        if self._is_here:  # a cluster's workers may have a GPU that this machine lacks
+            models.require()
         self._opening = open_output(
             out,
             plan,
@@ -69,6 +74,8 @@ class Job:
         self._held.callback(self._process.stop)
         self.out, self.state, self.scratch = output.out, output.state, output.scratch
         self.finished = output.finished
+        if not self.finished:
+            self._models.announce(self._is_here)
         if not self.finished and sum(file.size for file in self._plan.inputs) > _LARGE_INPUT:
             self._process.start()
         return self
@@ -121,7 +128,8 @@ class Job:
             if encoders not in (None, 1):
                 self._warn_if_ignored("`encoders=`")
             self._void_later_stages()
-            workers = worker_count(self._running, pending, encoders)
+            most = self._models.most_workers if self._is_here else None
+            workers = worker_count(self._running, pending, encoders, most)
             checkpoints = CheckpointStore(checkpoints.folder, relays=workers > 0)
             stage = Stage(
                 chain, pending, checkpoints, self._runner, workers, self._running.beam_args
@@ -149,7 +157,7 @@ class Job:
         return self._output.finish(read=read, written=written, rejected=rejected, report=report)
 
     def _warn_if_ignored(self, setting: str) -> None:
-        if not starts_workers(self._runner, self._running.beam_args):
+        if not self._is_here:
             log.warning(
                 "%s has no effect here: the runner or its own options set how many workers "
                 "there are.",

@@ -43,10 +43,15 @@ def starts_workers(runner: str, beam_args: Sequence[str]) -> bool:
     return runner in own and not any(beam_option(beam_args, name) for name in own[runner])
 
 
-def worker_count(running: Running, tasks: Sequence[Task], limit: int | None = None) -> int:
-    """How many processes to start for ``tasks``. Zero means that this one does the work."""
+def worker_count(
+    running: Running, tasks: Sequence[Task], limit: int | None = None, most: int | None = None
+) -> int:
+    """How many processes to start for ``tasks``. Zero means that this one does the work.
+
+    ``most`` holds only where neither ``limit`` nor ``running`` gives a number.
+    """
     asked = limit or running.workers
-    count = min(asked or available_cores(), len(tasks))
+    count = min(asked or min(most or len(tasks), available_cores()), len(tasks))
     if runner_name(running) != "local" or running.beam_args:
         return count
     small = sum(task.size for task in tasks) < _SMALL_STAGE

@@ -9,6 +9,7 @@ import pyarrow as pa
 from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, Manifest
 from capvet.folders.shards import list_shards, schema_of_shard, stream_own, stream_shards
+from capvet.models.backends.backend import Backend
 from capvet.models.pretrained.gpt2.likelihood import load_language_model
 from capvet.negatives.audit.blind_audit import AUDITED, audit_rows, contrast_rows
 from capvet.pictures import ImageStore
@@ -20,6 +21,7 @@ from capvet.schemas.paths import StrPath
 from capvet.schemas.results.pair_summary import Audit
 from capvet.schemas.settings import Reading
 from capvet.schemas.settings.arguments import plain_arguments
+from capvet.schemas.settings.precision import Precision
 from capvet.sources.contrasts import Contrasts
 
 log = logging.getLogger("capvet")
@@ -37,6 +39,8 @@ def audit(
     reading: Reading = Reading(),
     language_model: StrPath | None = None,
     images: StrPath | None = None,
+    device: str = "auto",
+    precision: Precision | None = None,
 ) -> Audit:
     """Tell whether the text alone gives a dataset's negatives away.
 
@@ -51,7 +55,8 @@ def audit(
     0
     """
     path = Location.of(dataset)
-    model = None if language_model is None else load_language_model(language_model)
+    (backend := Backend(device, precision).for_light_work()).require()
+    model = None if language_model is None else load_language_model(language_model, backend)
     if path.is_dir() and ((path / MANIFEST).exists() or list_shards(path)):
         manifest = Manifest.load(path, "pairs")
         recipe = manifest.settings.get("recipe") or {}

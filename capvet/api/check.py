@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from capvet.fixes.details import Claims, Rows, fix_and_recheck
 from capvet.fixes.fixer import FixedCaption, Fixer
 from capvet.models.backends.backend import Backend
-from capvet.models.scorer import load_scorer
+from capvet.models.scorer import load_scorer, with_device
 from capvet.ncam.scoring.scorer import Scorer
 from capvet.progress import log
 from capvet.schemas.columns.details import CheckedClaim
@@ -112,6 +112,9 @@ def check(
     the default one each of its claims is checked too, if the weights can be had. ``details=True``
     insists on that, and ``False`` leaves it out.
 
+    ``device`` and ``precision`` are for every model. One caption is checked sooner than a GPU is
+    ready, so here ``auto`` is the CPU, except in bfloat16.
+
     With ``fix``, the caption is fixed first. ``unsafe`` adds the fixes that a person should
     look over, among them those of details that the image contradicts.
 
@@ -124,7 +127,8 @@ def check(
     _require_text("caption", text)
     if context is not None:
         _require_text("context", context)
-    backend = Backend(device, precision)
+    (backend := Backend(device, precision).for_light_work()).require()
+    scoring = with_device(scoring, device, precision)
     if unsafe and not fix:
         raise InputError("`unsafe=True` chooses the fixes of `fix=True`. Add that.")
     if details is False and details_model is not None:

@@ -7,10 +7,13 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest, read_summary, write_summary
 from capvet.folders.output import open_output
 from capvet.folders.shards import shard_name, write_shard
+from capvet.models.backends.backend import Backend
+from capvet.models.backends.devices import describe
 from capvet.models.compliance.evaluate import evaluate_labels
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
-from capvet.models.validators.rows import judge_identity, validator_of
+from capvet.models.scorer import with_device
+from capvet.models.validators.rows import backend_of, judge_identity, validator_of
 from capvet.pictures.ledger import RecordingStore, ledger_of, outdated_by
 from capvet.progress import log
 from capvet.report import write_report
@@ -58,17 +61,18 @@ def evaluate(
     >>> result.kind_balanced_accuracy.value
     1.0
     """
+    Backend(device, precision).require()
     place = Location.of(source)
     stored = trials.manifest_of(place)
     is_labels = stored is not None and stored.kind == "labels"
     if is_labels and not (details or images is not None or validator is not None):
-        if any(option is not None for option in (details_model, precision, split, out)):
+        if any(option is not None for option in (details_model, split, out)):
             raise InputError(
-                f"{place} holds labels, which measure a scorer. Leave out `precision=`, `split=` "
+                f"{place} holds labels, which measure a scorer. Leave out `split=` "
                 "and `out=`, or add `images=` to measure a validator on its truth labels."
             )
-        return evaluate_labels(place, scoring)
-    if scoring != Scoring():
+        return evaluate_labels(place, with_device(scoring, device, precision))
+    if scoring not in (Scoring(), Scoring(device=device, precision=precision)):
         raise InputError(
             f"Here {place} measures a validator, and not a scorer. Leave out `model=` and the "
             "other scoring options; a trained validator is given as `validator=`."
@@ -111,6 +115,8 @@ def _evaluate_validator(
     overwrite: bool,
 ) -> Evaluation:
     images, identity = RecordingStore(Location.of(matching.images)), judge_identity(matching)
+    if matching.runs_models:
+        log.info("Pictures are judged on %s.", describe(backend_of(matching).resolved().device))
     name = " with ".join(dict.fromkeys(part["name"] for part in identity.values()))
     if out is None:
         return measure(judge_trials(chosen, validator_of(matching), images), name)

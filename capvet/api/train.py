@@ -12,13 +12,15 @@ from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest, wr
 from capvet.folders.output import Output, open_output
 from capvet.folders.resume import conflict
 from capvet.folders.shards import write_shard
+from capvet.models.backends import devices
+from capvet.models.backends.backend import Backend
 from capvet.models.compliance.encoder.checker import TextModelChecker
 from capvet.models.compliance.encoder.start import start_from
 from capvet.models.compliance.labelled import Labelled, scored_by, split_rows
 from capvet.models.compliance.metrics import compare
 from capvet.models.compliance.model import encoder_file
 from capvet.models.compliance.presets import PRESETS
-from capvet.models.scorer import load_scorer
+from capvet.models.scorer import load_scorer, text_backend
 from capvet.models.training.arrays import digest_of
 from capvet.models.training.stream import Split
 from capvet.ncam.scoring.scorer import SCORER_VERSION
@@ -65,6 +67,7 @@ def train_compliance(
     """
     if scoring.model is not None:
         raise InputError("Training starts from the built-in scorer. Leave out `model=`.")
+    text_backend(scoring).require()
     if training.preset == "encoder":
         return _train_text_model(
             Location.of(labels), Location.of(out), training, scoring, overwrite
@@ -102,6 +105,11 @@ def _train_text_model(
         raise InputError(
             "`fast=True` leaves out the text model that is to be trained. Leave it out."
         )
+    if scoring.precision == "int8":
+        raise InputError(
+            "A text model is not trained in int8. Leave out `precision=`: it will score in int8 "
+            "whatever it was trained in."
+        )
     builtin, rules = load_scorer(scoring), load_scorer(dataclasses.replace(scoring, fast=True))
     labelled = Labelled.read(labels, rules)
     _warn_of_prefill(labels)
@@ -117,10 +125,15 @@ def _train_text_model(
             return _summary(output.out, ComplianceSummary)
         from capvet.models.compliance.encoder.train import EncoderTrainer
 
-        trainer = EncoderTrainer(start, splits, training, _checkpoint(output))
+        backend = Backend(scoring.device, scoring.precision)
+        log.info("Training on %s.", devices.describe(backend.resolved().device))
+        trainer = EncoderTrainer(start, splits, training, _checkpoint(output), backend)
         weights, curve = trainer.run()
         weights.write(file := encoder_file(output.out))
-        test, trained = splits["test"], rules.then(TextModelChecker.trained(file))
+        test, trained = (
+            splits["test"],
+            rules.then(TextModelChecker.trained(file, text_backend(scoring))),
+        )
         figures = compare(test, scored_by(builtin, test), scored_by(trained, test))
         sizes = {name: len(rows) for name, rows in splits.items()}
         summary = ComplianceSummary(training.preset, sizes, {}, figures, curve)
@@ -156,6 +169,7 @@ def train_validator(
     2
     """
     require_extra("models", "Training a validator")
+    Backend(training.device, training.precision).require()
     from capvet.models.training.design import design, recorded
 
     folder = Location.of(pairs)

@@ -34,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the pictures, so that copies count as one (default: those of the build)",
     )
     options.add_reading(parser, keep_columns=False)
+    options.add_device(parser)
 
 
 def run(args: Namespace) -> int:
@@ -43,6 +44,8 @@ def run(args: Namespace) -> int:
         reading=options.reading(args),
         language_model=args.language_model,
         images=args.images,
+        device=args.device,
+        precision=args.precision,
     )
     if args.json:
         kinds = [

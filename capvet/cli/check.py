@@ -55,7 +55,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="check each claim against the picture (default: with the default validator)",
     )
     options.add_details_model(group)
-    options.add_precision(group)
     options.add_scoring(parser, judge=True)
 
 
@@ -69,6 +68,7 @@ def run(args: Namespace) -> int:
         details=args.details,
         details_model=args.details_model,
         precision=args.precision,
+        device=args.device,
         fix=args.fix,
         unsafe=args.unsafe,
         scoring=options.scoring(args),

@@ -29,7 +29,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--details", action="store_true", help="measure match_details, and where the doubt falls"
     )
     options.add_details_model(group)
-    options.add_precision(group)
     group.add_argument(
         "--split",
         choices=(*SPLITS, "all"),
@@ -49,6 +48,7 @@ def run(args: Namespace) -> int:
         details=args.details,
         details_model=args.details_model,
         precision=args.precision,
+        device=args.device,
         split=args.split,
         out=args.out,
         overwrite=args.overwrite,

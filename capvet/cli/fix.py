@@ -49,9 +49,12 @@ def _shown(change: Fix) -> str:
 
 def _matching(args: Namespace) -> Matching | None:
     """The flags about pictures need no ``--images`` where the folder names its own."""
-    flags = (args.validator, args.match_above, args.details_model, args.precision)
-    if args.images is None and (args.details or args.encoders != 1 or set(flags) != {None}):
-        args.images = Manifest.load(Location.of(args.folder)).images
+    flags = (args.validator, args.match_above, args.details_model)
+    are_about_pictures = args.details or args.encoders != 1 or set(flags) != {None}
+    if args.images is None and (are_about_pictures or args.precision or args.device != "auto"):
+        stored = Manifest.load(Location.of(args.folder))
+        was_judged = isinstance((stored.settings.get("matching") or {}).get("validator"), dict)
+        args.images = stored.images if are_about_pictures or was_judged else None
     return options.matching(args)
 
 

@@ -81,6 +81,7 @@ def add_scoring(parser: ArgumentParser, *, model: bool = True, judge: bool = Fal
             metavar="URL",
             help="have the language model of an OpenAI-compatible API judge the guidelines",
         )
+    add_device(parser)
 
 
 def scoring(args: Namespace) -> Scoring:
@@ -91,6 +92,8 @@ def scoring(args: Namespace) -> Scoring:
         tagger=args.tagger,
         languagetool=args.languagetool,
         judge=args.judge,
+        device=args.device,
+        precision=args.precision,
     )
 
 
@@ -119,7 +122,6 @@ def add_matching(parser: ArgumentParser) -> None:
         "--details", action="store_true", help="also check each claim against the picture"
     )
     add_details_model(group)
-    add_precision(group)
 
 
 def add_details_model(group: _ActionsContainer) -> None:
@@ -131,11 +133,18 @@ def add_details_model(group: _ActionsContainer) -> None:
     )
 
 
-def add_precision(group: _ActionsContainer) -> None:
+def add_device(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("models")
+    group.add_argument(
+        "--device",
+        default="auto",
+        metavar="auto|cpu|cuda|cuda:N|mps",
+        help="where the models run (default: auto, a GPU for a job's pictures and for training)",
+    )
     group.add_argument(
         "--precision",
         choices=PRECISIONS,
-        help="the arithmetic of the image models (default: int8 on a CPU, float32 on a GPU)",
+        help="their arithmetic (default: int8 on a CPU, bfloat16 on a GPU)",
     )
 
 
@@ -149,6 +158,7 @@ def matching(args: Namespace) -> Matching | None:
             details=args.details,
             details_model=args.details_model,
             precision=args.precision,
+            device=args.device,
         )
     if args.validator not in (None, "none") or args.match_above is not None or args.details:
         raise InputError(

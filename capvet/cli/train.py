@@ -122,6 +122,7 @@ def _add_validator(parser: ArgumentParser) -> None:
     paper.add_argument(
         "--glove", metavar="FILE", help="GloVe's vectors, as text (default: learn an embedding)"
     )
+    options.add_device(parser)
     parser.set_defaults(train=_train_validator, show=_show_validator)
 
 

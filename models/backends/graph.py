@@ -6,9 +6,9 @@ Operators have ONNX's names and meanings. A back end subclasses `Graph` and reco
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -76,3 +76,23 @@ class Graph(ABC):
         self, query: Operand, key: Tensor, value: Tensor, heads: int, bias: Operand | None
     ) -> Tensor:
         """Multi-head attention, as `layers.attend` describes it."""
+
+
+class StoredModel(Protocol):
+    """A model's files, such as a published checkpoint."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def digest(self) -> str:
+        """Changes with the weights."""
+
+    @property
+    def config_json(self) -> bytes:
+        """The sizes and other settings that a definition reads."""
+
+
+M = TypeVar("M", bound=StoredModel)
+#: Declares a model's inputs on a graph, and gives its outputs by name.
+Definition = Callable[[Graph, M], Mapping[str, Tensor]]

@@ -1,163 +1,49 @@
-"""Runs a model's definition under ONNX Runtime, after converting it once into the cache."""
+"""A model's definition as a function of arrays, under whichever back end runs it."""
 
 import functools
-import hashlib
-import inspect
-import shutil
-import tempfile
-import zlib
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic
 
-import filelock
 from numpy.typing import NDArray
 
+from capvet.cores import thread_count
+from capvet.models.backends import devices
 from capvet.models.backends.backend import Backend
-from capvet.models.backends.graph import Graph, Tensor
-from capvet.models.backends.onnx_graph import OnnxGraph
-from capvet.models.backends.threads import network_threads
-from capvet.progress import log
-from capvet.schemas.errors import InputError
-from capvet.schemas.paths import cache_folder
+from capvet.models.backends.graph import Definition, M
+from capvet.models.backends.onnx_session import OnnxSession
 
-_GRAPH, _CHECKSUMS = "graph.onnx", "checksums"
-_CHUNK_BYTES = 1 << 18
-
-
-class StoredModel(Protocol):
-    """A model's files, such as a published checkpoint."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def digest(self) -> str:
-        """Changes with the weights."""
-
-    @property
-    def config_json(self) -> bytes:
-        """The sizes and other settings that a definition reads."""
-
-
-M = TypeVar("M", bound=StoredModel)
+if TYPE_CHECKING:
+    from capvet.models.backends.torch_session import TorchSession
 
 
 class Network(Generic[M]):
     """Nothing is converted or loaded until it is first called.
 
-    ``define`` declares the inputs on a graph, and gives the outputs by name. ``threads`` is asked
-    in the process that runs it.
+    If the first size of some inputs is named ``batch``, it must be the first of each output too.
+    A batch that a GPU cannot hold is then run in parts.
     """
 
     def __init__(
-        self,
-        model: M,
-        define: Callable[[Graph, M], Mapping[str, Tensor]],
-        backend: Backend,
-        threads: Callable[[], int] = network_threads,
+        self, model: M, define: Definition[M], backend: Backend, *, in_every_worker: bool = False
     ) -> None:
         self._model, self._define, self.backend = model, define, backend.resolved()
-        self._threads = threads
+        self._in_every_worker = in_every_worker
 
-    def __call__(self, **inputs: NDArray[Any]) -> dict[str, NDArray[Any]]:
-        names = [output.name for output in self._session.get_outputs()]
-        return dict(zip(names, self._session.run(names, inputs), strict=True))
+    def __call__(self, **inputs: Any) -> dict[str, NDArray[Any]]:
+        """The outputs as arrays. Those of floats are in float32, whatever the precision."""
+        return self._session.to_arrays(self.on_device(**inputs))
 
     def on_device(self, **inputs: Any) -> dict[str, Any]:
-        """The outputs, left on the device, to be given as they are to another network there."""
-        return self(**inputs)
+        """The outputs, left on the device for another network there. They slice as arrays do."""
+        return self._session.run(inputs)
 
     @functools.cached_property
-    def _session(self) -> Any:
-        try:
-            return self._load(cache_folder() / "networks")
-        except OSError as error:
-            log.warning(
-                "%s cannot be kept once converted (%s), so each process converts it again. "
-                "Set CAPVET_CACHE to a folder that you can write to.",
-                self._model.name,
-                error,
-            )
-        # Kept with the session, which maps the weights from it.
-        self._temporary = tempfile.TemporaryDirectory(prefix="capvet-", ignore_cleanup_errors=True)
-        return self._load(Path(self._temporary.name))
+    def _session(self) -> "OnnxSession[M] | TorchSession":
+        device, precision = self.backend.device, self.backend.precision
+        assert precision is not None
+        if not self.backend.uses_torch:
+            threads = thread_count(beyond_dask=not self._in_every_worker)
+            return OnnxSession(self._model, self._define, precision, threads)
+        self.backend.require()
+        from capvet.models.backends.torch_session import TorchSession
 
-    def _load(self, home: Path) -> Any:
-        onnxruntime = _runtime()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.intra_op_num_threads = self._threads()
-        # Idle threads would otherwise spin on the cores that decode images.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        name = f"{self._model.digest}-{self._define.__name__}-{self.backend.precision}"
-        (home / name).mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(home / f"{name}.lock"):
-            file = self._converted(home / name / self._edition())
-            try:
-                return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
-            except _load_errors() as error:
-                raise InputError(
-                    f"The converted model in {home / name} cannot be used ({error}). "
-                    "Delete that folder, or set CAPVET_CACHE to another one."
-                ) from error
-
-    def _converted(self, folder: Path) -> Path:
-        if not _is_intact(folder):
-            part = self._define.__name__.replace("_", " ")
-            why = "again, since the cached copy is damaged" if folder.exists() else "once"
-            log.info("Converting %s (%s), %s.", self._model.name, part, why)
-            shutil.rmtree(folder.parent)  # other editions, and what a killed run left
-            (draft := folder.with_name("draft")).mkdir(parents=True)
-            graph = OnnxGraph(draft / _GRAPH, self.backend.precision)
-            graph.save(self._define(graph, self._model))
-            (draft / _CHECKSUMS).write_bytes(_checksums(draft))
-            draft.rename(folder)
-        return folder / _GRAPH
-
-    def _edition(self) -> str:
-        """Changes with all that goes into the graph beside the weights."""
-        back_end = [
-            Path(__file__).with_name(f"{name}.py") for name in ("onnx_graph", "layers", "int8")
-        ]
-        code = b"".join(map(Path.read_bytes, [Path(inspect.getfile(self._define)), *back_end]))
-        return hashlib.sha256(code + self._model.config_json).hexdigest()[:16]
-
-
-def _runtime() -> Any:
-    """ONNX Runtime. If a program imported it before capvet, only this call can stop its events."""
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime
-
-
-def _is_intact(folder: Path) -> bool:
-    return (folder / _CHECKSUMS).is_file() and (folder / _CHECKSUMS).read_bytes() == _checksums(
-        folder
-    )
-
-
-def _checksums(folder: Path) -> bytes:
-    """A line with the CRC-32 of each file of a converted model."""
-    lines = []
-    for file in sorted({*folder.iterdir()} - {folder / _CHECKSUMS}):
-        crc = 0
-        with file.open("rb") as stream:
-            while chunk := stream.read(_CHUNK_BYTES):
-                crc = zlib.crc32(chunk, crc)
-        lines.append(f"{crc:08x} {file.name}\n")
-    return "".join(lines).encode()
-
-
-def _load_errors() -> tuple[type[Exception], ...]:
-    """What ONNX Runtime raises for a model it cannot load. They have no base class of their own."""
-    from onnxruntime.capi import onnxruntime_pybind11_state as state
-
-    return (
-        state.Fail,
-        state.InvalidArgument,
-        state.InvalidProtobuf,
-        state.NoSuchFile,
-        state.RuntimeException,
-    )
+        return TorchSession(self._model, self._define, devices.claim(device), precision)

@@ -22,7 +22,7 @@ _FLOAT = 1  # ONNX's code for float32
 class OnnxGraph(Graph):
     """A graph that is being written to ``file``. Weights go to disk as they are met."""
 
-    def __init__(self, file: Path, precision: Precision | None) -> None:
+    def __init__(self, file: Path, precision: Precision) -> None:
         import onnx
 
         self._precision = precision

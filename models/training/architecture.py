@@ -34,8 +34,8 @@ class Architecture(abc.ABC, Generic[Seen]):
     #: Whether a batch costs as its longest caption does, so that like lengths should go together.
     pays_for_padding = False
 
-    def __init__(self, spec: NetworkSpec) -> None:
-        self.spec = spec
+    def __init__(self, spec: NetworkSpec, device: str) -> None:
+        self.spec, self.device = spec, device
 
     @abc.abstractmethod
     def see(self, images: Sequence[bytes]) -> Sequence[Seen | str]:
@@ -57,10 +57,10 @@ class Architecture(abc.ABC, Generic[Seen]):
         return keras.optimizers.Adam(learning_rate or self.learning_rate)
 
 
-def frozen_encoder(spec: NetworkSpec) -> SiglipEncoder:
+def frozen_encoder(spec: NetworkSpec, device: str) -> SiglipEncoder:
     """The very checkpoint that the network was made for."""
     assert spec.siglip is not None
-    encoder = load_encoder(spec.siglip.source, Backend(precision=spec.siglip.precision))
+    encoder = load_encoder(spec.siglip.source, Backend(device, spec.siglip.precision))
     if encoder.checkpoint.digest != spec.siglip.digest:
         raise InputError(
             f"{spec.siglip.source} has changed since this validator was trained on it. "

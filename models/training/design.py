@@ -24,6 +24,7 @@ from capvet.models.training.vgg_weights import VggWeights
 from capvet.models.validators.calibrated import CalibratedValidator
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
+from capvet.schemas.settings.precision import Precision
 from capvet.schemas.settings.training import PAPER_MODELS, ValidatorTraining
 
 log = logging.getLogger("capvet")
@@ -41,6 +42,9 @@ class UntrainedNetwork:
 def recorded(settings: ValidatorTraining) -> dict[str, Any]:
     """``settings`` for the manifest, with each file's name and digest in place of its path."""
     stored = dataclasses.asdict(settings)
+    del stored["device"], stored["precision"]
+    if (precision := _precision(settings)) != "int8":
+        stored["precision"] = precision
     for name in ("vgg", "glove"):
         if stored[name] is not None:
             file = _file(stored[name], name)
@@ -62,7 +66,7 @@ def design(settings: ValidatorTraining, train: Split) -> UntrainedNetwork:
             NetworkSpec("ibowimg", backbone, words=words.common_words(counts, least=2))
         )
     default = CalibratedValidator(
-        load_encoder(backbone.source, Backend(precision=backbone.precision))
+        load_encoder(backbone.source, Backend(settings.device, backbone.precision))
     )
     return UntrainedNetwork(NetworkSpec("siglip", backbone, corrects=default.identity))
 
@@ -115,7 +119,13 @@ def _backbone(settings: ValidatorTraining) -> Backbone:
     source = os.fspath(settings.encoder or DEFAULT_MODEL)
     digest = Checkpoint.find(source, SIGLIP).digest
     source = str(Path(source).resolve()) if Path(source).is_dir() else source
-    return Backbone(source, digest, Backend().resolved().precision or "int8")
+    return Backbone(source, digest, _precision(settings))
+
+
+def _precision(settings: ValidatorTraining) -> Precision:
+    precision = Backend(settings.device, settings.precision).resolved().precision
+    assert precision is not None
+    return precision
 
 
 def _file(path: StrPath, name: str) -> Path:

@@ -17,10 +17,10 @@ class Ibowimg(Architecture[NDArray[np.float32]]):
     With yes and no as the only answers, its softmax is a single logit.
     """
 
-    def __init__(self, spec: NetworkSpec) -> None:
-        super().__init__(spec)
+    def __init__(self, spec: NetworkSpec, device: str) -> None:
+        super().__init__(spec, device)
         self._vocabulary = WordIndex(spec.words)
-        self._encoder = frozen_encoder(spec)
+        self._encoder = frozen_encoder(spec, device)
 
     def see(self, images: Sequence[bytes]) -> list[NDArray[np.float32] | str]:
         encoded = self._encoder.images(images)

@@ -71,7 +71,7 @@ class ValidatorTrainer:
         settings: ValidatorTraining,
         checkpoint: Location,
     ) -> None:
-        architecture = architecture_of(design.spec)
+        architecture = architecture_of(design.spec, settings.device)
         model = architecture.build(keras.random.SeedGenerator(settings.seed))
         for layer, weights in design.pretrained.items():
             model.get_layer(layer).set_weights(weights)

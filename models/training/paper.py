@@ -36,10 +36,10 @@ class PaperArchitecture(Architecture[NDArray[np.generic]]):
 
     pays_for_padding = True
 
-    def __init__(self, spec: NetworkSpec) -> None:
-        super().__init__(spec)
+    def __init__(self, spec: NetworkSpec, device: str) -> None:
+        super().__init__(spec, device)
         self._vocabulary = WordIndex(spec.words)
-        self._encoder = None if spec.vgg else frozen_encoder(spec)
+        self._encoder = None if spec.vgg else frozen_encoder(spec, device)
 
     def see(self, images: Sequence[bytes]) -> list[NDArray[np.generic] | str]:
         if self._encoder is None:

@@ -35,9 +35,9 @@ class SiglipHead(Architecture[ImageFeatures]):
     learning_rate = 3e-4
     starts_trained = True
 
-    def __init__(self, spec: NetworkSpec) -> None:
-        super().__init__(spec)
-        self._encoder = frozen_encoder(spec)
+    def __init__(self, spec: NetworkSpec, device: str) -> None:
+        super().__init__(spec, device)
+        self._encoder = frozen_encoder(spec, device)
         self._default = CalibratedValidator(self._encoder)
         corrected = (spec.corrects or {}) | {"precision": self._encoder.backend.precision}
         if corrected != self._default.identity:

@@ -9,6 +9,7 @@ import msgspec
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
+from capvet.models.backends.backend import Backend
 from capvet.models.training.arrays import WEIGHTS, damaged, digest_of
 from capvet.models.validators import calibrated
 from capvet.models.validators.base import Identity
@@ -71,10 +72,15 @@ class NetworkSpec:
     #: Whether the model of ``arch='paper'`` is set up to learn from few pictures.
     conditioned: bool = False
 
-    def at(self, precision: Precision | None) -> NetworkSpec:
-        """The same network, with SigLIP run in ``precision`` if one is given."""
-        if precision is None or self.siglip is None:
+    def at(self, backend: Backend) -> NetworkSpec:
+        """The same network, with SigLIP in the precision that ``backend`` runs it in."""
+        if self.siglip is None:
             return self
+        precision = backend.precision or self.siglip.precision
+        if backend.precision is None and backend.is_gpu:
+            precision = "bfloat16"
+        elif backend.precision is None and precision == "bfloat16":
+            precision = "float32"  # the nearest that needs no PyTorch
         return replace(self, siglip=replace(self.siglip, precision=precision))
 
     def write(self, folder: Location) -> None:
@@ -88,12 +94,15 @@ class NetworkSpec:
             raise damaged(folder / SPEC_FILE) from error
 
 
-def trained_identity(folder: Location, precision: Precision | None = None) -> Identity:
+def trained_identity(folder: Location, backend: Backend = Backend()) -> Identity:
     """What a manifest records of the validator in ``folder``, wherever that lies."""
     manifest = Manifest.load(folder, "validator")
     digest = digest_of([folder / SPEC_FILE, folder / WEIGHTS_FILE])
     name = f"trained {manifest.settings['arch']}"
     identity: Identity = {"name": name, "kind": "trained", "digest": digest}
-    if NetworkSpec.load(folder).corrects:  # a head moves with the validator that it corrects
+    spec = NetworkSpec.load(folder)
+    if spec.corrects:  # a head moves with the validator that it corrects
         identity["version"] = calibrated.VERSION
+    used = spec.at(backend).siglip
+    precision = used.precision if used and used != spec.siglip else backend.precision
     return identity if precision is None else identity | {"precision": precision}

@@ -12,4 +12,6 @@ def load_trained(folder: Location, backend: Backend = Backend()) -> Validator:
     """The validator in a finished model folder."""
     from capvet.models.training.validator import TrainedValidator
 
-    return TrainedValidator(NetworkSpec.load(folder).at(backend.precision), folder / WEIGHTS_FILE)
+    return TrainedValidator(
+        NetworkSpec.load(folder).at(backend), folder / WEIGHTS_FILE, backend.device
+    )

@@ -26,17 +26,17 @@ _ARCHITECTURES: dict[str, type[Architecture[Any]]] = {
 _BATCH = 32
 
 
-def architecture_of(spec: NetworkSpec) -> Architecture[Any]:
+def architecture_of(spec: NetworkSpec, device: str = "auto") -> Architecture[Any]:
     if spec.arch not in _ARCHITECTURES:
         raise InputError(f"This capvet has no architecture {spec.arch!r}. Upgrade capvet.")
-    return _ARCHITECTURES[spec.arch](spec)
+    return _ARCHITECTURES[spec.arch](spec, device)
 
 
 class TrainedValidator:
     """A validator from ``capvet train validator``."""
 
-    def __init__(self, spec: NetworkSpec, weights: Location) -> None:
-        self._architecture = architecture_of(spec)
+    def __init__(self, spec: NetworkSpec, weights: Location, device: str) -> None:
+        self._architecture = architecture_of(spec, device)
         self._network = KerasNetwork(self._architecture.build(keras.random.SeedGenerator(0)))
         assign(self._network.model.weights, read_arrays(weights), weights)
 

@@ -52,7 +52,7 @@ def _find(choice: ValidatorChoice, backend: Backend) -> _Found:
         from capvet.models.training.stored import load_trained, trained_identity
 
         load = functools.partial(load_trained, folder, backend)
-        return _Found(trained_identity(folder, backend.precision), load)
+        return _Found(trained_identity(folder, backend), load)
 
     from capvet.models.pretrained.siglip.encoder import load_encoder
     from capvet.models.validators.calibrated import CalibratedValidator

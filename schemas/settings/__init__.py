@@ -1,5 +1,6 @@
 """The groups of settings that the public functions take."""
 
+import os
 from dataclasses import dataclass
 
 from capvet.schemas.errors import InputError
@@ -48,6 +49,14 @@ class Scoring:
     judge: str | None = None
     #: Leave out the text model. It is many times as fast, and misses most faults of judgement.
     fast: bool = False
+    #: Of the text model: ``cpu``, ``cuda``, ``cuda:N`` or ``mps``. With ``auto`` it is fine-tuned
+    #: on a GPU if there is one, and scores on the CPU unless its precision is bfloat16.
+    device: str = "auto"
+    #: ``int8``, ``bfloat16`` or ``float32``. By default int8 on a CPU, and bfloat16 on a GPU.
+    precision: Precision | None = None
+
+    def __post_init__(self) -> None:
+        check_device(self.device, self.precision)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +88,14 @@ class Matching:
             raise InputError("`details_model=` is used only with `details=True`. Add that.")
         if self.match_above is not None and not 0 <= self.match_above <= 1:
             raise InputError(f"`match_above=` is {self.match_above}. Give a score from 0 to 1.")
+
+    @property
+    def runs_models(self) -> bool:
+        """Whether capvet runs a model on the pictures itself."""
+        if not isinstance(self.validator, str | os.PathLike):
+            return self.details or self.validator is None
+        name = os.fspath(self.validator).lower()
+        return self.details or not (name == "none" or name.startswith(("http://", "https://")))
 
 
 @dataclass(frozen=True, kw_only=True)

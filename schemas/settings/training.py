@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
+from capvet.schemas.settings.precision import Precision, check_device
 
 COMPLIANCE_PRESETS = ("default", "paper", "encoder")
 ARCHITECTURES = ("siglip", "paper", "ibowimg")
@@ -103,8 +104,12 @@ class ValidatorTraining:
     #: By default the architecture's own.
     learning_rate: float | None = None
     seed: int = 0
+    #: Of the frozen SigLIP, as in ``Matching``. TensorFlow places the network that learns.
+    device: str = "auto"
+    precision: Precision | None = None
 
     def __post_init__(self) -> None:
+        check_device(self.device, self.precision)
         _check_choice("arch", self.arch, ARCHITECTURES)
         _check_range("epochs", self.epochs, 1)
         _check_range("patience", self.patience, 1)

@@ -16,6 +16,7 @@ from capvet.beam_jobs.jobs.build.verifying import disputed, judged
 from capvet.beam_jobs.stages.task_batch import TaskBatch
 from capvet.folders.shards import shard_name
 from capvet.folders.shuffle import Partition
+from capvet.models.backends.backend import Backend
 from capvet.models.pretrained.gpt2.likelihood import load_language_model
 from capvet.negatives.balancing.likelihood import balance_by_likelihood
 from capvet.negatives.corpus.block import CorpusCaption, without
@@ -83,6 +84,8 @@ class BlockBuilder:
     annotations: StoredAnnotations | None
     #: None if there are no images. With ``Recipe.verify`` it has ``details``.
     matching: Matching | None
+    #: Of the recipe's language model.
+    backend: Backend
 
     @_collector_paused()
     def __call__(self, batch: TaskBatch) -> TaskBatch:
@@ -107,7 +110,7 @@ class BlockBuilder:
             pairs = without(pairs, (pair for pair, _ in found))
         if recipe.language_model is not None:
             pairs = balance_by_likelihood(
-                pairs, load_language_model(recipe.language_model), recipe.seed
+                pairs, load_language_model(recipe.language_model, self.backend), recipe.seed
             )
 
         rows = BlockRows(pairs, usable, records, scores)

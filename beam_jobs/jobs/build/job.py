@@ -20,6 +20,7 @@ from capvet.beam_jobs.jobs.build.split_lists import SplitLists
 from capvet.beam_jobs.jobs.copies import CopyFinder
 from capvet.beam_jobs.jobs.grouped import partition_count, run_grouped
 from capvet.beam_jobs.portable import portable_matching
+from capvet.beam_jobs.runners.placement import Placement
 from capvet.beam_jobs.stages import steps
 from capvet.beam_jobs.stages.steps import UnitTask
 from capvet.beam_jobs.stages.task_batch import Steps
@@ -83,7 +84,10 @@ class BuildJob:
         """Fill ``out``, or carry on with it, and give its manifest."""
         words, lists = self.plan.words(), self.plan.lists()
         manifest, inputs = self.plan.manifest(), self.plan.corpus.locations
-        with Job(out, manifest, running, inputs=inputs, outdated=self._outdated) as job:
+        models = Placement(self.plan.scoring, self.plan.choosing or self.plan.validating)
+        with Job(
+            out, manifest, running, inputs=inputs, outdated=self._outdated, models=models
+        ) as job:
             if job.finished:
                 return job.finished
             annotations = self._annotations(job)
@@ -173,7 +177,9 @@ class BuildJob:
         scorer, *others = self.plan.annotators
         chain: Steps = {
             "ReadPartition": steps.read_task_partition,
-            "MakePairs": BlockBuilder(recipe, words, scorer, annotations, matching),
+            "MakePairs": BlockBuilder(
+                recipe, words, scorer, annotations, matching, self.plan.backend
+            ),
             **steps.annotating(others),
             "WriteShards": steps.writing_to(job.out),
         }

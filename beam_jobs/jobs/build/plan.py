@@ -16,7 +16,9 @@ from capvet.beam_jobs.portable import resources_of
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
 from capvet.folders.shards import list_shards
+from capvet.models.backends.backend import Backend
 from capvet.models.pretrained.gpt2.likelihood import load_language_model
+from capvet.models.scorer import text_backend
 from capvet.models.training.arrays import digest_of
 from capvet.ncam.scoring.scorer import SCORER_VERSION
 from capvet.negatives import NEGATIVES_VERSION
@@ -46,6 +48,11 @@ class BuildPlan:
     @property
     def images(self) -> Location | None:
         return None if self.matching is None else Location.of(self.matching.images)
+
+    @property
+    def backend(self) -> Backend:
+        """Of the language model, which every worker runs, as it does the text model."""
+        return text_backend(self.scoring)
 
     @property
     def validating(self) -> Matching | None:
@@ -111,7 +118,7 @@ class BuildPlan:
             "exclude": self.exclude and _excluded_digest(self.exclude),
             "minimum": Thresholds.of(recipe.least_scores, scores).minimum,
             "language_model": recipe.language_model
-            and load_language_model(recipe.language_model).identity,
+            and load_language_model(recipe.language_model, self.backend).identity,
             "instances": recipe.instances and _digest("instances", recipe.instances),
             "words": recipe.words and _digest("words", recipe.words),
             "split_lists": recipe.split_lists

@@ -17,6 +17,7 @@ from capvet.beam_jobs.jobs.fix.details import fix_details
 from capvet.beam_jobs.jobs.fix.shards import Changes, Rematching, ShardFixer
 from capvet.beam_jobs.jobs.grouped import run_grouped
 from capvet.beam_jobs.portable import resources_of
+from capvet.beam_jobs.runners.placement import Placement
 from capvet.beam_jobs.stages import steps
 from capvet.beam_jobs.stages.steps import ShardTask
 from capvet.beam_jobs.stages.task_batch import Steps
@@ -100,7 +101,14 @@ class FixJob:
             self._check_same_source(out, plan)
         corrections = self.corrections if are_pairs else None
         fixer = ShardFixer(self.annotators[0], corrections, self._rematching(plan))
-        with Job(out, plan, running, inputs=[self.source], outdated=self._outdated) as job:
+        with Job(
+            out,
+            plan,
+            running,
+            inputs=[self.source],
+            outdated=self._outdated,
+            models=Placement(self.settings.scoring, self.matching),
+        ) as job:
             if job.finished:
                 return job.finished
             if self.matching is not None:

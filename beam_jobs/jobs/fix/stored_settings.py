@@ -21,6 +21,7 @@ from capvet.progress import log
 from capvet.schemas.errors import InputError, ServiceError
 from capvet.schemas.settings import Matching, Scoring
 from capvet.schemas.settings.config import Config
+from capvet.schemas.settings.precision import Precision
 
 #: The parts of a model's identity that tell it from another model, and not from another version
 #: of capvet.
@@ -70,6 +71,8 @@ class StoredSettings:
                 judge = self._resource("judge")
                 _check_same(stored["judge"], load_judge(judge).identity["judge"], judge)
             scoring = dataclasses.replace(scoring, judge=judge)
+        if scoring.precision is None:
+            scoring = dataclasses.replace(scoring, precision=_precision(stored, scoring.device))
         was_fast = self.fast and scoring.model is None
         return dataclasses.replace(scoring, fast=scoring.fast or was_fast)
 
@@ -88,7 +91,7 @@ class StoredSettings:
             matching = dataclasses.replace(matching, match_above=stored.get("above"))
         if matching.precision is None:
             weighed = validator if validator["kind"] in ("calibrated", "trained") else details or {}
-            matching = dataclasses.replace(matching, precision=weighed.get("precision"))
+            matching = dataclasses.replace(matching, precision=_precision(weighed, matching.device))
         if matching.validator is None:
             with self._needing(f"the validator {validator['name']}", "validator"):
                 matching = dataclasses.replace(
@@ -141,6 +144,12 @@ class StoredSettings:
                 f"{self.folder} was scored with {what}, which the changed captions need too. "
                 f"{error} Give {remedy}, or score the captions again."
             ) from error
+
+
+def _precision(stored: dict[str, Any], device: str) -> Precision | None:
+    """A model's stored precision, unless that is int8 and a GPU has been asked for."""
+    precision: Precision | None = stored.get("precision")
+    return None if precision == "int8" and device not in ("auto", "cpu") else precision
 
 
 def _check_same(stored: Mapping[str, Any], found: Mapping[str, Any], where: object) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from capvet.folders.location import Location
+from capvet.models.backends.backend import Backend
 from capvet.models.compliance.encoder.model import TextModel
 from capvet.models.compliance.encoder.triage import is_plainly_clean
 from capvet.models.compliance.encoder.verdicts import verdicts
@@ -28,19 +29,20 @@ class TextModelChecker:
 
     @staticmethod
     @functools.cache
-    def shipped() -> TextModelChecker:
+    def shipped(backend: Backend = Backend("cpu")) -> TextModelChecker:
         """With the weights in the package."""
-        return TextModelChecker(TextModel(SHIPPED_FILE, digest_of([SHIPPED_FILE])))
+        return TextModelChecker(TextModel(SHIPPED_FILE, digest_of([SHIPPED_FILE]), backend))
 
     @staticmethod
-    def trained(file: Location) -> TextModelChecker:
+    def trained(file: Location, backend: Backend = Backend("cpu")) -> TextModelChecker:
         """With weights from ``capvet train compliance``."""
-        return TextModelChecker(TextModel(file, digest_of([file])), is_users=True)
+        return TextModelChecker(TextModel(file, digest_of([file]), backend), is_users=True)
 
     @property
     def identity(self) -> Mapping[str, Any]:
-        digest = self.model.digest
-        return {"text_model": digest, "model": digest if self.is_users else None}
+        digest, precision = self.model.digest, self.model.backend.resolved().precision
+        identity = {"text_model": digest, "model": digest if self.is_users else None}
+        return identity if precision == "int8" else identity | {"precision": precision}
 
     def check(self, review: Review) -> Opinion:
         rows = review.rows

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capvet.cores import thread_count
 from capvet.folders.location import Location
 from capvet.language.arrays import Floats
 from capvet.language.tokens.batch import Text
@@ -21,7 +20,7 @@ from capvet.ncam.checkers.rules import apply_rules
 from capvet.schemas.guidelines import GUIDELINES
 
 #: Word pieces that go through the network at once.
-_BATCH_PIECES = 1024
+_PIECES_ON_CPU, _PIECES_ON_GPU = 1024, 32_768
 _NEVER = np.float32(-30)
 
 
@@ -40,6 +39,7 @@ class TextModel:
 
     file: Location
     digest: str
+    backend: Backend = Backend("cpu")
 
     name = "the text model"
 
@@ -62,7 +62,8 @@ class TextModel:
         """The chances for all of each of ``rows``, however long."""
         at_fault = np.full((len(text), len(GUIDELINES)), _NEVER)
         levels = np.full((text.rows, len(GUIDELINES), len(LEVELS)), _NEVER)
-        for batch in _batches(self._cutter.windows(text, text.once(apply_rules), rows)):
+        windows = self._cutter.windows(text, text.once(apply_rules), rows)
+        for batch in _batches(windows, _PIECES_ON_GPU if self.backend.is_gpu else _PIECES_ON_CPU):
             outputs = self._network(**graph_inputs(self.weights, batch))
             by_piece, steps = outputs["at_fault"][:, 1:-1], outputs["levels"][:, 1:-1]
             by_level = by_piece[..., None] + steps.reshape(*by_piece.shape, -1)
@@ -76,20 +77,19 @@ class TextModel:
 
     @functools.cached_property
     def _network(self) -> "Network[TextModel]":
-        # Every worker runs it, so even on Dask it keeps to its worker's share of the cores.
-        return Network(self, encoder, Backend("cpu"), thread_count)
+        return Network(self, encoder, self.backend, in_every_worker=True)
 
 
 def _logistic(odds: NDArray[np.float32]) -> Floats:
     return 1 / (1 + np.exp(-odds.clip(_NEVER).astype(float, order="C")))
 
 
-def _batches(windows: Iterator[Window]) -> Iterator[list[Window]]:
+def _batches(windows: Iterator[Window], pieces: int) -> Iterator[list[Window]]:
     """Windows of one length. Padding would make a caption's sums depend on its batch."""
     waiting: dict[int, list[Window]] = {}
     for window in windows:
         batch = waiting.setdefault(size := len(window.ids), [])
         batch.append(window)
-        if len(batch) * size >= _BATCH_PIECES:
+        if len(batch) * size >= pieces:
             yield waiting.pop(size)
     yield from waiting.values()

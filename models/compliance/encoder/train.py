@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from capvet.folders.location import Location
+from capvet.models.backends.backend import Backend
 from capvet.models.compliance.encoder.batches import Target, batches
 from capvet.models.compliance.encoder.examples import Example, examples_of
 from capvet.models.compliance.encoder.inputs import WindowCutter
@@ -55,11 +56,12 @@ class EncoderTrainer:
         splits: Mapping[str, pa.Table],
         settings: ComplianceTraining,
         checkpoint: Location,
+        backend: Backend,
     ) -> None:
         self._start, self._settings, self._checkpoint = start, settings, checkpoint
         self._training = examples_of(splits["train"])
         self._validation = examples_of(splits["validation"])
-        self._tuner, self._cutter = FineTuner(start.weights), WindowCutter(start.weights)
+        self._tuner, self._cutter = FineTuner(start.weights, backend), WindowCutter(start.weights)
         self._learning_rate = settings.learning_rate or start.learning_rate
         self._saved_at = time.monotonic()
 

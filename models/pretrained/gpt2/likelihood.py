@@ -71,6 +71,8 @@ class LanguageModel:
         self._network = Network(checkpoint, gpt2, backend)
         #: What a manifest records of it.
         self.identity = {"name": checkpoint.name, "digest": checkpoint.digest}
+        if backend.precision != "int8":
+            self.identity["precision"] = str(backend.precision)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float64]:
         # A text that is longer than the model can see is taken in parts, each from a fresh start.

@@ -33,7 +33,9 @@ def scene(examples):
     return examples / "images" / REFERENCE["image"]
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.02), ("int8", 0.3)])
+@pytest.mark.parametrize(
+    ("precision", "tolerance"), [("float32", 0.02), ("bfloat16", 0.15), ("int8", 0.3)]
+)
 def test_packed_questions_get_the_answers_that_transformers_gives_each(scene, precision, tolerance):
     blip = load_blip(REFERENCE["model"], Backend("cpu", precision))
     answers = blip.answer(scene.read_bytes(), QUESTIONS)

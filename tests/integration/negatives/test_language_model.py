@@ -20,6 +20,7 @@ REFERENCE = json.loads(Path(__file__).with_name("gpt2_reference.json").read_text
     ("name", "precision", "tolerance"),
     [
         ("distilbert/distilgpt2", "float32", 0.005),
+        ("distilbert/distilgpt2", "bfloat16", 0.8),
         ("distilbert/distilgpt2", "int8", 0.8),
         ("openai-community/gpt2", "int8", 0.8),
     ],

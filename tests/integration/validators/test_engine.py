@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from capvet.cores import available_cores
+from capvet.cores import available_cores, thread_count
 from capvet.models.backends.backend import Backend
 from capvet.models.backends.layers import linear
 from capvet.models.backends.network import Network
-from capvet.models.backends.threads import network_threads
 from capvet.models.pretrained.checkpoint import Checkpoint
 from capvet.models.pretrained.siglip.config import SIGLIP
 from capvet.schemas.paths import cache_folder
@@ -82,12 +81,12 @@ def test_a_damaged_conversion_is_made_again(layer, name, damage):
     assert file.read_bytes() == whole
 
 
-@pytest.mark.parametrize(("asked", "threads"), [("", 3), ("0", 3), ("1", 1), ("5", 5)])
+@pytest.mark.parametrize(("asked", "threads"), [("", 3), ("0", 3), ("1", 1), ("5", 3)])
 def test_threads_follow_the_available_cores(tiny_siglip, monkeypatch, asked, threads):
-    monkeypatch.setattr("capvet.models.backends.threads.available_cores", lambda: 3)
+    monkeypatch.setattr("capvet.cores.available_cores", lambda: 3)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
     network = Network(Checkpoint.find(tiny_siglip, SIGLIP), one_layer, Backend("cpu"))
-    assert network._session.get_session_options().intra_op_num_threads == threads
+    assert network._session._session.get_session_options().intra_op_num_threads == threads
 
 
 def test_a_dask_worker_encodes_on_every_core(monkeypatch):
@@ -98,7 +97,7 @@ def test_a_dask_worker_encodes_on_every_core(monkeypatch):
         monkeypatch.setenv(name, "1")  # as Dask would, but undone after the test
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(n_workers=1, threads_per_worker=1, **local) as client:
-        assert client.submit(network_threads).result() == available_cores()
+        assert client.submit(thread_count, beyond_dask=True).result() == available_cores()
 
 
 def test_a_runtime_that_was_imported_first_is_told_to_send_no_events(layer, monkeypatch):

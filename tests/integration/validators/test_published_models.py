@@ -27,14 +27,14 @@ def empty_cache(one_cache, monkeypatch):
     monkeypatch.setenv("CAPVET_CACHE", str(one_cache))
 
 
-def assert_parity(reference, images):
+def assert_parity(reference, images, precision="float32", tolerance=0.02):
     """The token ids and logits are those that the ``transformers`` library gives."""
-    encoder, texts = load_encoder(reference["model"], Backend("cpu", "float32")), reference["texts"]
+    encoder, texts = load_encoder(reference["model"], Backend("cpu", precision)), reference["texts"]
     ids = [encoder.tokenizer.padded(encoder.tokenizer.ids(text)).tolist() for text in texts]
     assert ids == reference["token_ids"]
     seen = encoder.images([(images / name).read_bytes() for name in reference["images"]])
     cosines = np.array([[i.vector @ t.vector for t in encoder.texts(texts)] for i in seen])
-    np.testing.assert_allclose(encoder.own_logit(cosines), reference["logits"], atol=0.02)
+    np.testing.assert_allclose(encoder.own_logit(cosines), reference["logits"], atol=tolerance)
     assert validator_identity(reference["model"])["calibration"]
 
 
@@ -43,9 +43,11 @@ def test_siglip_agrees_with_transformers(data):
     assert_parity(reference, data / "coco/val2017")
 
 
-def test_siglip_2_agrees_with_transformers(examples):
+# In bfloat16, `transformers` itself is 0.31 from one of these logits, which span 30.
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.02), ("bfloat16", 0.5)])
+def test_siglip_2_agrees_with_transformers(examples, precision, tolerance):
     reference = json.loads(Path(__file__).with_name("siglip2_reference.json").read_bytes())
-    assert_parity(reference, examples / "images")
+    assert_parity(reference, examples / "images", precision, tolerance)
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_a_jobs_workers_share_the_cores(runner, tmp_path, monkeypatch):
 
         from capvet.models.compliance.encoder.checker import TextModelChecker
 
-        options = TextModelChecker.shipped().model._network._session.get_session_options()
+        options = TextModelChecker.shipped().model._network._session._session.get_session_options()
         blas = [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
         return TaskResult().with_stats(
             [pyarrow.cpu_count(), max(blas), options.intra_op_num_threads]
