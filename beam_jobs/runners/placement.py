@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from capvet.models.backends import devices
 from capvet.models.backends.backend import Backend
 from capvet.models.scorer import text_backend
-from capvet.progress import log
 from capvet.schemas.settings import Matching, Scoring
 
 #: Each has its own copy of the text model and of the GPU's runtime.
@@ -27,17 +26,13 @@ class Placement:
 
     def announce(self, is_here: bool) -> None:
         """Name the devices, unless all that runs is the text model as it does by default."""
-        text, images = text_backend(self.scoring), self._images
-        is_default = (self.scoring.device, self.scoring.precision) == ("auto", None)
-        said = {"Pictures are judged": images}
-        if not (self.scoring.fast or self.scoring.judge or (is_default and images is None)):
-            said["The text model runs"] = text
-        for what, backend in said.items():
-            if backend is not None:
-                chosen = backend.resolved()
-                where = devices.describe(chosen.device) if is_here else chosen.device
-                how = f", in {chosen.precision} under PyTorch" if chosen.uses_torch else ""
-                log.info("%s on %s%s.", what, where, how)
+        scoring, matching = self.scoring, self.matching
+        sees = False
+        if matching is not None and (sees := matching.runs_models):
+            Backend(matching.device, matching.precision).announce("Pictures are judged", is_here)
+        is_default = (scoring.device, scoring.precision) == ("auto", None)
+        if (sees or not is_default) and not (scoring.fast or scoring.judge):
+            text_backend(scoring).announce("The text model runs", is_here)
 
     @property
     def most_workers(self) -> int | None:
@@ -46,10 +41,3 @@ class Placement:
         if device == "cpu":
             return None
         return _WORKERS_A_GPU * (devices.count(device) if device == "cuda" else 1)
-
-    @property
-    def _images(self) -> Backend | None:
-        matching = self.matching
-        if matching is None or not matching.runs_models:
-            return None
-        return Backend(matching.device, matching.precision)

@@ -8,7 +8,6 @@ from capvet.folders.manifest import Manifest, read_summary, write_summary
 from capvet.folders.output import open_output
 from capvet.folders.shards import shard_name, write_shard
 from capvet.models.backends.backend import Backend
-from capvet.models.backends.devices import describe
 from capvet.models.compliance.evaluate import evaluate_labels
 from capvet.models.evaluation import trials
 from capvet.models.evaluation.measure import judge_trials, measure
@@ -116,7 +115,7 @@ def _evaluate_validator(
 ) -> Evaluation:
     images, identity = RecordingStore(Location.of(matching.images)), judge_identity(matching)
     if matching.runs_models:
-        log.info("Pictures are judged on %s.", describe(backend_of(matching).resolved().device))
+        backend_of(matching).announce("Pictures are judged")
     name = " with ".join(dict.fromkeys(part["name"] for part in identity.values()))
     if out is None:
         return measure(judge_trials(chosen, validator_of(matching), images), name)

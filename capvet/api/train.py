@@ -12,7 +12,6 @@ from capvet.folders.manifest import MANIFEST, SUMMARY, Fingerprint, Manifest, wr
 from capvet.folders.output import Output, open_output
 from capvet.folders.resume import conflict
 from capvet.folders.shards import write_shard
-from capvet.models.backends import devices
 from capvet.models.backends.backend import Backend
 from capvet.models.compliance.encoder.checker import TextModelChecker
 from capvet.models.compliance.encoder.start import start_from
@@ -126,7 +125,7 @@ def _train_text_model(
         from capvet.models.compliance.encoder.train import EncoderTrainer
 
         backend = Backend(scoring.device, scoring.precision)
-        log.info("Training on %s.", devices.describe(backend.resolved().device))
+        backend.announce("The text model is trained")
         trainer = EncoderTrainer(start, splits, training, _checkpoint(output), backend)
         weights, curve = trainer.run()
         weights.write(file := encoder_file(output.out))
@@ -169,7 +168,7 @@ def train_validator(
     2
     """
     require_extra("models", "Training a validator")
-    Backend(training.device, training.precision).require()
+    (backend := Backend(training.device, training.precision)).require()
     from capvet.models.training.design import design, recorded
 
     folder = Location.of(pairs)
@@ -196,6 +195,8 @@ def train_validator(
         from capvet.models.training.loop import TrainingData, ValidatorTrainer
         from capvet.models.training.plots import plot_validator
 
+        if designed.spec.siglip is not None:
+            backend.announce("Pictures are encoded")
         if not (checkpoint := _checkpoint(output)).exists():
             _record_pictures(output, store.root, (train, validation))
         summary = ValidatorTrainer(

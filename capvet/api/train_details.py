@@ -61,7 +61,7 @@ def train_details(
     paths = [labelled] if isinstance(labelled, str | os.PathLike) else labelled
     places = [*dict.fromkeys(map(Location.of, paths))]
     corpora, root = _read(places, images)
-    backend = Backend(device, precision)
+    (backend := Backend(device, precision)).require()
     matcher = load_validator(validator, backend)
     checker = with_details(matcher, details_model, backend, every_source=True)
     start = checker.calibration.unfitted() if from_scratch else checker.calibration
@@ -82,6 +82,7 @@ def train_details(
     ) as output:
         if output.finished:
             return read_summary(output.out, DetailsSummary)
+        backend.announce("Pictures are judged")
         captions, given = [], 0
         for name, trials in corpora.items():
             rows = training.rows_of_some_images(trials, max_images)

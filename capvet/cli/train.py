@@ -152,7 +152,7 @@ def _add_details(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--from-scratch", action="store_true", help="do not start from the present calibration"
     )
-    options.add_precision(parser)
+    options.add_device(parser)
     parser.set_defaults(train=_train_details, show=_show_details)
 
 
@@ -201,6 +201,7 @@ def _train_details(args: Namespace) -> DetailsSummary:
         details_model=args.details_model,
         max_images=args.max_images,
         from_scratch=args.from_scratch,
+        device=args.device,
         precision=args.precision,
         overwrite=args.overwrite,
     )

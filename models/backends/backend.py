@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from capvet.models.backends import devices
+from capvet.progress import log
 from capvet.schemas.errors import require_extra
 from capvet.schemas.settings.precision import Precision, check_device
 
@@ -39,6 +40,13 @@ class Backend:
     def uses_torch(self) -> bool:
         """Otherwise ONNX Runtime runs the model."""
         return self.is_gpu or self.precision == "bfloat16"
+
+    def announce(self, what: str, is_here: bool = True) -> None:
+        """Tell the user where ``what`` happens."""
+        chosen = self.resolved()
+        where = devices.describe(chosen.device) if is_here else chosen.device
+        how = f", in {chosen.precision} under PyTorch" if chosen.uses_torch else ""
+        log.info("%s on %s%s.", what, where, how)
 
     def require(self) -> None:
         """Raise unless this machine has the device that is named, and what runs models on it."""

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from capvet.models.backends.threads import network_threads
+from capvet.cores import thread_count
 from capvet.models.cache import ResultCache
 from capvet.pictures import Picture
 from capvet.schemas.columns.details import Box
@@ -67,7 +67,7 @@ def _lines(pixels: Image.Image) -> list[Line]:
     canvas = Image.new("RGB", (max(width, _THINNEST), max(height, _THINNEST)))
     canvas.paste(pixels.resize((width, height), Image.Resampling.BICUBIC))
     threads = cv2.getNumThreads()  # the whole process's, so they are put back
-    cv2.setNumThreads(network_threads())
+    cv2.setNumThreads(thread_count(beyond_dask=True))
     try:
         found = _engine()(canvas)
     finally:
@@ -98,6 +98,6 @@ def _engine() -> Any:
             "Global.log_level": "critical",  # it warns of each picture with no text
             "Det.limit_type": "max",
             "Det.limit_side_len": _MOST_SIDE,
-            "EngineConfig.onnxruntime.intra_op_num_threads": network_threads(),
+            "EngineConfig.onnxruntime.intra_op_num_threads": thread_count(beyond_dask=True),
         }
     )

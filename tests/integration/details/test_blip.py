@@ -14,6 +14,7 @@ from capvet.models.backends.backend import Backend
 from capvet.models.backends.usage import usage
 from capvet.models.pretrained.blip.model import load_blip
 from capvet.models.pretrained.siglip.encoder import load_encoder
+from tests.support import ROOT
 
 REFERENCE = json.loads(Path(__file__).with_name("blip_reference.json").read_bytes())
 QUESTIONS = [each["question"] for each in REFERENCE["answers"]]
@@ -88,6 +89,20 @@ def test_a_job_gives_what_check_gives(scene, tmp_path):
     checked = capvet.check(captions[1], image=scene)
     assert checked.match_details == pytest.approx(false["match_details"])
     assert capvet.check(captions[1], image=scene, details=False).match_details is None
+
+
+def test_the_plain_install_judges_pictures_and_their_details(scene, tmp_path):
+    if not (python := ROOT / ".venv/bin/python").exists():
+        pytest.skip("needs the plain install: run make test")
+    lacks = "from importlib.util import find_spec as f; assert not (f('torch') or f('tensorflow'))"
+    subprocess.run([python, "-c", lacks], check=True)
+    (corpus := tmp_path / "in.csv").write_text(
+        f"image,caption\n{scene.name},A green car on a road."
+    )
+    flags = ["--images", scene.parent, "--details", "--out", tmp_path / "out"]
+    subprocess.run([python, "-m", "capvet", "score", corpus, *flags], check=True)
+    [row] = pq.read_table(tmp_path / "out").to_pylist()
+    assert row["match_details"] < 0.5 < row["match"]
 
 
 def test_without_the_weights_check_warns_and_gives_match(capvet_command, scene, tmp_path):
