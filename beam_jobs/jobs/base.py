@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Self, TypeVar
 
 from capvet.beam_jobs.runners.choice import runner_name, starts_workers, worker_count
-from capvet.beam_jobs.runners.placement import Placement
+from capvet.beam_jobs.runners.job_devices import JobDevices
 from capvet.beam_jobs.runners.process import PipelineProcess
 from capvet.beam_jobs.runners.quiet import import_beam
 from capvet.beam_jobs.stages.checkpoints import CheckpointStore, stopped_by
@@ -48,7 +48,7 @@ class Job:
         incremental: bool = False,
         outdated: Callable[[Output], str | None] = lambda output: None,
         renew: bool = False,
-        models: Placement = Placement(Scoring(), None),
+        models: JobDevices = JobDevices(Scoring(), None),
     ) -> None:
         self._plan, self._running, self._runner = plan, running, runner_name(running)
         self._models, self._is_here = models, starts_workers(self._runner, running.beam_args)

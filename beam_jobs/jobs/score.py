@@ -13,7 +13,7 @@ from capvet.beam_jobs.annotators.base import Annotating, Annotator
 from capvet.beam_jobs.jobs.base import Job
 from capvet.beam_jobs.jobs.grouped import run_grouped
 from capvet.beam_jobs.portable import resources_of
-from capvet.beam_jobs.runners.placement import Placement
+from capvet.beam_jobs.runners.job_devices import JobDevices
 from capvet.beam_jobs.stages import steps
 from capvet.beam_jobs.stages.repeated_ids import count_repeated_ids, spill_ids
 from capvet.beam_jobs.stages.steps import ShardTask, UnitTask
@@ -98,7 +98,7 @@ class ScoreJob:
             incremental=self.sample is None,
             outdated=self._outdated,
             renew=True,
-            models=Placement(self.settings.scoring, self.settings.matching),
+            models=JobDevices(self.settings.scoring, self.settings.matching),
         ) as job:
             if job.finished:
                 return job.finished

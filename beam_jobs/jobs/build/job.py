@@ -20,7 +20,7 @@ from capvet.beam_jobs.jobs.build.split_lists import SplitLists
 from capvet.beam_jobs.jobs.copies import CopyFinder
 from capvet.beam_jobs.jobs.grouped import partition_count, run_grouped
 from capvet.beam_jobs.portable import portable_matching
-from capvet.beam_jobs.runners.placement import Placement
+from capvet.beam_jobs.runners.job_devices import JobDevices
 from capvet.beam_jobs.stages import steps
 from capvet.beam_jobs.stages.steps import UnitTask
 from capvet.beam_jobs.stages.task_batch import Steps
@@ -84,7 +84,7 @@ class BuildJob:
         """Fill ``out``, or carry on with it, and give its manifest."""
         words, lists = self.plan.words(), self.plan.lists()
         manifest, inputs = self.plan.manifest(), self.plan.corpus.locations
-        models = Placement(self.plan.scoring, self.plan.choosing or self.plan.validating)
+        models = JobDevices(self.plan.scoring, self.plan.choosing or self.plan.validating)
         with Job(
             out, manifest, running, inputs=inputs, outdated=self._outdated, models=models
         ) as job:

@@ -17,7 +17,7 @@ from capvet.beam_jobs.jobs.fix.details import fix_details
 from capvet.beam_jobs.jobs.fix.shards import Changes, Rematching, ShardFixer
 from capvet.beam_jobs.jobs.grouped import run_grouped
 from capvet.beam_jobs.portable import resources_of
-from capvet.beam_jobs.runners.placement import Placement
+from capvet.beam_jobs.runners.job_devices import JobDevices
 from capvet.beam_jobs.stages import steps
 from capvet.beam_jobs.stages.steps import ShardTask
 from capvet.beam_jobs.stages.task_batch import Steps
@@ -107,7 +107,7 @@ class FixJob:
             running,
             inputs=[self.source],
             outdated=self._outdated,
-            models=Placement(self.settings.scoring, self.matching),
+            models=JobDevices(self.settings.scoring, self.matching),
         ) as job:
             if job.finished:
                 return job.finished

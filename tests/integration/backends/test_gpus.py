@@ -9,7 +9,7 @@ import torch
 from capvet import InputError, Matching, Running, Scoring
 from capvet.beam_jobs.portable import portable_matching
 from capvet.beam_jobs.runners.choice import worker_count
-from capvet.beam_jobs.runners.placement import Placement
+from capvet.beam_jobs.runners.job_devices import JobDevices
 from capvet.models.backends import devices
 from capvet.models.backends.backend import Backend
 from capvet.models.scorer import load_scorer
@@ -76,7 +76,7 @@ def test_processes_take_turns_at_the_gpus_and_give_them_up_as_they_end(two_gpus)
 
 def test_a_job_names_its_gpus_and_fixes_its_precision(two_gpus, caplog):
     caplog.set_level("INFO", "capvet")
-    Placement(Scoring(), matching := Matching(images=".")).announce(is_here=True)
+    JobDevices(Scoring(), matching := Matching(images=".")).announce(is_here=True)
     assert caplog.messages == [
         "Pictures are judged on cuda:0 (Model 9) or cuda:1 (Model 9), in bfloat16 under PyTorch.",
         "The text model runs on the CPU.",
@@ -92,7 +92,7 @@ def test_a_job_names_its_gpus_and_fixes_its_precision(two_gpus, caplog):
 )
 def test_only_a_few_workers_share_a_gpu(two_gpus, monkeypatch, device, asked, workers):
     monkeypatch.setattr("capvet.beam_jobs.runners.choice.available_cores", lambda: 64)
-    most = Placement(Scoring(device=device), None).most_workers
+    most = JobDevices(Scoring(device=device), None).most_workers
     tasks = [SimpleNamespace(size=10**8)] * 100
     assert worker_count(Running(workers=asked), tasks, None, most) == workers
 

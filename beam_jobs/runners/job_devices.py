@@ -12,7 +12,7 @@ _WORKERS_A_GPU = 4
 
 
 @dataclass(frozen=True)
-class Placement:
+class JobDevices:
     """A job's settings, as far as they say where its models run."""
 
     scoring: Scoring
