@@ -1,96 +1,194 @@
-"""Do crafted negatives teach what random ones cannot? ``python -m bench.crafted_training``.
+"""Do crafted negatives train a better validator? ``python -m bench.crafted_training``.
 
-The same head is trained twice on COCO images that SugarCrepe does not use: on random negatives
-alone, and with the crafted kinds. Both are measured on other images, those of ``bench.suites``.
+The ``siglip`` head learns from the same pictures and true captions, for the same steps, with
+negatives that are crafted, random, or half of each. It is measured on other pictures, with other
+people's negatives. With ``--work``, the same command resumes.
 """
 
+import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 import capvet
+from bench.calibrate import FITTED_IMAGES
 from bench.coco import Coco
 from bench.corpora import parser_for
-from bench.raw_siglip import RawSiglip
-from bench.suites import evaluations, sugarcrepe
+from bench.suites import shown
 from capvet.cli.terminal import print_table
 from capvet.folders.location import Location
-from capvet.models.evaluation import trials
-from capvet.models.validators import Validator, load_validator
-from capvet.schemas.columns.pairs import RANDOM
+from capvet.models.evaluation import intervals
+from capvet.models.validators import judge_stored, load_validator
+from capvet.negatives.audit import judges
+from capvet.negatives.audit.text_features import CaptionFeatures
+from capvet.pictures import ImageStore
+from capvet.schemas.columns.pairs import RANDOM, SPLITS
+from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 from capvet.schemas.settings.recipe import DEFAULT_KINDS
+from capvet.sources.sugarcrepe import read_sugarcrepe, sugarcrepe_files
 
-#: Each run's settings, and the pairs that it learns from.
-RUNS = {
-    "random": (capvet.ValidatorTraining(epochs=8), "random"),
-    "crafted": (capvet.ValidatorTraining(epochs=8), "crafted"),
-    "ibowimg": (capvet.ValidatorTraining(arch="ibowimg", epochs=8), "crafted"),
-}
+#: For each head, the share of the crafted negatives that give way to random ones.
+RANDOM_SHARES = {"random": 1, "mixed": 0.5, "crafted": 0}
+DIFFERENCES = (("crafted", "random"), ("crafted", "default"), ("mixed", "default"))
+SUGARCREPE_IMAGES, VALSE_IMAGES = 200, 250
 
-
-def build_pairs(data: Path, splits: Mapping[str, Sequence[str]], work: Path) -> None:
-    """The folders ``random`` and ``crafted``, with the same images and true captions."""
-    for name, images in splits.items():
-        (work / f"{name}.txt").write_text("\n".join(images))
-    lists = tuple(work / f"{name}.txt" for name in splits)
-    for name, kinds in (("random", (RANDOM,)), ("crafted", DEFAULT_KINDS)):
-        boxes = data / "coco/instances_val2017.json"
-        recipe = capvet.Recipe(kinds=kinds, split_lists=lists, instances=boxes)
-        capvet.build(
-            data / "coco/captions_val2017.json",
-            work / name,
-            recipe=recipe,
-            scoring=capvet.Scoring(fast=True),
-        )
+#: By validator: a figure for each test pair, which is the mean over its seeds.
+Outcomes = Mapping[str, np.ndarray]
 
 
-def print_wins(
-    title: str, chosen: trials.Trials, validators: Mapping[str, Validator], coco: Coco
-) -> None:
-    """How often the true caption beats its negative, by kind and over the hard kinds."""
-    results = list(evaluations(chosen, validators, coco))
-    by_kind = zip(*([kind for kind in found.kinds if kind.pairs] for found in results), strict=True)
-    rows = [
-        (same[0].kind, same[0].pairs, *(kind.true_wins.value for kind in same)) for same in by_kind
-    ]
-    hard = [row for row in rows if row[0] != RANDOM]
-    pairs = sum(row[1] for row in hard)
-    means = (sum(row[1] * row[2 + at] for row in hard) / pairs for at in range(len(results)))
-    rows.append(("all but random", pairs, *means))
-    cells = [(kind, count, *(f"{100 * win:.1f}" for win in wins)) for kind, count, *wins in rows]
-    cells.append(
-        ("balanced accuracy", "", *(f"{100 * r.balanced_accuracy.value:.1f}" for r in results))
+def of_other_images(images: pd.Series, values: pd.Series) -> np.ndarray:
+    """For each row, the value of a random row of another image."""
+    draw, names = np.random.default_rng(0), images.to_numpy()
+    return np.array([draw.choice(values.to_numpy()[names != name]) for name in names])
+
+
+def test_pairs(data: Path, coco: Coco) -> pd.DataFrame:
+    """A ``caption`` and its ``negative``, of images that the default was not calibrated on."""
+    sugar = read_sugarcrepe(sugarcrepe_files(Location.of(data / "sugarcrepe"))).to_pandas()
+    plus = pd.read_json(data / "truth/sugarcrepe-plus.jsonl", lines=True)
+    valse = pd.read_csv(data / "valse.csv")
+    measuring = coco.for_measuring[:SUGARCREPE_IMAGES]
+    unseen = sorted(set(valse["image"]) & {*measuring, *coco.for_fitting[FITTED_IMAGES:]})
+    sugar = sugar[sugar["image"].isin(measuring)]
+    true = sugar.drop_duplicates(["image", "caption"])
+    tests = {
+        "SugarCrepe": sugar,
+        "SugarCrepe++": plus[plus["image"].isin(measuring)],
+        "VALSE": valse[valse["image"].isin(unseen[:VALSE_IMAGES])],
+        "another picture's": true.assign(negative=of_other_images(true["image"], true["caption"])),
+    }
+    return pd.concat([rows.assign(test=name) for name, rows in tests.items()], ignore_index=True)
+
+
+def build_pairs(data: Path, splits: Sequence[Sequence[str]], work: Path) -> None:
+    """A pairs folder for each head. They differ only in their negatives' words."""
+    lists = tuple(work / f"{name}.txt" for name in SPLITS)
+    for file, images in zip(lists, splits, strict=True):
+        file.write_text("\n".join(images))
+    recipe = capvet.Recipe(
+        kinds=tuple(kind for kind in DEFAULT_KINDS if kind != RANDOM),
+        split_lists=lists,
+        instances=data / "coco/instances_val2017.json",
     )
+    captions = data / "coco/captions_val2017.json"
+    capvet.build(captions, work / "built", recipe=recipe, scoring=capvet.Scoring(fast=True))
+    for name, share in RANDOM_SHARES.items():
+        shutil.copytree(work / "built", work / name, dirs_exist_ok=True)
+        for shard in (work / name).glob("*.parquet"):
+            table = pq.read_table(shard)
+            rows = with_random_negatives(table.to_pandas(), share)
+            pq.write_table(pa.Table.from_pandas(rows, table.schema, preserve_index=False), shard)
+
+
+def with_random_negatives(rows: pd.DataFrame, share: float) -> pd.DataFrame:
+    """The negatives, and the true captions that they came from, each as heavy as its negatives."""
+    false = rows[~rows["label"] & (rows["weight"] > 0)].copy()
+    weights = false.groupby("source_id")["weight"].sum()
+    true = rows[rows["row_id"].isin(weights.index)]
+    replaced = np.random.default_rng(0).random(len(false)) < share
+    others = of_other_images(false["image"], false["source_caption"])
+    false.loc[replaced, "caption"], false.loc[replaced, "kind"] = others[replaced], RANDOM
+    return pd.concat([true.assign(weight=true["row_id"].map(weights)), false]).sort_index()
+
+
+def matches(model: Path | None, tests: pd.DataFrame, coco: Coco, stored: Path) -> np.ndarray:
+    """By picture (its own, then another), by caption (true, then false), and by test pair."""
+    if not stored.exists():
+        asked = [
+            pair
+            for image in ("image", "other_image")
+            for caption in ("caption", "negative")
+            for pair in zip(tests[image], tests[caption], strict=True)
+        ]
+        distinct, store = sorted(set(asked)), ImageStore(Location.of(coco.folder))
+        verdicts = judge_stored(load_validator(model), store, *zip(*distinct, strict=True))
+        found = dict(zip(distinct, verdicts, strict=True))
+        np.save(stored, np.array([found[pair].match for pair in asked]).reshape(2, 2, -1))
+    return np.load(stored)
+
+
+def by_words_alone(taught: pd.DataFrame, tests: pd.DataFrame) -> np.ndarray:
+    """The credit of the audit's n-gram judge, once it has learned from the ``taught`` negatives."""
+    true = [*taught["source_caption"], *tests["caption"]]
+    texts = [*true, *taught["caption"], *tests["negative"]]
+    features = CaptionFeatures(texts).features(np.arange(len(texts)))
+    learned, tested = np.split(np.arange(len(true)), [len(taught)])
+    pairs = (learned, learned + len(true)), (tested, tested + len(true))
+    return judges.credit(judges.by_pairs(features, *pairs))
+
+
+def print_figures(title: str, outcomes: Outcomes, tests: pd.DataFrame, by: str = "test") -> None:
+    """Each validator's mean, and the differences, which are paired."""
+    images, rows = pd.factorize(tests["image"])[0], []
+    for name in tests[by].dropna().unique():
+        own = (tests[by] == name).to_numpy()
+        cells = [shown(intervals.mean(found[own], images[own])) for found in outcomes.values()]
+        for first, second in DIFFERENCES:
+            gap = intervals.mean((outcomes[first] - outcomes[second] + 1)[own] / 2, images[own])
+            value, low, high = (200 * each - 100 for each in (gap.value, gap.low, gap.high))
+            cells.append(f"{value:+.1f} ({low:+.1f} to {high:+.1f})")
+        rows.append((name, int(own.sum()), *cells))
     print()
-    print_table((title, "pairs", *validators), cells)
+    print_table((title, "pairs", *outcomes, *map(" - ".join, DIFFERENCES)), rows)
+
+
+def print_results(found: Outcomes, tests: pd.DataFrame, taught: pd.DataFrame) -> None:
+    """``found`` has the `matches` of each validator's seeds."""
+
+    def wins(picture: int) -> Outcomes:
+        margins = {name: m[:, picture, 0] - m[:, picture, 1] for name, m in found.items()}
+        return {name: judges.credit(each).mean(axis=0) for name, each in margins.items()}
+
+    passed = {name: (m[:, 0] >= MATCH_THRESHOLD).mean(axis=0) for name, m in found.items()}
+    balanced = {name: (true + 1 - false) / 2 for name, (true, false) in passed.items()}
+    kinds = tests.assign(kind=tests["kind"].where(tests["test"] == "SugarCrepe"))
+    print_figures("true caption wins", wins(0), tests)
+    print_figures("SugarCrepe, by kind", wins(0), kinds, "kind")
+    print_figures("balanced accuracy", balanced, tests)
+    print_figures("true captions passed", {name: each[0] for name, each in passed.items()}, tests)
+    blind = {"n-grams": by_words_alone(taught, tests)}
+    print_figures("wins beside a wrong picture", {**wins(1), **blind}, tests)
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--images", type=int, default=250, help="how many to train and validate on")
-    parser.add_argument("--runs", nargs="+", choices=RUNS, default=["random", "crafted", "ibowimg"])
-    parser.add_argument("--work", type=Path, help="keep the pairs and the models here")
+    parser.add_argument("--images", type=int, help="to train and validate on; by default all")
+    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--work", type=Path, help="keep the pairs, models and matches here")
     args = parser.parse_args()
     coco = Coco.read(args.data)
-    fitting, cut = coco.for_fitting[: args.images], args.images * 4 // 5
-    splits = {"train": fitting[:cut], "validation": fitting[cut:], "test": coco.for_measuring[:200]}
+    tests = test_pairs(args.data, coco)
+    names = tests["image"].drop_duplicates()
+    others = dict(zip(names, of_other_images(names, names), strict=True))
+    tests["other_image"] = tests["image"].map(others)
+    fitting = [name for name in coco.for_fitting if name not in others][: args.images]
+    cut = len(fitting) * 85 // 100
     with tempfile.TemporaryDirectory() as temporary:
         work = args.work or Path(temporary)
         work.mkdir(parents=True, exist_ok=True)
-        build_pairs(args.data, splits, work)
-        validators = {"raw SigLIP": RawSiglip(), "default": load_validator()}
-        for run in args.runs:
-            (training, pairs), out = RUNS[run], work / f"{run}-model"
-            summary = capvet.train_validator(
-                work / pairs, out, images=coco.folder, training=training
-            )
-            print(
-                f"{run}: {summary.splits['train']:,} pairs, kept epoch {summary.curve.best_epoch}"
-            )
-            validators[run] = load_validator(out)
-        crafted = trials.from_pairs(Location.of(work / "crafted"), "test")
-        print_wins("test split", crafted, validators, coco)
-        print_wins("SugarCrepe", sugarcrepe(args.data, splits["test"], work), validators, coco)
+        build_pairs(args.data, (fitting[:cut], fitting[cut:], list(names)), work)
+        found = {"default": [matches(None, tests, coco, work / "default.npy")]}
+        for seed in range(args.seeds):
+            settings = capvet.ValidatorTraining(epochs=args.epochs, patience=args.epochs, seed=seed)
+            for name in RANDOM_SHARES:
+                out = work / f"{name}-{seed}"
+                done = capvet.train_validator(
+                    work / name, out, images=coco.folder, training=settings
+                )
+                kept = done.curve.best_epoch
+                note = f"kept epoch {kept}" if kept else "no epoch beat the default, which it is"
+                print(f"{out.name}: {done.splits['train']:,} rows; {note}", flush=True)
+                stored = out.with_suffix(".npy")
+                found.setdefault(name, []).append(matches(out, tests, coco, stored))
+        taught = pd.read_parquet(work / "crafted").query("split == 'train' and not label")
+        print(f"{len(taught):,} negatives of {taught['image'].nunique():,} images")
+        print_results({name: np.stack(each) for name, each in found.items()}, tests, taught)
 
 
 if __name__ == "__main__":
