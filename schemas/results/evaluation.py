@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from capvet.schemas.columns import MATCH_COLUMN, Column
-from capvet.schemas.columns.details import DOUBTED_BELOW, CheckedClaim
+from capvet.schemas.columns.details import CheckedClaim
 
 #: In an evaluation folder's shards, the validator's columns follow these.
 TRIAL_COLUMNS = (
@@ -70,11 +70,6 @@ class JudgedCaption:
     def measured(self) -> float:
         """The probability that the figures are about."""
         return self.match if self.match_details is None else self.match_details
-
-    @property
-    def doubted_spans(self) -> list[tuple[int, int]]:
-        claims = self.match_claims or ()
-        return [(each.start, each.end) for each in claims if each.probability < DOUBTED_BELOW]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, field
 
-from capvet.schemas.columns.details import ABSTENTIONS, CheckedClaim
+from capvet.schemas.columns.details import ABSTENTIONS, Box, CheckedClaim
 from capvet.schemas.columns.finding import Finding
 
 BINS = 10
@@ -65,8 +65,23 @@ class ClaimTally:
         return ClaimTally(self.checked + other.checked, self.doubted + other.doubted)
 
 
+@dataclass(frozen=True, kw_only=True)
+class ShownDetails:
+    """What the detail check found in a caption, as a report shows it."""
+
+    match_details: float | None = None
+    #: The doubted claims, weakest first or, where ``match_details`` fails without any, the weakest.
+    doubts: tuple[CheckedClaim, ...] = ()
+    #: How many further claims are doubted.
+    more_doubts: int = 0
+    #: By their words, where the picture shows some of the things that are not doubted.
+    confirmed: dict[str, Box] = field(default_factory=dict)
+    details_status: str | None = None
+    image_kind: str | None = None
+
+
 @dataclass(frozen=True)
-class ShownRow:
+class ShownRow(ShownDetails):
     """A row as a report shows it, with its place in the source."""
 
     row_id: str
@@ -95,9 +110,6 @@ class ScoredRow(ShownRow):
     #: By rule, how many more findings the row has.
     more_findings: dict[str, int] = field(default_factory=dict)
     usefulness: float | None = None
-    match_details: float | None = None
-    #: The doubted claims or, where ``match_details`` fails without any, the weakest.
-    doubts: tuple[CheckedClaim, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -146,6 +158,8 @@ class ScoreSummary:
     match_details: Distribution = Distribution()
     #: The captions that fail ``match_details`` for a claim of theirs, and not for their ``match``.
     doubted_captions: int = 0
+    #: The captions that pass ``match_details``, though a claim of theirs is doubted.
+    passed_with_doubts: int = field(default=0, kw_only=True)
     #: By kind of claim.
     claims: dict[str, ClaimTally] = field(default_factory=dict)
     #: The first few of each status that needs a look.

@@ -147,12 +147,15 @@ def _exhibit(
 ) -> ComparedPicture:
     own = {group: rows[choice.picture, group] for group, _, _ in choice.sides}
     common = set.intersection(*({row["caption"] for row in found} for found in own.values()))
-    sides = {}
+    sides, letters = {}, 0
     for group, score, count in sorted(choice.sides, key=lambda side: order.index(names[side[0]])):
         # What sets the groups apart comes first: a fix leaves most of a picture's captions alone.
         telling = [row for row in own[group] if row["caption"] not in common] or own[group]
         scored = [row for row in telling if row["status"] == "ok"]
-        shown = [annotate(example_of(row, _WHOLE)) for row in scored[:_SHOWN]]
+        shown = []
+        for row in scored[:_SHOWN]:
+            shown.append(annotate(example_of(row, _WHOLE), letters))
+            letters += len(shown[-1].checked.doubts)
         unscored = [row["status"] for row in telling if row["status"] != "ok"][:_SHOWN]
         sides[names[group]] = GroupCaptions(
             shown, unscored, count - len(shown) - len(unscored), score

@@ -68,3 +68,8 @@ def flat_settings(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tup
                 yield name, ", ".join(map(str, value))
         elif value is not None:
             yield name, str(value)
+
+
+def hundredths(share: float) -> float:
+    """A share of a picture's side as a percentage, and never outside the picture."""
+    return round(100 * min(max(share, 0), 1), 1)

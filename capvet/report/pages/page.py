@@ -16,7 +16,7 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest, read_summary
 from capvet.pictures import ImageStore
 from capvet.problems.checks import is_sensitive
-from capvet.report.pages import advice, curves, figures, marks, pairs, scores, training
+from capvet.report.pages import advice, curves, doubts, figures, marks, pairs, scores, training
 from capvet.report.pages.kinds import KIND_MEANINGS
 from capvet.report.pages.thumbnails import Thumbnails, open_images
 from capvet.report.pages.todo import TodoList
@@ -46,6 +46,7 @@ _PAGE_BYTES = 4_800_000
 _TEXT_BYTES = 2_000_000
 #: The shares of each list of captions to try.
 _ROOMS = (1, 0.5, 0.25, 0)
+_SCRIPTS = ("enlarge", "filter")
 
 #: What ``_summary.json`` holds in each kind of folder. Its template is named after the kind.
 _SUMMARIES: dict[str, type] = {
@@ -64,8 +65,10 @@ def render_folder(folder: Location, manifest: Manifest, summary: object = None) 
     summary = summary or _read_summary(folder, manifest)
     site = manifest if manifest.pages else None
     todo = TodoList.of(folder, site) if site else None
-    stores = open_images([manifest.images])
-    return render(manifest.kind, stores, site, summary=summary, manifest=manifest, todo=todo)
+    values = {"summary": summary, "manifest": manifest, "todo": todo}
+    if isinstance(summary, PairSummary):
+        values["example_rows"] = pairs.example_rows(_shards(folder, manifest), summary)
+    return render(manifest.kind, open_images([manifest.images]), site, **values)
 
 
 def render(
@@ -78,9 +81,15 @@ def render(
         return template.render(values, thumbnails=thumbnails, room=room).encode()
 
     for room in _ROOMS:
-        if len(page := fill(Thumbnails(), room)) <= _TEXT_BYTES:
+        if len(page := fill(counter := Thumbnails(), room)) <= _TEXT_BYTES:
             break
-    return fill(Thumbnails(stores, _PAGE_BYTES - len(page), site), room) if stores or site else page
+    if not stores and not site:
+        return page
+    return fill(Thumbnails(stores, _PAGE_BYTES - len(page), counter.asked, site), room)
+
+
+def _shards(folder: Location, manifest: Manifest) -> list[Location]:
+    return [folder / name for name in manifest.shards]
 
 
 def _read_summary(folder: Location, manifest: Manifest) -> Any:
@@ -89,15 +98,19 @@ def _read_summary(folder: Location, manifest: Manifest) -> Any:
             f"{folder} is an {manifest.kind} folder, which has no report. "
             "Give the folder that it was made from."
         )
-    shards = [folder / name for name in manifest.shards]
+    shards = _shards(folder, manifest)
     if manifest.kind == "scores" and manifest.format_version == 1 and shards:
         # Such a summary lacks the worst captions of each guideline, and the ends of long ones.
         return _summary_of(stream_rows(shards))
     summary: Any = read_summary(folder, _SUMMARIES[manifest.kind])
-    if manifest.kind == "scores" and has_copied_verdicts(manifest):
-        measured = _summary_of(map(without_copied_verdicts, stream_rows(shards)))
-        return dataclasses.replace(measured, sampled_from=summary.sampled_from)
-    return summary
+    if manifest.kind != "scores":
+        return summary
+    batches = stream_rows(shards)
+    if has_copied_verdicts(manifest):
+        batches = map(without_copied_verdicts, batches)
+    elif manifest.format_version > 2 or not summary.claims:
+        return summary  # with details, one of format 2 lacks the doubts of captions that pass
+    return dataclasses.replace(_summary_of(batches), sampled_from=summary.sampled_from)
 
 
 def _summary_of(batches: Iterable[pa.Table]) -> ScoreSummary:
@@ -114,7 +127,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    style, script = _asset("report.css"), _asset("filter.js")
+    style, scripts = _asset("report.css"), {name: _asset(f"{name}.js") for name in _SCRIPTS}
     environment.filters.update(
         count=figures.count,
         counted=figures.counted,
@@ -123,16 +136,19 @@ def _environment() -> jinja2.Environment:
         score=figures.score,
         signed=figures.signed,
         points=figures.points,
+        hundredths=figures.hundredths,
         listed=figures.listed,
         clip=marks.clip,
+        numbered=marks.numbered,
         flat_settings=figures.flat_settings,
+        as_row=dataclasses.asdict,
     )
     environment.tests.update(sensitive=is_sensitive)
     environment.globals.update(
         PROBLEMS=PROBLEMS,
         style=style,
-        script=script,
-        policy=_policy(style, script),
+        scripts=scripts,
+        policy=_policy(style, scripts.values()),
         GUIDELINES=GUIDELINES,
         VIOLATION_SCORE=VIOLATION_SCORE,
         VIOLATION_LABEL=VIOLATION_LABEL,
@@ -163,8 +179,10 @@ def _environment() -> jinja2.Environment:
         export_unclean=advice.EXPORT_UNCLEAN,
         export_faults=advice.export_faults,
         export_violations=advice.export_violations,
-        numbered_pieces=marks.numbered_pieces,
-        doubts_of=scores.doubts_of,
+        pieces=marks.pieces,
+        checked=doubts.checked,
+        checked_row=doubts.checked_row,
+        outlines=doubts.outlines,
         split_bins=scores.split_bins,
         score_view=scores.ScoreView.of,
     )
@@ -175,11 +193,11 @@ def _asset(name: str) -> Markup:
     return Markup((resources.files("capvet.report") / "templates" / name).read_text("utf-8"))
 
 
-def _policy(style: str, script: str) -> str:
-    """A Content-Security-Policy: our own style and script, embedded pictures, and no requests."""
+def _policy(style: str, scripts: Iterable[str]) -> str:
+    """A Content-Security-Policy: our own style and scripts, embedded pictures, and no requests."""
     return (
         f"default-src 'none'; img-src data:; style-src {_digest(style)}; "
-        f"script-src {_digest(script)}; base-uri 'none'; form-action 'none'"
+        f"script-src {' '.join(map(_digest, scripts))}; base-uri 'none'; form-action 'none'"
     )
 
 

@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from capvet.report.pages.marks import TextSegment, numbered_pieces
-from capvet.report.summaries.excerpts import Excerpt, Span
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from capvet.folders.location import Location
+from capvet.folders.shards import schema_of_shard
+from capvet.report.pages.doubts import CheckedCaption, checked_row
+from capvet.report.summaries.examples import Row
+from capvet.report.summaries.rows import own_rows, stream_rows
+from capvet.schemas.columns.own import own_name
 from capvet.schemas.columns.pairs import CRAFTED_KINDS, POSITIVE, RANDOM
 from capvet.schemas.results.evaluation import Estimate
 from capvet.schemas.results.pair_summary import (
@@ -18,6 +26,9 @@ from capvet.schemas.results.pair_summary import (
     PairExample,
     PairSummary,
 )
+
+#: By image and caption.
+ExampleRows = Mapping[tuple[str | None, str | None], Row]
 
 
 @dataclass(frozen=True)
@@ -47,8 +58,8 @@ class MarkedPair:
     """A negative beside its positive, with what differs marked in both."""
 
     example: PairExample
-    true: list[TextSegment]
-    false: list[TextSegment]
+    true: CheckedCaption
+    false: CheckedCaption
 
 
 @dataclass(frozen=True)
@@ -72,7 +83,7 @@ class PairView:
         return [kind.audit.kind for kind in self.kinds if kind.verdict == verdict]
 
     @classmethod
-    def of(cls, summary: PairSummary) -> PairView:
+    def of(cls, summary: PairSummary, example_rows: ExampleRows) -> PairView:
         rows = {kind: sum(splits.values()) for kind, splits in summary.counts.items()}
         positives = rows.get(POSITIVE, 0)
         judged = {audit.kind: _judged(audit, summary) for audit in summary.audit.kinds}
@@ -80,7 +91,7 @@ class PairView:
         members = (judged.keys() & CRAFTED_KINDS.keys()) or judged.keys() - {RANDOM}
         examples = defaultdict(list)
         for example in summary.examples:
-            examples[example.kind].append(_edited(example))
+            examples[example.kind].append(_edited(example, example_rows))
         return cls(
             rows,
             positives,
@@ -108,17 +119,28 @@ def _judged(audit: KindAudit, summary: PairSummary) -> KindVerdict:
     return KindVerdict(audit, judge, audit.judges[judge], can_tell)
 
 
-def _edited(example: PairExample) -> MarkedPair:
+def example_rows(shards: Sequence[Location], summary: PairSummary) -> ExampleRows:
+    """The rows of the examples and their true captions, if their details were checked.
+
+    The summary cannot hold these, since its examples are chosen before any picture is seen.
+    """
+    if not shards or not own_name(schema_of_shard(shards[0]), "match_claims"):
+        return {}
+    texts = [text for each in summary.examples for text in (each.caption, each.source_caption)]
+    wanted = pc.field("caption").isin(pa.array(texts, pa.string()))
+    wanted &= pc.field("image").isin(pa.array([e.image for e in summary.examples], pa.string()))
+    found = (own_rows(batch).filter(wanted).to_pylist() for batch in stream_rows(shards))
+    return {(row["image"], row["caption"]): row for rows in found for row in rows}
+
+
+def _edited(example: PairExample, rows: ExampleRows) -> MarkedPair:
+    def row(caption: str | None) -> Row:
+        return rows.get((example.image, caption), {"caption": caption})
+
     new, old, shift = [], [], 0
     for edit in example.edits:
         new.append((edit.start, edit.end))
         old.append((edit.start + shift, edit.start + shift + len(edit.old)))
         shift += len(edit.old) - len(edit.new)
-    return MarkedPair(
-        example, _marked(example.source_caption or "", old), _marked(example.caption, new)
-    )
-
-
-def _marked(text: str, spans: list[Span]) -> list[TextSegment]:
-    excerpt = Excerpt(text, spans)
-    return numbered_pieces(excerpt.text, [excerpt.moved(*span) for span in spans])
+    true = checked_row(row(example.source_caption), old)
+    return MarkedPair(example, true, checked_row(row(example.caption), new, len(true.doubts)))

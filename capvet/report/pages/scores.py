@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 from capvet.folders.manifest import Manifest
 from capvet.ncam.guidelines import RULES
-from capvet.report.pages.marks import TextSegment, pieces
 from capvet.report.pages.worst import WorstCaptions
 from capvet.report.summaries import rankings
 from capvet.report.summaries.settings import is_sample, switched_off
-from capvet.schemas.columns.details import CheckedClaim
 from capvet.schemas.columns.fixes import CORRECTED, DETAIL_FIXES
 from capvet.schemas.columns.pages import PAGE_RULES
 from capvet.schemas.guidelines import GUIDELINES
@@ -60,6 +58,7 @@ class ScoreView:
     least_useful: list[ScoredRow]
     least_likely: list[ScoredRow]
     most_doubted: list[ScoredRow]
+    doubted_but_passing: list[ScoredRow]
     claims: list[tuple[str, ClaimTally]]
     #: For each rule of ``fix``, the commonest first.
     changes: dict[str, list[FixedRow]]
@@ -82,6 +81,7 @@ class ScoreView:
             least_useful=rankings.least_useful(summary.examples)[:long],
             least_likely=rankings.least_likely(summary.examples)[:long],
             most_doubted=rankings.most_doubted(summary.examples)[:long],
+            doubted_but_passing=rankings.doubted_but_passing(summary.examples)[:long],
             claims=sorted(
                 summary.claims.items(),
                 key=lambda item: (-item[1].doubted / item[1].checked, item[0]),
@@ -91,17 +91,6 @@ class ScoreView:
                 for rule in sorted(changes, key=lambda rule: -fixes.rules[rule])
             },
         )
-
-
-def doubts_of(example: ScoredRow) -> tuple[list[CheckedClaim], list[TextSegment]]:
-    """A caption's doubts, one for all that say the same, and its text marked with their indices."""
-    first: dict[tuple[str, str, str | None], CheckedClaim] = {}
-    spans = []
-    for claim in example.doubts:
-        key = claim.kind, example.caption[claim.start : claim.end].lower(), claim.seen
-        first.setdefault(key, claim)
-        spans.append((claim.start, claim.end, list(first).index(key)))
-    return list(first.values()), pieces(example.caption, spans)
 
 
 class Bin(NamedTuple):

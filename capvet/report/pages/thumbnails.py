@@ -1,60 +1,95 @@
-"""Small copies of the pictures, embedded in the page."""
+"""Copies of the pictures, embedded in the page."""
 
 import base64
 import functools
 import io
 import logging
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest
-from capvet.pictures import ImageStore, decode
+from capvet.pictures import ImageStore
+from capvet.pictures.decoding import decode_reduced
 from capvet.schemas.errors import InputError
 
 log = logging.getLogger("capvet")
 
-_SIDE = 256
-_QUALITY = 65
-#: The markup around one picture, at most.
-_MARKUP_BYTES = 1000
+#: The longer side of a copy in pixels, and about the bytes that a photograph then takes.
+_LARGE, _LARGE_BYTES = 800, 50_000
+_SMALL, _SMALL_BYTES = 320, 14_000
+#: The markup around one picture, and of one box over it, at most.
+_MARKUP_BYTES, _BOX_BYTES = 1000, 500
+
+
+class Thumbnail(NamedTuple):
+    """What to put in ``src``, and a number that all the copies of one picture share."""
+
+    address: str
+    number: int
 
 
 class Thumbnails:
     """Gives pictures as ``data:`` addresses until ``budget`` bytes are spent.
 
+    A picture's first copy is large, while that leaves room for small ones of the others among the
+    ``expected``, or else half of the budget. The page's script shows the large copy everywhere.
     A picture that has moved, or is named by a URL, is left out: the page is useful without it.
     """
 
     def __init__(
-        self, stores: Sequence[ImageStore] = (), budget: int = 0, site: Manifest | None = None
+        self,
+        stores: Sequence[ImageStore] = (),
+        budget: int = 0,
+        expected: int = 0,
+        site: Manifest | None = None,
     ) -> None:
-        self._stores, self._budget, self._site = stores, budget, site
+        self._stores, self._expected, self._site = stores, expected, site
+        self._budget = self._left = budget
         self._site_stores = functools.cache(lambda root: open_images([root]))
-        self._thumbnail = functools.cache(_thumbnail)
+        self._encoded = functools.cache(_encoded)
+        self._numbers: dict[tuple[ImageStore, str], int] = {}
+        #: How often a picture was asked for, and how often the page was then full.
+        self.asked = self.crowded_out = 0
         #: The pictures that were asked for and could not be read.
         self.unreadable: set[str] = set()
-        #: How often a picture was asked for when the page was full.
-        self.crowded_out = 0
+        #: How many pictures have only a small copy.
+        self.small = 0
 
-    def address(self, name: str | None, origin: str | None = None) -> str | None:
-        """What to put in ``src``. Each call is charged, since each use repeats the bytes.
+    @property
+    def shown(self) -> int:
+        return len(self._numbers)
 
-        A picture on the page ``origin`` is also looked for in that page's site.
+    def get(
+        self, name: str | None, origin: str | None = None, boxes: int = 0, *, minor: bool = False
+    ) -> Thumbnail | None:
+        """Each call is charged, since each use repeats the bytes.
+
+        A picture on the page ``origin`` is also looked for in that page's site. A ``minor`` one is
+        large only if all the others can be.
         """
+        self.asked += bool(name)
         stores = list(self._stores)
         if self._site and origin and (page := self._site.page_holding(origin)):
             stores += self._site_stores(self._site.pages[page].site)
         if not stores or not name:
             return None
-        if self._budget >= 0:
-            address = next(filter(None, (self._thumbnail(s, name) for s in stores)), None)
-            if address is None:
-                self.unreadable.add(name)
-                return None
-            self._budget -= len(address) + _MARKUP_BYTES
-            if self._budget >= 0:
-                return address
-        self.crowded_out += 1
+        if self._left < 0:
+            self.crowded_out += 1
+            return None
+        later = self._expected - self.asked
+        kept = later * _LARGE_BYTES if minor else min(later * _SMALL_BYTES, self._budget // 2)
+        for store in stores:
+            is_new = (store, name) not in self._numbers
+            side = _LARGE if is_new and self._left - _LARGE_BYTES >= kept else _SMALL
+            if address := self._encoded(store, name, side):
+                self._left -= len(address) + _MARKUP_BYTES + boxes * _BOX_BYTES
+                if self._left < 0:
+                    self.crowded_out += 1
+                    return None
+                self.small += is_new and side == _SMALL
+                return Thumbnail(address, self._numbers.setdefault((store, name), self.shown))
+        self.unreadable.add(name)
         return None
 
 
@@ -73,15 +108,14 @@ def open_images(roots: Iterable[str | None]) -> list[ImageStore]:
     return stores
 
 
-def _thumbnail(store: ImageStore, name: str) -> str | None:
+def _encoded(store: ImageStore, name: str, side: int) -> str | None:
     try:
         data = store.read(name)[1]
     except (InputError, OSError):
         return None
-    picture = None if data is None else decode(data)[1]
-    if picture is None:
+    if data is None or isinstance(decoded := decode_reduced(data, side), str):
         return None
-    picture.thumbnail((_SIDE, _SIDE))
-    jpeg = io.BytesIO()
-    picture.save(jpeg, "JPEG", quality=_QUALITY, optimize=True)
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    decoded.pixels.thumbnail((side, side))
+    webp = io.BytesIO()
+    decoded.pixels.save(webp, "WEBP", quality=55, method=2)  # twice as fast as 4, and 4% larger
+    return f"data:image/webp;base64,{base64.b64encode(webp.getvalue()).decode()}"

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from capvet.report.pages.marks import TextSegment, pieces
+from capvet.report.pages.doubts import CheckedCaption, checked
 from capvet.report.summaries import rankings
 from capvet.report.summaries.excerpts import GAP
 from capvet.schemas.columns.finding import Finding
@@ -34,7 +34,7 @@ class AnnotatedCaption:
 
     example: ScoredRow
     notes: list[Note]
-    pieces: list[TextSegment]
+    checked: CheckedCaption
 
     @property
     def whole(self) -> list[int]:
@@ -80,7 +80,7 @@ def _in_turns(lists: Iterable[list[ScoredRow]]) -> list[ScoredRow]:
     return [each for turn in turns for each in sorted(turn, key=lambda each: each.ncam_min)]
 
 
-def annotate(example: ScoredRow) -> AnnotatedCaption:
+def annotate(example: ScoredRow, letters_used: int = 0) -> AnnotatedCaption:
     """Number a caption's faults, those of its lowest score first."""
     text = example.caption
     groups = defaultdict(list)
@@ -95,7 +95,7 @@ def annotate(example: ScoredRow) -> AnnotatedCaption:
         more = example.more_findings.get(rule, 0) if last_of_rule[rule] == index else 0
         notes.append(Note(guideline, rule, hint, quotes, not parts, more))
         spans += [(*_trimmed(text, part), index) for part in parts]
-    return AnnotatedCaption(example, notes, pieces(text, spans))
+    return AnnotatedCaption(example, notes, checked(text, example, spans, letters_used))
 
 
 def _trimmed(text: str, finding: Finding) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from capvet.report.summaries import rankings
 from capvet.report.summaries.examples import Row, change_of, example_of, unscored_of
+from capvet.schemas.columns.details import DOUBTED_BELOW
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
 from capvet.schemas.results.score_summary import (
     MATCH_THRESHOLD,
@@ -55,11 +56,9 @@ def pick_examples(table: pa.Table, findings: pa.Table) -> tuple[ScoredRow, ...]:
     if "match" in table.column_names:
         heads.append(lowest(scored, table["match"].to_numpy(), rankings.LONG, distinct=False))
     if "match_details" in table.column_names:
-        failing, details = (
-            np.flatnonzero(fails_on_a_claim(table)),
-            table["match_details"].to_numpy(),
-        )
-        heads.append(lowest(failing, details, rankings.LONG, distinct=False))
+        details = table["match_details"].to_numpy()
+        for chosen in (fails_on_a_claim(table), passes_with_a_doubt(table)):
+            heads.append(lowest(np.flatnonzero(chosen), details, rankings.LONG, distinct=False))
     return rankings.worst_first(map(example_of, _take(table, heads)))
 
 
@@ -70,6 +69,18 @@ def fails_on_a_claim(table: pa.Table) -> NDArray[np.bool_]:
     claims = pc.list_value_length(table["match_claims"]).fill_null(0).to_numpy()
     failing = table["match_details"].to_numpy() < MATCH_THRESHOLD
     return failing & (claims > 0) & table["ncam_mean"].is_valid().to_numpy()
+
+
+def passes_with_a_doubt(table: pa.Table) -> NDArray[np.bool_]:
+    """Which scored rows pass ``match_details``, though a claim of theirs is doubted."""
+    doubted = np.zeros(len(table), np.bool_)
+    if "match_details" not in table.column_names:
+        return doubted
+    claims = table["match_claims"].combine_chunks()
+    is_low = pc.less(claims.flatten().field("probability"), DOUBTED_BELOW)
+    doubted[pc.list_parent_indices(claims).filter(is_low).to_numpy()] = True
+    passing = table["match_details"].to_numpy() >= MATCH_THRESHOLD
+    return passing & doubted & table["ncam_mean"].is_valid().to_numpy()
 
 
 def pick_unscored(table: pa.Table) -> tuple[UnscoredRow, ...]:

@@ -60,6 +60,12 @@ def most_doubted(examples: Iterable[ScoredRow]) -> list[ScoredRow]:
     return _ascending(failing, lambda each: each.match_details)[:LONG]
 
 
+def doubted_but_passing(examples: Iterable[ScoredRow]) -> list[ScoredRow]:
+    """The rows that pass ``match_details`` with a doubted claim, the lowest first."""
+    passing = (e for e in examples if e.doubts and (e.match_details or 0) >= MATCH_THRESHOLD)
+    return _ascending(passing, lambda each: each.match_details)[:LONG]
+
+
 def thin_examples(examples: Sequence[ScoredRow]) -> tuple[ScoredRow, ...]:
     """Those that are on any list, the worst first."""
     lists = (
@@ -68,6 +74,7 @@ def thin_examples(examples: Sequence[ScoredRow]) -> tuple[ScoredRow, ...]:
         least_useful(examples),
         least_likely(examples),
         most_doubted(examples),
+        doubted_but_passing(examples),
     )
     listed = {example.row_id: example for found in lists for example in found}
     return worst_first(listed.values())

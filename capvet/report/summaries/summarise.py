@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from capvet.folders.violations import NEEDS_REVIEW, ONLY_FALSE
 from capvet.report.summaries.candidates import (
     fails_on_a_claim,
+    passes_with_a_doubt,
     pick_changes,
     pick_examples,
     pick_unscored,
@@ -60,6 +61,7 @@ def summarise(table: pa.Table) -> ScoreSummary:
         usefulness=_distribution(usefulness, np.zeros(0, np.bool_)),
         match_details=_distribution(details, details < MATCH_THRESHOLD),
         doubted_captions=int(fails_on_a_claim(table).sum()),
+        passed_with_doubts=int(passes_with_a_doubt(table).sum()),
         claims=_tally_claims(table),
         unscored=pick_unscored(table.filter(~pc.field("status").isin(SOUND_STATUSES))),
         fixes=_tally_fixes(table),
@@ -86,6 +88,7 @@ def combine(one: ScoreSummary, other: ScoreSummary) -> ScoreSummary:
         usefulness=one.usefulness + other.usefulness,
         match_details=one.match_details + other.match_details,
         doubted_captions=one.doubted_captions + other.doubted_captions,
+        passed_with_doubts=one.passed_with_doubts + other.passed_with_doubts,
         claims=_merge(one.claims, other.claims),
         unscored=thin_unscored((*one.unscored, *other.unscored)),
         fixes=_combine_fixes(one.fixes, other.fixes),

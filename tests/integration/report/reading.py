@@ -13,6 +13,8 @@ _CARDS = """(cards) => cards.map((card) => {
         caption: caption?.textContent,
         marks: [...card.querySelectorAll("mark:not(.off, .whole)")].map((mark) => mark.textContent),
         notes: texts(card.querySelectorAll(".findings > li:not([hidden])")),
+        doubted: texts(card.querySelectorAll(".caption .doubted")),
+        doubts: texts(card.querySelectorAll(".doubts > li")),
         meta: texts(card.querySelectorAll(".meta")).join(" "),
         place: [...card.querySelectorAll(".place bdi")].map((value) => value.textContent),
         has_picture: card.querySelector("img") !== null,

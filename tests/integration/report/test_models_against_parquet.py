@@ -45,7 +45,7 @@ def test_the_page_of_a_validator_s_run(visit, violations, cli, examples, tmp_pat
     }
     failing = rows[(rows.match_details < 0.5) & (rows.match_claims.map(len) > 0)]
     assert f"{len(failing) / 5:.0%} of the 5 checked in detail" in opening(tab)
-    shown = cards(tab, "#details")
+    shown = cards(tab, "#failing")
     assert [card["row_id"] for card in shown] == failing.sort_values("match_details").index.tolist()
     assert shown
     for card in shown:
@@ -53,9 +53,9 @@ def test_the_page_of_a_validator_s_run(visit, violations, cli, examples, tmp_pat
         weakest = min(row.match_claims, key=lambda claim: claim["probability"])
         words = row.caption[weakest["start"] : weakest["end"]]
         assert card["has_picture"]
-        assert words in "".join(card["marks"])
+        assert words in "".join(card["doubted"])
         assert (f"sees {weakest['seen']}, not {words}" if weakest["seen"] else words) in card[
-            "notes"
+            "doubts"
         ][0]
 
     commands = tab.locator(".steps dd").all_inner_texts()

@@ -44,6 +44,10 @@ def test_a_page_full_of_markup_is_inert_and_accessible(
     assert tab.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
     assert violations(tab) == []
     assert not scrolls_sideways(tab)
+    if kind not in ("compliance", "validator"):
+        tab.locator(".picture button").last.click()
+        assert tab.locator("dialog .caption:visible").count()
+        assert (tab.evaluate("window.ran"), violations(tab)) == (None, [])
 
 
 def test_markup_in_a_corpus_stays_text_from_end_to_end(visit, tmp_path):
@@ -76,7 +80,7 @@ def test_a_comparison_full_of_markup_is_inert_and_accessible(
     capvet.compare(folder, by=samples.MARKUP, out=tmp_path / "page.html")
     tab = visit(tmp_path / "page.html", **screen)
     assert "<script>window.ran=1</script>" in tab.inner_text(".exhibit")
-    assert (tab.evaluate("window.ran"), tab.locator("script, blink").count()) == (None, 0)
+    assert (tab.evaluate("window.ran"), tab.locator("main script, blink").count()) == (None, 0)
     assert violations(tab) == []
     assert not scrolls_sideways(tab)
 

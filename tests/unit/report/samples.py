@@ -54,7 +54,8 @@ def scores(text):
         Finding("symbols", "another-rule", 2, 6, "Write it out."),
         Finding("grammar", "model", 0, len(text), "The model finds a fault."),
     ]
-    doubt = CheckedClaim("color", 0, 3, 0.1, text)
+    doubt = CheckedClaim("color", 0, 3, 0.1, text, (0.1, 0.2, 0.5, 0.9))
+    details = {"match_details": 0.2, "doubts": (doubt,), "confirmed": {text: (0.8, 0, 1, 1)}}
     change = FixedRow("r3", text, PICTURE, text, False, f"A {text}", (text,), ((0, 1),), ((0, 2),))
     return ScoreSummary(
         statuses={"ok": 10, "empty": 2, "decorative": 1},
@@ -64,11 +65,13 @@ def scores(text):
         match=spread,
         examples=(
             example(text, findings, match=0.1, usefulness=0.2),
-            example(f"{text}!", findings, 1, text, match=0.7, match_details=0.2, doubts=(doubt,)),
+            example(f"{text}!", findings, 1, text, match=0.7, **details),
+            example(f"{text}?", findings, 4, match=0.7, **details | {"match_details": 0.6}),
         ),
         usefulness=spread,
         match_details=spread,
         doubted_captions=1,
+        passed_with_doubts=1,
         claims={"color": ClaimTally(8, 2)},
         unscored=(UnscoredRow("r2", text, text, text, False, "empty", origin_file=text),),
         fixes=FixTally(4, {text: 4}, (change,)),

@@ -1,7 +1,11 @@
 """What each kind of page says, and what it must never hold."""
 
+import base64
 import dataclasses
+import io
 import re
+import shutil
+from collections import defaultdict
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -13,6 +17,7 @@ from capvet import make_report
 from capvet.ncam.guidelines import RULES
 from capvet.report.pages.kinds import KIND_MEANINGS
 from capvet.report.summaries import rankings
+from capvet.schemas.columns.details import CheckedClaim
 from capvet.schemas.columns.finding import Finding
 from capvet.schemas.columns.pairs import KINDS
 from capvet.schemas.results.evaluation import Estimate
@@ -58,6 +63,7 @@ def page(tmp_path):
                 "1 picture is marked as decorative",
                 "4 of the 13 captions were changed by the fix",
                 "The model sees A red car., not A r.",
+                "Another 1 passes with a doubted claim.",
                 "color A thing has a colour. 25.0% 28",
             ],
         ),
@@ -105,7 +111,7 @@ def test_an_empty_folder_has_a_page_without_dead_links(page, kind):
 def test_markup_stays_text_and_nothing_is_fetched(page, examples, kind):
     made = page(kind, samples.FULL[kind](samples.MARKUP), examples / "images", samples.MARKUP)
     assert not made.all("blink")
-    assert len(made.all("script")) == (kind == "scores")
+    assert len(made.all("script")) == (kind == "scores") + bool(made.all("img"))
     assert "<script>window.ran=1</script>" in made.text
     assert not re.search("[\u202e\x00]", made.html)
     for _, attributes in made.elements:
@@ -251,6 +257,39 @@ def test_pictures_that_cannot_be_read_are_left_out_and_counted(page, tmp_path):
     made = page("scores", summary, images)
     assert [image["alt"] for image in made.all("img")] == ["The picture good.png"]
     assert "4 could not be read" in made.text
+
+
+def sides(made):
+    """The longer side of each embedded picture, by its name, in the page's order."""
+    found = defaultdict(list)
+    for image in made.all("img"):
+        data = base64.b64decode(image["src"].partition(",")[2])
+        found[image["alt"].split()[-1]].append(max(Image.open(io.BytesIO(data)).size))
+    return found
+
+
+def test_a_picture_is_embedded_large_once(page, tmp_path):
+    Image.new("RGB", (1000, 3000)).save(tmp_path / samples.PICTURE)
+    *repeats, largest = sorted(
+        sides(page("scores", samples.scores("A"), tmp_path))[samples.PICTURE]
+    )
+    assert (set(repeats), largest) == ({160}, 800)
+
+
+def test_a_full_page_keeps_its_large_pictures_for_the_doubts(page, tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
+    Image.fromarray(noise).resize((800, 600)).save(first := tmp_path / "first.jpg")
+    rows, doubted = [], {"match_details": 0.1, "doubts": (CheckedClaim("object", 0, 1, 0.1),)}
+    for n in range(100):
+        shutil.copy(first, tmp_path / f"{n}.jpg")
+        finding, details = Finding("color", f"rule-{n}", 0, 1, ""), doubted if n >= 90 else {}
+        rows.append(samples.example(f"{n} cars", [finding], n, f"{n}.jpg", match=0.9, **details))
+    summary = dataclasses.replace(samples.scores(""), examples=rows, unscored=(), fixes=None)
+    made = page("scores", summary, tmp_path)
+    largest = {name: max(found) for name, found in sides(made).items()}
+    assert (len(largest), {largest[f"{n}.jpg"] for n in range(90, 100)}) == (100, {800})
+    assert f"{[*largest.values()].count(320)} of the 100 are small copies" in made.text
+    assert len(made.html.encode()) < 5_000_000
 
 
 def crowded_page(page, images, caption, findings):

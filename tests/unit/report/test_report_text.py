@@ -64,6 +64,17 @@ def test_overlapping_and_empty_spans_are_cut_apart():
     ]
 
 
+@given(st.data(), st.text("ab ", min_size=1, max_size=12))
+def test_doubts_and_faults_that_overlap_each_keep_their_words(data, text):
+    edges = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True).map(sorted)
+    fault, doubt = data.draw(edges), data.draw(edges)
+    cut = pieces(text, [(*fault, 0)], [(*doubt, "A")])
+    assert "".join(each.text for each in cut if each.inside) == text[slice(*fault)]
+    assert "".join(each.text for each in cut if each.is_doubted) == text[slice(*doubt)]
+    lettered = "".join(each.text + "".join(each.letters) for each in cut)
+    assert lettered == f"{text[: doubt[1]]}A{text[doubt[1] :]}"
+
+
 def test_a_repeated_fault_is_one_note_and_a_whole_caption_hides_no_mark():
     findings = [Finding("symbols", "symbol", at, at + 1, "Write it out.") for at in (1, 3)]
     caption = annotate(samples.example("a_b_c.", [*findings, Finding("order", "all", 0, 5, "")]))

@@ -2,6 +2,7 @@
 
 import csv
 import dataclasses
+import re
 
 import msgspec
 import numpy as np
@@ -18,8 +19,9 @@ from tests.unit.report.folders import scored_rows
 LATE_FAULT = "".join(f"A dog with {n} spots runs by a gate. " for n in range(11, 41)) + "Teh end"
 
 
-def claim(kind, probability):
-    return {"kind": kind, "start": 2, "end": 5, "probability": probability, "seen": None}
+def claim(kind, probability, start=2):
+    place = {"start": start, "end": start + 3, "box": [0, 0.25, probability, 1]}
+    return {"kind": kind, "probability": probability, "seen": None, **place}
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +116,25 @@ def test_claims_are_counted_and_the_weakest_stands_in_for_a_doubt():
     assert (found.match_details.failing, found.doubted_captions) == (3, 2)
     doubts = [example.doubts for example in rankings.most_doubted(found.examples)]
     assert [[round(each.probability, 1) for each in own] for own in doubts] == [[0.2], [0.7]]
+
+
+def test_the_captions_that_pass_with_a_doubt_are_counted_and_listed(table, summary):
+    rows = table.to_pandas().query("status == 'ok' and match_details >= 0.5")
+    rows = rows[rows.match_claims.map(lambda claims: claims[0]["probability"] < 0.5)]
+    assert summary.passed_with_doubts == len(rows) > rankings.LONG
+    lowest = rows.sort_values(["match_details", "ncam_mean", "row_id"]).row_id[: rankings.LONG]
+    assert [row.row_id for row in rankings.doubted_but_passing(summary.examples)] == [*lowest]
+
+
+def test_doubts_far_into_a_caption_are_marked_and_too_many_are_counted():
+    places = [found.start() for found in re.finditer("dog|gat", LATE_FAULT)][15:]
+    claims = [claim("object", 0.1, start) for start in places]
+    (row,) = summarise(
+        scored_rows([LATE_FAULT], match_details=[0.6], match_claims=[claims])
+    ).examples
+    assert row.clipped
+    assert {row.caption[each.start : each.end] for each in row.doubts} == {"dog", "gat"}
+    assert len(row.doubts) + row.more_doubts == len(claims) > len(row.doubts)
 
 
 def test_fixes_count_captions_and_unscored_rows_come_in_the_order_of_the_source(summary):
