@@ -18,6 +18,7 @@ log = logging.getLogger("capvet")
 #: The longer side of a copy in pixels, and about the bytes that a photograph then takes.
 _LARGE, _LARGE_BYTES = 800, 50_000
 _SMALL, _SMALL_BYTES = 320, 14_000
+_REPEAT, _REPEAT_BYTES = 160, 5_000
 #: The markup around one picture, and of one box over it, at most.
 _MARKUP_BYTES, _BOX_BYTES = 1000, 500
 
@@ -32,8 +33,9 @@ class Thumbnail(NamedTuple):
 class Thumbnails:
     """Gives pictures as ``data:`` addresses until ``budget`` bytes are spent.
 
-    A picture's first copy is large, while that leaves room for small ones of the others among the
-    ``expected``, or else half of the budget. The page's script shows the large copy everywhere.
+    ``expected`` has the names that will be asked for. A picture's first copy is large, while that
+    leaves room for small copies of the rest, or half of the budget. Its later copies are tiny, and
+    the page's script puts the first in their place.
     A picture that has moved, or is named by a URL, is left out: the page is useful without it.
     """
 
@@ -41,7 +43,7 @@ class Thumbnails:
         self,
         stores: Sequence[ImageStore] = (),
         budget: int = 0,
-        expected: int = 0,
+        expected: Sequence[str] = (),
         site: Manifest | None = None,
     ) -> None:
         self._stores, self._expected, self._site = stores, expected, site
@@ -49,12 +51,11 @@ class Thumbnails:
         self._site_stores = functools.cache(lambda root: open_images([root]))
         self._encoded = functools.cache(_encoded)
         self._numbers: dict[tuple[ImageStore, str], int] = {}
-        #: How often a picture was asked for, and how often the page was then full.
-        self.asked = self.crowded_out = 0
-        #: The pictures that were asked for and could not be read.
+        #: The pictures that were asked for, in order, and those that could not be read.
+        self.asked: list[str] = []
         self.unreadable: set[str] = set()
-        #: How many pictures have only a small copy.
-        self.small = 0
+        #: How many have only a small copy, and how often one was asked for when the page was full.
+        self.small = self.crowded_out = 0
 
     @property
     def shown(self) -> int:
@@ -68,29 +69,35 @@ class Thumbnails:
         A picture on the page ``origin`` is also looked for in that page's site. A ``minor`` one is
         large only if all the others can be.
         """
-        self.asked += bool(name)
+        if not name:
+            return None
+        self.asked.append(name)
         stores = list(self._stores)
         if self._site and origin and (page := self._site.page_holding(origin)):
             stores += self._site_stores(self._site.pages[page].site)
-        if not stores or not name:
+        if not stores:
             return None
         if self._left < 0:
             self.crowded_out += 1
             return None
-        later = self._expected - self.asked
-        kept = later * _LARGE_BYTES if minor else min(later * _SMALL_BYTES, self._budget // 2)
+        first_side = _LARGE if self._has_room_for_large(minor) else _SMALL
         for store in stores:
-            is_new = (store, name) not in self._numbers
-            side = _LARGE if is_new and self._left - _LARGE_BYTES >= kept else _SMALL
+            side = _REPEAT if (store, name) in self._numbers else first_side
             if address := self._encoded(store, name, side):
                 self._left -= len(address) + _MARKUP_BYTES + boxes * _BOX_BYTES
                 if self._left < 0:
                     self.crowded_out += 1
                     return None
-                self.small += is_new and side == _SMALL
+                self.small += side == _SMALL
                 return Thumbnail(address, self._numbers.setdefault((store, name), self.shown))
         self.unreadable.add(name)
         return None
+
+    def _has_room_for_large(self, minor: bool) -> bool:
+        later = self._expected[len(self.asked) :]
+        new = len(set(later).difference(self.asked))
+        kept = new * (_LARGE_BYTES if minor else _SMALL_BYTES) + (len(later) - new) * _REPEAT_BYTES
+        return self._left - _LARGE_BYTES >= (kept if minor else min(kept, self._budget // 2))
 
 
 def open_images(roots: Iterable[str | None]) -> list[ImageStore]:

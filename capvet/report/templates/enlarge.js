@@ -17,7 +17,7 @@
     dialog.scrollTop = about.scrollTop = 0;
   }
 
-  // Only one copy of each picture is large.
+  // Only one copy of each picture is of full size.
   const images = [...document.querySelectorAll(".picture img")];
   const largest = new Map();
   for (const { dataset, src } of images) {
