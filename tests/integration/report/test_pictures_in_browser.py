@@ -21,7 +21,7 @@ from tests.unit.report import samples
 from tests.unit.report.folders import scored_rows, store_rows
 
 CAPTION, OTHER = "Image of a blue square by a cat on a wall.", "A square by a cat."
-SQUARE = (0.5, 0.25, 0.875, 0.5)
+SQUARE = (0.125, 0.5, 0.5, 0.75)
 CLAIMS = (
     CheckedClaim("color", 11, 15, 0.3, "red", SQUARE),
     CheckedClaim("object", 28, 31, 0.4),
@@ -37,7 +37,7 @@ DOUBTS = [
 def images(tmp_path_factory):
     """A red square on a tall picture, which is stored on its side."""
     folder, picture = tmp_path_factory.mktemp("images"), Image.new("RGB", (800, 1200), "silver")
-    picture.paste("red", (400, 300, 700, 600))
+    picture.paste("red", (100, 600, 400, 900))
     exif = Image.Exif()
     exif[0x0112] = 6
     picture.transpose(Image.Transpose.ROTATE_90).save(folder / "a.jpg", exif=exif)

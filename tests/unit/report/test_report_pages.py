@@ -277,18 +277,18 @@ def test_a_picture_is_embedded_large_once(page, tmp_path):
 
 
 def test_a_full_page_keeps_its_large_pictures_for_the_doubts(page, tmp_path):
-    noise = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
+    noise = np.random.default_rng(0).integers(0, 256, (15, 20, 3), np.uint8)
     Image.fromarray(noise).resize((800, 600)).save(first := tmp_path / "first.jpg")
     rows, doubted = [], {"match_details": 0.1, "doubts": (CheckedClaim("object", 0, 1, 0.1),)}
-    for n in range(100):
+    for n in range(200):
         shutil.copy(first, tmp_path / f"{n}.jpg")
-        finding, details = Finding("color", f"rule-{n}", 0, 1, ""), doubted if n >= 90 else {}
+        finding, details = Finding("color", f"rule-{n}", 0, 1, ""), doubted if n >= 190 else {}
         rows.append(samples.example(f"{n} cars", [finding], n, f"{n}.jpg", match=0.9, **details))
     summary = dataclasses.replace(samples.scores(""), examples=rows, unscored=(), fixes=None)
     made = page("scores", summary, tmp_path)
     largest = {name: max(found) for name, found in sides(made).items()}
-    assert (len(largest), {largest[f"{n}.jpg"] for n in range(90, 100)}) == (100, {800})
-    assert f"{[*largest.values()].count(320)} of the 100 are small copies" in made.text
+    assert (len(largest), {largest[f"{n}.jpg"] for n in range(190, 200)}) == (200, {800})
+    assert f"{[*largest.values()].count(320)} of the 200 are small copies" in made.text
     assert len(made.html.encode()) < 5_000_000
 
 

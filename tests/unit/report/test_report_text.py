@@ -82,7 +82,7 @@ def test_a_repeated_fault_is_one_note_and_a_whole_caption_hides_no_mark():
         (["_", "_"], False),
         ([], True),
     ]
-    assert [piece.inside for piece in caption.pieces] == [(), (0,), (), (0,), ()]
+    assert [piece.inside for piece in caption.checked.pieces] == [(), (0,), (), (0,), ()]
 
 
 def test_the_guidelines_take_turns_among_distinct_captions():
