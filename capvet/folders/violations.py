@@ -85,6 +85,9 @@ class FailingRecord:
     row_id: str | None = None
     #: On a page, where the image starts on its line.
     column: int | None = None
+    #: As in the row.
+    match_details: float | None = None
+    match_claims: list[dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,8 @@ def failing_in(rows: pa.Table, where: pc.Expression = FAILING) -> Iterator[Faili
         )
         column = (row["page_source"] or {}).get("column")
         caption = row["caption"] or ""
-        yield FailingRecord(file, line, violations, caption, row["image"], row["row_id"], column)
+        rest = row["image"], row["row_id"], column, row["match_details"], row["match_claims"]
+        yield FailingRecord(file, line, violations, caption, *rest)
 
 
 def rejected_records(folder: Location, manifest: Manifest) -> Iterator[FailingRecord]:

@@ -23,7 +23,7 @@ from capvet.report.pages.todo import TodoList
 from capvet.report.summaries.rows import stream_rows, without_copied_verdicts
 from capvet.report.summaries.settings import has_copied_verdicts
 from capvet.report.summaries.summarise import combine, summarise
-from capvet.schemas.columns.details import CLAIM_KINDS, DOUBTED_BELOW
+from capvet.schemas.columns.details import ABSTENTIONS, CLAIM_KINDS, DETAILS_STATUSES, DOUBTED_BELOW
 from capvet.schemas.columns.pages import REVIEWS
 from capvet.schemas.columns.pairs import CRAFTED_KINDS, SPLITS
 from capvet.schemas.columns.problems import PROBLEMS
@@ -155,6 +155,7 @@ def _environment() -> jinja2.Environment:
         MATCH_THRESHOLD=MATCH_THRESHOLD,
         DOUBTED_BELOW=DOUBTED_BELOW,
         CLAIM_KINDS=CLAIM_KINDS,
+        UNCHECKED={status: DETAILS_STATUSES[status] for status in ABSTENTIONS},
         REVIEWS=REVIEWS,
         REASONS=scores.REASONS,
         COMPARED=COMPARED,

@@ -59,6 +59,7 @@ class ScoreView:
     least_likely: list[ScoredRow]
     most_doubted: list[ScoredRow]
     doubted_but_passing: list[ScoredRow]
+    unchecked: list[ScoredRow]
     claims: list[tuple[str, ClaimTally]]
     #: For each rule of ``fix``, the commonest first.
     changes: dict[str, list[FixedRow]]
@@ -82,6 +83,7 @@ class ScoreView:
             least_likely=rankings.least_likely(summary.examples)[:long],
             most_doubted=rankings.most_doubted(summary.examples)[:long],
             doubted_but_passing=rankings.doubted_but_passing(summary.examples)[:long],
+            unchecked=rankings.unchecked(summary.examples)[:short],
             claims=sorted(
                 summary.claims.items(),
                 key=lambda item: (-item[1].doubted / item[1].checked, item[0]),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from capvet.report.summaries import rankings
 from capvet.report.summaries.examples import Row, change_of, example_of, unscored_of
-from capvet.schemas.columns.details import DOUBTED_BELOW
+from capvet.schemas.columns.details import ABSTENTIONS, DOUBTED_BELOW
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
 from capvet.schemas.results.score_summary import (
     MATCH_THRESHOLD,
@@ -59,6 +59,10 @@ def pick_examples(table: pa.Table, findings: pa.Table) -> tuple[ScoredRow, ...]:
         details = table["match_details"].to_numpy()
         for chosen in (fails_on_a_claim(table), passes_with_a_doubt(table)):
             heads.append(lowest(np.flatnonzero(chosen), details, rankings.LONG, distinct=False))
+    if "details_status" in table.column_names:
+        abstained = pc.is_in(table["details_status"], pa.array(ABSTENTIONS)).to_numpy()
+        rows = scored[abstained[scored]]
+        heads.append(lowest(rows, table["match"].to_numpy(), rankings.SHORT, distinct=False))
     return rankings.worst_first(map(example_of, _take(table, heads)))
 
 

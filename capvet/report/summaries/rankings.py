@@ -7,6 +7,7 @@ combine. ``candidates.py`` finds the same heads in a table.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from capvet.schemas.columns.details import ABSTENTIONS
 from capvet.schemas.guidelines import GUIDELINES, VIOLATION_SCORE
 from capvet.schemas.results.score_summary import (
     MATCH_THRESHOLD,
@@ -18,7 +19,7 @@ from capvet.schemas.results.score_summary import (
 
 #: The length of the lists by guideline, usefulness, match and details.
 LONG = 24
-#: The length of the lists by rule.
+#: The length of the lists by rule, and of the unchecked.
 SHORT = 4
 #: The length of the lists by status.
 UNSCORED = 10
@@ -66,6 +67,12 @@ def doubted_but_passing(examples: Iterable[ScoredRow]) -> list[ScoredRow]:
     return _ascending(passing, lambda each: each.match_details)[:LONG]
 
 
+def unchecked(examples: Iterable[ScoredRow]) -> list[ScoredRow]:
+    """A few rows whose details could not be checked, those with the lowest ``match``."""
+    abstained = (each for each in examples if each.details_status in ABSTENTIONS)
+    return _ascending(abstained, lambda each: each.match)[:SHORT]
+
+
 def thin_examples(examples: Sequence[ScoredRow]) -> tuple[ScoredRow, ...]:
     """Those that are on any list, the worst first."""
     lists = (
@@ -75,6 +82,7 @@ def thin_examples(examples: Sequence[ScoredRow]) -> tuple[ScoredRow, ...]:
         least_likely(examples),
         most_doubted(examples),
         doubted_but_passing(examples),
+        unchecked(examples),
     )
     listed = {example.row_id: example for found in lists for example in found}
     return worst_first(listed.values())

@@ -11,9 +11,10 @@ from PIL import Image
 import capvet
 from capvet.folders.location import Location
 from capvet.folders.manifest import Manifest, write_summary
-from capvet.folders.shards import shard_name, write_shard
+from capvet.folders.shards import read_shard, shard_name, write_shard
 from capvet.report.summaries.summarise import summarise
-from capvet.schemas.columns.details import CheckedClaim
+from capvet.schemas.columns.details import VERDICTS, CheckedClaim
+from capvet.schemas.columns.own import joined
 from capvet.schemas.results.evaluation import JudgedCaption
 from capvet.schemas.results.pair_summary import EditSpan, PairExample
 from tests.integration.report.test_report_in_browser import LAPTOP, PHONE, tab_to
@@ -69,6 +70,15 @@ def fixed(path, images):
     return store_rows(path, rows(original_caption=before, fixes=[[fix], []]), images)
 
 
+def site(path, images):
+    """The opener fails a guideline, so the caption is on the to-do list."""
+    (page := images / "page.html").write_text(f'<!DOCTYPE html><img src="a.jpg" alt="{CAPTION}">')
+    capvet.score(page, path, scoring=capvet.Scoring(fast=True))
+    shard = Location.of(path) / shard_name(0)
+    write_shard(shard, joined(read_shard(shard), rows()[:1].select(VERDICTS[:3])))
+    return path
+
+
 def comparison(path, images):
     capvet.compare(scores(path, images), by="by", out=(page := path.with_suffix(".html")))
     return page
@@ -100,6 +110,7 @@ def words(locator):
         *((scores, section) for section in ("#passing", "#captions", "#truth")),
         (format_2, "#passing"),
         (fixed, "#fixes"),
+        (site, "#todo"),
         (comparison, "#captions"),
         (evaluation, "#captions"),
         (pairs, "#negatives"),
@@ -107,7 +118,7 @@ def words(locator):
 )
 def test_a_caption_that_passes_shows_its_doubts(visit, images, tmp_path, make, section):
     tab = visit(make(tmp_path / "out", images), **LAPTOP)
-    card = tab.locator(f"{section} li.card:has(.doubts)").first
+    card = tab.locator(f"{section} li:has(.doubts)").first
     card.get_by_role("button", name="Enlarge").click()
     for view, labels in ((card, ["A"]), (tab.get_by_role("dialog"), ["wall", "A"])):
         assert words(view.locator(".doubts li")) == DOUBTS

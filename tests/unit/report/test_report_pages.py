@@ -25,6 +25,7 @@ from capvet.schemas.results.pair_summary import OVERALL, Audit, KindAudit
 from capvet.schemas.results.score_summary import RuleTally
 from capvet.schemas.results.training_summary import GuidelineTraining, KindAccuracy
 from tests.unit.report import samples
+from tests.unit.report.folders import scored_rows, store_rows
 
 
 class Page(HTMLParser):
@@ -317,3 +318,24 @@ def test_captions_give_way_at_5_mb(page, tmp_path):
     made = crowded_page(page, tmp_path, '"' * 600 + "a", findings)
     assert len(made.html.encode()) < 5_000_000
     assert 100 < len(made.all("ol")) < 150 * rankings.SHORT
+
+
+@pytest.mark.parametrize("photos", [0, 30])
+def test_captions_that_were_not_checked_are_counted_explained_and_shown(tmp_path, photos):
+    claim = {"kind": "object", "start": 2, "end": 5, "probability": 0.9}
+    rows = scored_rows(
+        [f"A dog by {n} gates." for n in range(photos)] + ["Sales rose in May."] * 3,
+        match=[0.6] * photos + [0.9] * 3,
+        match_details=[0.8] * photos + [None] * 3,
+        match_claims=[[claim]] * photos + [None] * 3,
+        details_status=["checked"] * photos + ["unsupported_kind"] * 2 + ["no_answer"],
+        image_kind=["photo"] * photos + ["chart"] * 3,
+    )
+    made = Page(store_rows(tmp_path, rows))
+    assert "3 captions were not checked in detail" in made.text
+    assert "No model in use can read these kinds of picture: 2 chart." in made.text
+    assert "score with --details" not in made.text
+    section = made.text.partition("What was not checked in detail")[2]
+    assert "--validator URL" in section
+    assert section.count("this kind of picture. Its kind is chart.") == 2
+    assert section.count("Not checked in detail. No model answered") == 1

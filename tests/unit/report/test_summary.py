@@ -41,6 +41,7 @@ def table(examples):
             [claim("color", low), claim("object", 0.9)] if fits >= 0.5 else []
             for fits, low in zip(match, weakest, strict=True)
         ],
+        details_status=np.where(weakest == 1, "no_answer", "checked"),
         origin_file=["a.csv"] * len(captions),
         origin_line=range(2, len(captions) + 2),
         original_caption=["Well, " * n + text for n, text in zip(fixed, captions, strict=True)],
