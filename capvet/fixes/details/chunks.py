@@ -104,27 +104,23 @@ END = Chunk("end", [EDGE])
 
 
 def chunks_of(sentence: Sentence) -> list[Chunk]:
-    """All of a sentence but its closing marks, and any that it opens with, such as a bullet."""
+    """All of a sentence but its closing marks, and a bullet or a label that it opens with."""
     chunks: list[Chunk] = []
     for chunk in _plain_chunks(sentence):
         if chunk.role == "noun" and (first := _phrase_start(chunks, chunk)) < len(chunks):
             parts, chunks = [*chunks[first:], chunk], chunks[:first]
             words = [word for part in parts for word in part.words]
             chunk = Chunk("noun", words, [thing for part in parts for thing in part.things])
-        elif chunk.text in ("which", "whom") and _picks_from(chunks[-2:]):
-            chunk = Chunk("relative", [*chunks[-2].words, *chunks[-1].words, *chunk.words])
-            del chunks[-2:]
+        elif chunk.text in ("which", "whom") and chunks and chunks[-1].role == "preposition":
+            size = 2 if len(chunks) > 1 and chunks[-2].is_stand_in else 1  # "one of which"
+            parts, chunks = [*chunks[-size:], chunk], chunks[:-size]
+            chunk = Chunk("relative", [word for part in parts for word in part.words])
         chunks.append(chunk)
     while chunks and chunks[-1].tag in ("PUNCT", "SYM") and chunks[-1].role != "noun":
         chunks.pop()
-    while chunks and chunks[0].role == "other":
+    while chunks and (chunks[0].role == "other" or ":" in (each.text for each in chunks[:2])):
         del chunks[0]
     return chunks
-
-
-def _picks_from(chunks: Sequence[Chunk]) -> bool:
-    """Whether they are "one of", or the like."""
-    return len(chunks) == 2 and chunks[0].is_stand_in and chunks[1].text == "of"
 
 
 def _plain_chunks(sentence: Sentence) -> Iterator[Chunk]:

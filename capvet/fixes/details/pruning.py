@@ -90,6 +90,8 @@ class Pruner:
         """Of "riding a horse on a beach", keep the beach."""
         if node.kind != "verb" or node.head.tag == "VBN" or not node.extras:
             return False
+        if any(part.kind == "preposition" for part in node.needs):
+            return False  # whoever looks at a bear in a pen is not in the pen
         place, verb = node.extras[0], node.head.words[0]
         before = self.words[node.words[0].at - 1]
         landmarks = [item.head for part in place.needs for item in part.items]
@@ -111,15 +113,7 @@ class Pruner:
     def _list(self, node: Node) -> bool:
         items = node.extras
         self._foresee_one(node)
-        left = []
-        for item in items:
-            if self.prune(item):
-                left.append(item)
-            elif not left:
-                picks = item.words[0].text in ("one", "some")
-                contrasts = ("others", "other", "another") if picks else ("others",)
-                later = self.words[item.words[-1].at : node.words[-1].at + 1]
-                self.false.update(word for word in later if word.text in contrasts)
+        left = [item for item in items if self.prune(item)]
         if len(left) == len(items) or not left:
             return bool(left)
         before = self.words[node.words[0].at - 1]
@@ -159,7 +153,7 @@ class Pruner:
             joiner = old_gap[-1].text if old_gap[-1].text in ("or", "nor") else "and"
             comma = ", " if has_comma and len(old_gap) > 1 else ""
             self.draft.put(gap[0], comma + joiner, FALSE_PHRASE)
-        elif len(gap) > 1 and not has_comma and not any(map(_joins, left[0].words)):
+        elif len(gap) > 1 and not has_comma and not _has_a_list(left[0]):
             self._cut(gap[:1])
 
     def _pass_on_determiner(self, gone: Sequence[Node], chunk: Chunk) -> None:
@@ -224,8 +218,8 @@ class Pruner:
             )
 
 
-def _joins(word: Word) -> bool:
-    return word.text in ("and", ",")
+def _has_a_list(node: Node) -> bool:
+    return any(part.kind == "list" or _has_a_list(part) for part in node.parts)
 
 
 def is_plural(node: Node) -> bool:

@@ -97,7 +97,13 @@ class References:
 
 
 def stranded(draft: Draft, sentence: Sentence) -> Iterator[Word]:
-    """The pronouns whose nouns were cut from their own sentence, though they may be true."""
+    """The words that point at what was cut from their own sentence, though it may be true."""
+    has_lost_some = False
+    for word in sentence.words:
+        follows_gap = word.text == "others" and not draft.has(sentence.first)
+        if follows_gap or (has_lost_some and word.text in ("other", "others", "another")):
+            yield word
+        has_lost_some = has_lost_some or (word.text in ("one", "some") and not draft.has(word))
     for each in sentence.pronouns:
         meant = each.referent
         if meant and meant in sentence.things and not (meant.animate or is_left(draft, meant)):

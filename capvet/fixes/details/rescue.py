@@ -9,10 +9,11 @@ from capvet.fixes.details.pruning import Pruner, is_countable, is_plural, takes_
 from capvet.fixes.details.references import is_left
 from capvet.fixes.details.tree import Node
 from capvet.language.lexicon import inflection
-from capvet.language.parsing.structure import FINITE, Sentence, Thing, Word
+from capvet.language.parsing.structure import ADJECTIVES, FINITE, NOUNS, Sentence, Thing, Word
 from capvet.language.parsing.word_classes import listed
 from capvet.schemas.columns.fixes import FALSE_PHRASE, FALSE_SENTENCE
 
+_NOUN_PHRASE = frozenset(["DT", "CD", *ADJECTIVES, *NOUNS])
 _NOT_WORTH_SAYING = ("backdrops", "portions", "times", "umbrella_nouns", "grounds")
 
 
@@ -97,7 +98,9 @@ class Rescuer:
         pointing = [each.word for each in sentence.pronouns if each.referent not in _named(node)]
         pointing = [word for word in pointing if word is not thing.determiner]
         # These may have been said of the thing that is gone: "riding a bike down a street".
-        firm = listed("plain_places", "example_markers") | {"of", "with"}
+        firm = listed("plain_places", "example_markers") | {"of"}
+        if not any(each.animate for each in sentence.things if each.start < thing.start):
+            firm |= {"with"}
         loose = (each.head for each in node.extras if each.kind == "preposition")
         pointing += [each.words[0] for each in loose if each.text not in firm]
         if not thing.animate:
@@ -114,14 +117,21 @@ def say(
     draft: Draft, sentence: Sentence, lost: Sequence[Lost], *, follows: bool, is_alone: bool
 ) -> None:
     """Add that the things are there, after what is left of a sentence or in its place."""
-    settings = [each for each in lost if each.setting] if len(lost) > 1 and not follows else []
+    rest = [word for each in lost if not each.setting for word in each.words]
+    can_place = rest and not follows and not any(word.tag == "IN" for word in rest)
+    settings = [each for each in lost if each.setting and can_place]
     lost = [each for each in lost if each not in settings[:1]]
     *others, final = (each.text for each in lost)
     final += "".join(f" {each.setting} {each.text}" for each in settings[:1])
     things = f"{', '.join(others)}{',' * (len(others) > 1)} and {final}" if others else final
     words, last = sentence.words, sentence.last
     text = f"There {'are' if lost[0].is_plural else 'is'} {'also ' * follows}{things}."
-    if any(map(draft.has, words)):
+    left = [word for word in words if draft.has(word) and word.tag != "PUNCT"]
+    if left and all(word.tag in _NOUN_PHRASE for word in left):  # "A table" and "a cat"
+        joined = f"{draft.text(left[-1])}{',' if others else ' and'} {things}"
+        draft.put(left[-1], joined, FALSE_PHRASE)
+        return
+    if left:
         is_closed = draft.written(words).rstrip("\"”')*").endswith((".", "!", "?"))
         draft.put(last, f"{draft.text(last)}{'' if is_closed else '.'} {text}", FALSE_PHRASE)
         return

@@ -16,7 +16,7 @@ from capvet.language.parsing.word_classes import attribute_kind, listed, number
 
 Kind = Literal["clause", "list", "noun", "verb", "preposition", "adjective", "aside", "other"]
 #: What a noun follows. That decides how many of the phrases after it are its own.
-Slot = Literal["free", "with", "object", "place"]
+Slot = Literal["free", "with", "object", "place", "whole"]
 
 _JOINING = frozenset(["while", "whilst", "whereas", "but", ";"])
 _HAVING = frozenset(["with", "without", "by", "between", "for", "as"])
@@ -233,6 +233,9 @@ class _Reader:
 
     def nouns(self, slot: Slot, is_pair: bool = False) -> Node:
         heads: list[Chunk] = []
+        is_portion = self.peek(-1).text == "of" and self.peek(-2).lemma in listed(
+            "portions", "vessels"
+        )
 
         def item() -> Node:
             heads.append(self.next_word())
@@ -241,6 +244,8 @@ class _Reader:
         def goes_on(size: int) -> bool:
             new = self.next_word(size)
             if new.role != "noun" or not self.list_closes(lambda chunk: chunk.role == "noun"):
+                return False
+            if slot == "whole" or (is_portion and not new.is_bare):  # "a row of trees and a fence"
                 return False
             if self.peek().role == "comma" and self._is_apposed(heads, size):
                 return False
@@ -262,12 +267,14 @@ class _Reader:
                 each.needs_an_extra = is_known and bool(each.extras)
             if others and any(head.picks for head in heads):
                 return Node("noun", node.words, needs=node.items)
+            if others and last.extras and others[-1].words[0].text == "the" and not others[-1].extras:
+                return _sharing(node)
         return _sharing(node) if others and _is_shared(others, last) else node
 
     def _is_apposed(self, heads: Sequence[Chunk], size: int) -> bool:
         """Whether what follows the comma spells out the last noun: "two cars, one red and …"."""
         last, new = heads[-1], self.next_word(size)
-        if size == 1 and self.peek(1).role == "adverb":  # ", possibly a park or a garden"
+        if size == 1 and self.peek(1).words[0].text in listed("hedges", "additives"):  # ", possibly a park or a garden"
             return True
         if not last.is_plural or size > 1:
             return False
@@ -283,7 +290,7 @@ class _Reader:
         if (new.picks or new.lemma == host.lemma) and not (slot == "free" or last.picks):
             return False
         if new.is_animate and not last.is_animate and slot != "free":
-            return not any(each.is_animate for each in self.hosts) and slot != "place"
+            return not self._has_animate_host() and slot != "place"
         if slot != "place":
             return slot == "free" or after.text != "with" or self.peek(-1) is not last
         if last.category == "worn" or new.category == "worn":
@@ -297,7 +304,7 @@ class _Reader:
         start, node = self.at, Node("noun", [], self.take(self.past_adverbs() + 1))
         head = node.head
         if self.peek().text == "of" and self.peek(1).role == "noun":
-            of = self.preposition(slot)
+            of = self.preposition("whole" if head.is_stand_in else slot)
             (node.extras if head.lemma in listed("vessels") else node.needs).append(of)
         self.hosts.append(head)
         while self.at != self.verb_at:
@@ -334,16 +341,21 @@ class _Reader:
             self.take()
         return self.done(node, start)
 
+    def _has_animate_host(self) -> bool:
+        return any(each.is_animate for each in self.hosts)
+
     def _describes(self, head: Chunk, slot: Slot) -> bool:
         """Whether the phrase that starts here is said of ``head``."""
         ahead = self.past_adverbs()
         word, after = self.peek(ahead), self.peek(ahead + 1)
+        if slot == "whole":  # in "some of them standing", some stand
+            return False
         if word.role == "subordinator":
             return word.text == "where"
         if slot == "free" or word.role == "relative":
             return True
         if word.is_participle:
-            if head.is_animate:
+            if head.is_animate or (slot == "with" and not self._has_animate_host()):
                 return True
             if inflection.base_form(word.text) in listed("acts_of_beings"):
                 return False
@@ -352,7 +364,7 @@ class _Reader:
         if word.role != "preposition" or after.role != "noun":
             return word.role == "adjective" or slot == "with"
         if slot == "with":
-            return not (after.is_setting and any(each.is_animate for each in self.hosts[:-1]))
+            return not (after.is_setting and self._has_animate_host())
         is_place = word.text in listed("plain_places") and bool(after.things)
         return not is_place or after.category in ("body", "worn")
 
