@@ -109,18 +109,23 @@ def chunks_of(sentence: Sentence) -> list[Chunk]:
     for chunk in _plain_chunks(sentence):
         if chunk.role == "noun" and (first := _phrase_start(chunks, chunk)) < len(chunks):
             parts, chunks = [*chunks[first:], chunk], chunks[:first]
-            words = [word for part in parts for word in part.words]
-            chunk = Chunk("noun", words, [thing for part in parts for thing in part.things])
+            chunk = Chunk(
+                "noun", words_of(parts), [thing for part in parts for thing in part.things]
+            )
         elif chunk.text in ("which", "whom") and chunks and chunks[-1].role == "preposition":
             size = 2 if len(chunks) > 1 and chunks[-2].is_stand_in else 1  # "one of which"
             parts, chunks = [*chunks[-size:], chunk], chunks[:-size]
-            chunk = Chunk("relative", [word for part in parts for word in part.words])
+            chunk = Chunk("relative", words_of(parts))
         chunks.append(chunk)
     while chunks and chunks[-1].tag in ("PUNCT", "SYM") and chunks[-1].role != "noun":
         chunks.pop()
     while chunks and (chunks[0].role == "other" or ":" in (each.text for each in chunks[:2])):
         del chunks[0]
     return chunks
+
+
+def words_of(chunks: Sequence[Chunk]) -> list[Word]:
+    return [word for chunk in chunks for word in chunk.words]
 
 
 def _plain_chunks(sentence: Sentence) -> Iterator[Chunk]:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from capvet.fixes.details import references, words
 from capvet.fixes.details.chunks import QUOTES, chunks_of
+from capvet.fixes.details.clauses import tree_of
 from capvet.fixes.details.doubts import Doubts, is_false
 from capvet.fixes.details.draft import Draft
 from capvet.fixes.details.pruning import Pruner
 from capvet.fixes.details.rescue import Lost, Rescuer, say
-from capvet.fixes.details.tree import Node, tree_of
+from capvet.fixes.details.tree import Node
 from capvet.fixes.fixer import Request
 from capvet.language.parsing.parser import parse
 from capvet.language.parsing.structure import Sentence, Thing, Word

@@ -11,6 +11,7 @@ from capvet.language.parsing.structure import Thing, Word
 from capvet.language.parsing.word_classes import listed, number
 from capvet.schemas.columns.fixes import FALSE_PHRASE
 
+_ONE = frozenset(["a", "an", "one", "another", "other", "it", "he", "she", "this", "that"])
 _SHARED = frozenset(["a", "an", "the", "no", "his", "her", "its", "their"])
 
 
@@ -157,7 +158,7 @@ class Pruner:
             self._cut(gap[:1])
 
     def _pass_on_determiner(self, gone: Sequence[Node], chunk: Chunk) -> None:
-        """ "A toilet and sink" leaves "a sink"."""
+        """Without the toilet, "a toilet and sink" leaves "a sink"."""
         openers = [item.head.words[0].text for item in gone if item.kind == "noun"]
         opener = next((each for each in reversed(openers) if each in _SHARED), None)
         thing = chunk.thing
@@ -172,7 +173,7 @@ class Pruner:
         self.draft.put(first, f"{opener} {self.draft.text(first)}", FALSE_PHRASE)
 
     def _uncount(self, node: Node) -> None:
-        """ "Three pets, including a dog and a cat" are not three without the cat."""
+        """Without the cat, "three pets, including two dogs and a cat" are not three."""
         count = node.head.thing.count if node.head.thing else None
         examples = [each for each in node.parts if each.head.text in listed("example_markers")]
         if count is None or number(count.text) is None or not examples:
@@ -198,7 +199,7 @@ class Pruner:
             return
         many = (len(left) > 1 and not is_inverted) or is_plural(self._counted(left[0]))
         for verb in (each.head.words[0] for each in verbs):
-            self.inflect(verb, many)
+            self._inflect(verb, many)
 
     def _shrank(self, node: Node) -> bool:
         return len(self._left(node)) < len(node.items)
@@ -209,7 +210,7 @@ class Pruner:
             return self._left(node.extras[0].needs[0])[0]
         return node
 
-    def inflect(self, verb: Word, many: bool) -> None:
+    def _inflect(self, verb: Word, many: bool) -> None:
         if verb.tag in ("VBZ", "VBP", "VB") or verb.text in ("was", "were"):
             is_singular = verb.tag == "VBZ" or verb.text == "was"
             plain = inflection.plural_verb(verb.text) if is_singular else verb.text
@@ -225,11 +226,11 @@ def _has_a_list(node: Node) -> bool:
 def is_plural(node: Node) -> bool:
     if thing := node.head.thing:
         return takes_are(thing)
-    return node.head.text not in ("one", "another", "other", "it", "he", "she", "this", "that")
+    return _ONE.isdisjoint(word.text for word in node.head.words)
 
 
 def takes_are(thing: Thing) -> bool:
-    """ "A group of people" does not, and "a few people" does."""
+    """True of "a few people", but not of "a group of people"."""
     words = thing.count.text.split() if thing.count else []
     is_group = words[-1:] == ["of"] and words[-2] in listed("portions")
     return thing.plural and not (is_group and words[-2] not in ("couple", "number"))

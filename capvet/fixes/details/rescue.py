@@ -99,7 +99,8 @@ class Rescuer:
         pointing = [word for word in pointing if word is not thing.determiner]
         # These may have been said of the thing that is gone: "riding a bike down a street".
         firm = listed("plain_places", "example_markers") | {"of"}
-        if not any(each.animate for each in sentence.things if each.start < thing.start):
+        doers = (each for each in sentence.things if each.animate and each.start < thing.start)
+        if node.head.is_setting or not any(doers):
             firm |= {"with"}
         loose = (each.head for each in node.extras if each.kind == "preposition")
         pointing += [each.words[0] for each in loose if each.text not in firm]

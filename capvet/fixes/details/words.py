@@ -151,6 +151,10 @@ def _unquote(draft: Draft, sentence: Sentence, words: Sequence[Word]) -> list[Wo
     if 0 < first < last and is_named and sentence.word(first - 1).tag in ("DT", "JJ"):
         draft.cut(sentence.words[first : last + 1], FALSE_PHRASE)
         return []
+    before = sentence.word(words[0].at - 1)
+    if before.text == "reading" and before.tag == "NN":  # the parser's "a sign reading"
+        draft.cut([before, *words], FALSE_PHRASE)
+        return []
     return list(words)
 
 

@@ -117,6 +117,8 @@ def _retagged(marked: list[_Marked]) -> list[Word]:
             word.tag = _verb_tag(word, before, after, has_verb, opener)
         elif word.tag in ADJECTIVES and word.text in listed("vague_counts"):
             word.tag = "CD"
+        elif word.text in listed("human_nouns") and before.tag == "DT" and after.tag == "VBG":
+            word.tag = "NN"  # "a pedestrian walking"
         elif word.text == "her":
             is_noun = after.tag in ("VB", "VBP") and after.text not in listed("actions")
             owns = is_noun or after.tag in _NOMINAL or after.tag in ("CD", "VBN")
@@ -141,6 +143,8 @@ def _noun_tag(word: Word, traits: int, padded: list[Word], has_verb: bool, opene
         return word.tag
     if word.text in listed("linking_verbs"):
         return "VBZ" if word.tag == "NNS" else "VBP"
+    if word.text in ("spread", "set", "cut") and before.text in listed("be"):
+        return "VBN"
     if attribute_kind(word.text) == "color":
         listing = after.text in ("and", ",") and attribute_kind(next_but_one.text) == "color"
         is_fruit = word.text in ("orange", "cream") and (

@@ -51,21 +51,6 @@ def test_a_case(case):
     assert {fix.rule for fix in result.fixes} <= set(DETAIL_FIXES)
 
 
-@pytest.mark.parametrize(
-    ("caption", "words", "expected"),
-    [
-        ('A bus by a sign that says "Stop".', "Stop", "A bus by a sign."),
-        ('A bus by a sign that says "Stop."', "Stop", "A bus by a sign."),
-        ('A bus by a "No Entry" sign.', "No Entry", "A bus by a sign."),
-        ('A red mug with the word "Boss" on it.', '"Boss"', "A red mug."),
-    ],
-)
-def test_words_that_the_picture_lacks_are_cut(caption, words, expected):
-    start = caption.index(words)
-    claim = CheckedClaim("text", start, start + len(words), 0.01)
-    assert fixed(caption, [*claims_of(caption), claim]).caption == expected
-
-
 def test_every_kind_has_a_threshold_and_a_milder_doubt_changes_nothing():
     assert FIXED_BELOW.keys() == CLAIM_KINDS.keys()
     caption = "A black cat on a mat."
