@@ -338,7 +338,7 @@ class ClauseReader:
         while self.peek().role == "adjective":
             node.own += self.take()
         while self.next_word().role in ("preposition", "to") and (part := self.modifier()):
-            is_free = node.head.text in ("visible", "present") or node.needs
+            is_free = node.head.text in ("visible", "present") or bool(node.needs)
             is_free = is_free or attribute_kind(node.head.text) == "color"
             (node.extras if is_free else node.needs).append(part)
         if self.peek().role == "noun" and self.peek().is_bare:  # "and inviting atmosphere"
