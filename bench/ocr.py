@@ -17,6 +17,7 @@ from PIL import Image, ImageDraw, ImageFont
 from bench.corpora import OWN_DATA, parser_for, read_csv
 from capvet.cli.terminal import print_table
 from capvet.language.claims import Statement, statements
+from capvet.language.claims.quotes import find_quotes
 from capvet.models.cache import ResultCache
 from capvet.models.details.evidence import PictureClaims
 from capvet.models.details.sources.ocr import OcrSource
@@ -24,6 +25,7 @@ from capvet.models.pretrained.ppocr.reader import TextReader
 
 #: Each true claim is exchanged for so many others.
 EXCHANGES = 5
+TIMED = 10
 HEIGHTS = (6, 9, 14, 32)
 #: What a sign says, and a near miss.
 SIGNS = (
@@ -73,6 +75,12 @@ def captioned(data: Path) -> Iterator[tuple[Path, str]]:
     named = [(f"{each['image_id']:012}.jpg", each["caption"]) for each in coco]
     named += [(line.partition("#")[0], line.partition("\t")[2]) for line in flickr]
     return ((files[name], caption) for name, caption in named if name in files)
+
+
+def signs(data: Path) -> Iterator[tuple[Path, str]]:
+    """Words that are written in COCO's full-size pictures, model-labelled without OCR."""
+    for row in read_csv(OWN_DATA / "signs.csv"):
+        yield data / f"coco/full/{int(row['image_id']):012}.jpg", row["words"]
 
 
 def exchanged(true: Sequence[Case], rng: random.Random) -> Iterator[Case]:
@@ -128,12 +136,11 @@ def print_calibration(true: Sequence[float], false: Sequence[float]) -> None:
 def sets(data: Path) -> Iterator[tuple[str, list[Case], list[Case]]]:
     """Each set's name, true claims and false claims. The first two are real."""
     rng, full = random.Random(0), data / "coco/full"
-    people = cases(list(captioned(data)))
+    people = cases([row for row in captioned(data) if find_quotes(row[1])])
     yield "people's captions", people, list(exchanged(people, rng))
-    read = read_csv(OWN_DATA / "signs.csv")
     says = 'A sign that says "{}".'.format
-    signs = cases([(full / f"{int(e['image_id']):012}.jpg", says(e["words"])) for e in read])
-    yield "full-size photographs", signs, list(exchanged(signs, rng))
+    read = cases([(file, says(words)) for file, words in signs(data)])
+    yield "full-size photographs", read, list(exchanged(read, rng))
     photographs = sorted(full.iterdir())
     for height in HEIGHTS:
         rows = [(drawn(rng.choice(photographs), w, height, rng), says(w)) for w, _ in SIGNS]
@@ -142,13 +149,23 @@ def sets(data: Path) -> Iterator[tuple[str, list[Case], list[Case]]]:
         yield f"drawn, {height} px", true, false
 
 
-def main() -> None:
-    made = list(sets(parser_for(__doc__).parse_args().data))
+def seconds_a_picture(data: Path) -> float:
+    """With an empty cache, once the models are loaded."""
+    files = dict.fromkeys(file for file, _ in signs(data))
+    first, *timed = [file.read_bytes() for file in files][: 1 + TIMED]
     with tempfile.TemporaryDirectory() as folder:
-        source = OcrSource(TextReader(ResultCache(Path(folder) / "cache", 10**9)))
+        reader = TextReader(ResultCache(Path(folder) / "cache", 10**9))
+        reader.read(first)
         started = time.process_time()
-        found = [(name, log_odds(source, yes), log_odds(source, no)) for name, yes, no in made]
-        seconds = time.process_time() - started
+        for image in timed:
+            reader.read(image)
+        return (time.process_time() - started) / TIMED
+
+
+def main() -> None:
+    data = parser_for(__doc__).parse_args().data
+    source = OcrSource(TextReader(ResultCache.from_environment()))
+    found = [(name, log_odds(source, yes), log_odds(source, no)) for name, yes, no in sets(data)]
     rows = [
         (name, truth, *shares(odds))
         for name, *both in found
@@ -157,8 +174,7 @@ def main() -> None:
     print_table(("pictures", "claims", "number", *VERDICTS), rows)
     print("\nCalibration on the real pictures")
     print_calibration(found[0][1] + found[1][1], found[0][2] + found[1][2])
-    pictures = len({case.image for _, true, _ in made for case in true})
-    print(f"\n{seconds / pictures:.2f} CPU-seconds for each of {pictures} pictures")
+    print(f"\n{seconds_a_picture(data):.2f} CPU-seconds a picture")
 
 
 if __name__ == "__main__":

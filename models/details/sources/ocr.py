@@ -26,8 +26,9 @@ from capvet.schemas.errors import has_extra
 # In the identity. Raise it when the same lines come to give other evidence.
 _VERSION = 1
 
-# Log-odds, a little short of those that `python -m bench.ocr` measures on real photographs.
-_FOUND, _FOUND_IN_PART, _OTHER_WORDS, _OTHER_NUMBER = 3.5, 2.0, -1.8, -1.0
+# Log-odds. They stop short of what `python -m bench.ocr` measures on real photographs, since a
+# model's own mistakes are nearer to the truth than the exchanged words there.
+_FOUND, _FOUND_IN_PART, _OTHER_WORDS, _OTHER_NUMBER = 3.5, 2.0, -2.5, -1.0
 # A number or a word of no more characters is often in a picture by chance.
 _SHORT = 2
 # The similarity of a word to its misreading, and the least that is no sign of another word.
