@@ -333,7 +333,7 @@ def test_captions_that_were_not_checked_are_counted_explained_and_shown(tmp_path
     )
     made = Page(store_rows(tmp_path, rows))
     assert "3 captions were not checked in detail" in made.text
-    assert "No model in use can read these kinds of picture: 2 chart." in made.text
+    assert "No model in use can read this kind of picture: chart (2)." in made.text
     assert "score with --details" not in made.text
     section = made.text.partition("What was not checked in detail")[2]
     assert "--validator URL" in section
