@@ -20,7 +20,7 @@ from scipy.special import log_expit
 from bench.coco import Coco
 from capvet.language.tagging.tagger import tag
 from capvet.models.pretrained.siglip.config import DEFAULT_MODEL
-from capvet.models.pretrained.siglip.encoder import SiglipEncoder, load_encoder
+from capvet.models.pretrained.siglip.encoder import Comparison, SiglipEncoder, load_encoder
 from capvet.models.validators.calibrated import prompt
 from capvet.models.validators.calibration import (
     CALIBRATION_FILE,
@@ -92,7 +92,7 @@ def fit(encoder: SiglipEncoder, coco: Coco, images: Sequence[str]) -> Calibratio
     seen = encoder.images([(coco.folder / name).read_bytes() for name in images])
     sets = [make(coco, images) for make in SETS]
     prompts = [list(map(prompt, claims.texts)) for claims in sets]
-    vectors = [np.stack([text.vector for text in encoder.texts(texts)]) for texts in prompts]
+    vectors = [encoder.text_vectors(texts) for texts in prompts]
     calibration = Calibration(
         model=encoder.checkpoint.name,
         digest=encoder.checkpoint.digest,
@@ -101,7 +101,12 @@ def fit(encoder: SiglipEncoder, coco: Coco, images: Sequence[str]) -> Calibratio
         average_text=rounded(vectors[0].mean(axis=0)),
     )
     shown = [
-        np.stack([evidence(calibration.likenesses(image, encoded), texts) for image in seen])
+        np.stack(
+            [
+                evidence(calibration.likenesses(Comparison.of(image, encoded)), texts)
+                for image in seen
+            ]
+        )
         for texts, encoded in zip(prompts, vectors, strict=True)
     ]
     weights = _regress([(e, claims.truth) for e, claims in zip(shown, sets, strict=True)])

@@ -161,11 +161,11 @@ def fit(encoder: SiglipEncoder, coco: Coco, cases: Sequence[Case]) -> Pooling:
     examined = CalibratedValidator(encoder).examine(see(encoder, coco, cases), captions)
     groups = defaultdict(list)
     for case, each in zip(cases, examined, strict=True):
-        if len(each.texts) > 1:
-            groups[case.kind, len(each.texts)].append(dataclasses.astuple(each.clauses))
+        if len(each.scores) > 1:
+            groups[case.kind, len(each.scores)].append(dataclasses.astuple(each))
     stacked = [(kind, Clauses(*np.stack(rows, axis=1))) for (kind, _), rows in groups.items()]
     sizes = {kind: sum(case.kind == kind for case in cases) for kind in KINDS}
-    usual = np.concatenate([each.clauses.usual for each in examined])
+    usual = np.concatenate([each.usual for each in examined])
     unit = 1 / usual.std()  # so that all the weights are of about one size
     scale = np.array([1, 1, 1, 1, 1, unit, unit, unit, 1, unit, 1])
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import filelock
 import psutil
@@ -21,6 +24,8 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.paths import cache_folder
 
 DEFAULT_LIMIT_GB = 10
+#: For each model in a process.
+BULKY_BYTES = 250_000_000
 
 #: Gives the values of some keys. It leaves out a key that has none.
 Compute = Callable[[Sequence[bytes]], Mapping[bytes, bytes]]
@@ -28,6 +33,9 @@ Compute = Callable[[Sequence[bytes]], Mapping[bytes, bytes]]
 _LEASE_SECONDS = 300
 _POLL_SECONDS, _LOCK_POLL_SECONDS = 0.05, 0.005
 _CRC_BYTES = 4
+_BYTES_A_ROW = 200  # beside its value, in the tables and their indexes
+# Each statement gives up the GIL and waits for it behind the decoding threads, so they are few.
+_ROWS_A_STATEMENT = 300
 # SQLite's errors that are the machine's. Any other means that the file is damaged.
 _NOT_DAMAGE = {
     *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
@@ -36,6 +44,10 @@ _NOT_DAMAGE = {
 
 T = TypeVar("T")
 
+_keeps_all = ContextVar("keeps_all", default=False)
+
+# The file shrinks with its limit. No commit waits for the disk, since damage is found and mended.
+_SETTINGS = "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL;"
 # Times of use have a table of their own, so that marking a hit rewrites no large value.
 _TABLES = """
 CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB NOT NULL);
@@ -55,6 +67,7 @@ class ResultCache:
 
     file: Path
     limit: int
+    _computed: Counter[str] = field(default_factory=Counter, init=False, compare=False)
 
     @classmethod
     def from_environment(cls) -> ResultCache:
@@ -69,27 +82,40 @@ class ResultCache:
         """The values of those ``keys`` that are there."""
         return self._transact(_read, list(keys))
 
-    def fetch(self, keys: Iterable[bytes], compute: Compute, batch: int) -> dict[bytes, bytes]:
-        """The values of ``keys``. Missing ones are computed and stored ``batch`` at a time."""
-        wanted = list(dict.fromkeys(keys))
-        found = self.read(wanted)
-        wanted = [key for key in wanted if key not in found]
+    def write(self, values: Mapping[bytes, bytes]) -> None:
+        """Keep ``values``."""
+        self._transact(_store, [], values, self.limit)
+
+    def fetch(
+        self, keys: Iterable[bytes], compute: Compute, batch: int, *, bulky: bool = False
+    ) -> dict[bytes, bytes]:
+        """The values of ``keys``. Missing ones are computed and stored ``batch`` at a time.
+
+        Of ``bulky`` values only the first ``BULKY_BYTES`` are stored: enough for a small corpus,
+        where a large one would write them all and evict them unread.
+        """
+        wanted, found = list(dict.fromkeys(keys)), dict[bytes, bytes]()
+        looking = len(wanted)
         while wanted:
-            arrived, mine = self._transact(_claim, wanted, batch)
+            arrived, mine = self._transact(_claim, wanted, looking, batch)
             found |= arrived
             if mine:
-                found |= self._fill(mine, compute)
+                found |= self._fill(mine, compute, bulky and not _keeps_all.get())
             elif not arrived:
                 time.sleep(_POLL_SECONDS)
-            wanted = [key for key in wanted if key not in arrived and key not in mine]
+            done = {*arrived, *mine}
+            wanted, looking = [key for key in wanted if key not in done], batch
         return found
 
-    def _fill(self, keys: list[bytes], compute: Compute) -> Mapping[bytes, bytes]:
+    def _fill(self, keys: list[bytes], compute: Compute, is_capped: bool) -> Mapping[bytes, bytes]:
         values: Mapping[bytes, bytes] = {}
         try:
             values = compute(keys)
         finally:
-            self._transact(_store, keys, values, self.limit)
+            if is_capped:
+                self._computed["bulky"] += sum(map(len, values.values()))
+            is_kept = not is_capped or self._computed["bulky"] <= BULKY_BYTES
+            self._transact(_store, keys, values if is_kept else {}, self.limit)
         return values
 
     def _transact(self, work: Callable[..., T], *arguments: object) -> T:
@@ -101,8 +127,7 @@ class ResultCache:
         def attempt() -> T:
             connection = sqlite3.connect(self.file, timeout=_LEASE_SECONDS, isolation_level=None)
             with contextlib.closing(connection) as db, db:
-                db.execute("PRAGMA auto_vacuum = FULL")  # the file shrinks with its limit
-                db.executescript(f"BEGIN IMMEDIATE; {_TABLES}")
+                db.executescript(f"{_SETTINGS} BEGIN IMMEDIATE; {_TABLES}")
                 return work(db, *arguments)
 
         try:
@@ -123,61 +148,83 @@ class ResultCache:
             ) from error
 
 
+@contextlib.contextmanager
+def keeping_all() -> Iterator[None]:
+    """Store every bulky value that the block computes, for work that makes several passes."""
+    token = _keeps_all.set(True)
+    try:
+        yield
+    finally:
+        _keeps_all.reset(token)
+
+
 def _checksum(key: bytes, value: bytes) -> bytes:
     """What is stored after a value. It covers the key, so that no value passes for another's."""
     return zlib.crc32(value, zlib.crc32(key)).to_bytes(_CRC_BYTES)
 
 
+def _execute(db: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]) -> list[Any]:
+    """Run a statement whose ``{}`` stands for ``rows``, and give the rows that it selects."""
+    selected = []
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        some = rows[start : start + _ROWS_A_STATEMENT]
+        marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+        selected += db.execute(statement.format(marks), list(itertools.chain(*some))).fetchall()
+    return selected
+
+
 def _read(db: sqlite3.Connection, keys: Iterable[bytes]) -> dict[bytes, bytes]:
     """The values that are there and intact."""
-    found = {}
-    query = "SELECT value FROM entries WHERE key = ? AND typeof(value) = 'blob'"
-    for key in keys:
-        for (stored,) in db.execute(query, (key,)):
-            if stored[-_CRC_BYTES:] == _checksum(key, value := stored[:-_CRC_BYTES]):
-                found[key] = value
-    db.executemany("UPDATE uses SET time = ? WHERE key = ?", [(time.time(), key) for key in found])
+    query = "SELECT key, value FROM entries WHERE key IN ({}) AND typeof(value) = 'blob'"
+    found = {
+        key: value
+        for key, stored in _execute(db, query, list(zip(keys)))
+        if stored[-_CRC_BYTES:] == _checksum(key, value := stored[:-_CRC_BYTES])
+    }
+    _mark_used(db, found)
     return found
 
 
+def _mark_used(db: sqlite3.Connection, keys: Iterable[bytes]) -> None:
+    _execute(db, "REPLACE INTO uses VALUES {}", [(key, time.time()) for key in keys])
+
+
 def _claim(
-    db: sqlite3.Connection, keys: Iterable[bytes], batch: int
+    db: sqlite3.Connection, keys: Sequence[bytes], looking: int, batch: int
 ) -> tuple[dict[bytes, bytes], list[bytes]]:
-    """The values that others have stored meanwhile, and up to ``batch`` keys to compute."""
-    arrived: dict[bytes, bytes] = {}
-    mine = []
-    for key in keys:
-        arrived |= _read(db, [key])
-        if key not in arrived and _lease(db, key):
-            mine.append(key)
-        if len(mine) == batch:
-            break
+    """Of the first ``looking`` keys that nobody is at: the values, and leases on ``batch`` more."""
+    query = "SELECT key, pid FROM leases WHERE typeof(key) = 'blob' AND pid > 0 AND time > ?"
+    leases = db.execute(query, (time.time() - _LEASE_SECONDS,)).fetchall()
+    alive = set(filter(psutil.pid_exists, {pid for _, pid in leases}))
+    held = {key for key, pid in leases if pid in alive}
+    free = [key for key in keys if key not in held][:looking]
+    arrived = _read(db, free)
+    mine = [key for key in free if key not in arrived][:batch]
+    _execute(db, "REPLACE INTO leases VALUES {}", [(k, os.getpid(), time.time()) for k in mine])
     return arrived, mine
-
-
-def _lease(db: sqlite3.Connection, key: bytes) -> bool:
-    """Take on the computing of ``key``, unless a live process is at it."""
-    query = "SELECT pid FROM leases WHERE key = ? AND pid > 0 AND time > ?"
-    held = db.execute(query, (key, time.time() - _LEASE_SECONDS)).fetchone()
-    if held and psutil.pid_exists(held[0]):
-        return False
-    db.execute("REPLACE INTO leases VALUES (?, ?, ?)", (key, os.getpid(), time.time()))
-    return True
 
 
 def _store(
     db: sqlite3.Connection, leased: Iterable[bytes], values: Mapping[bytes, bytes], limit: int
 ) -> None:
-    for key, value in values.items():
-        db.execute("REPLACE INTO entries VALUES (?, ?)", (key, value + _checksum(key, value)))
-        db.execute("REPLACE INTO uses VALUES (?, ?)", (key, time.time()))
-    db.executemany("DELETE FROM leases WHERE key = ?", [(key,) for key in leased])
-    while _bytes_in_use(db) > limit:
-        oldest = db.execute("SELECT key FROM uses ORDER BY time LIMIT 1").fetchone()
-        if oldest is None:
+    rows = [(key, value + _checksum(key, value)) for key, value in values.items()]
+    _execute(db, "REPLACE INTO entries VALUES {}", rows)
+    _mark_used(db, values)
+    _execute(db, "DELETE FROM leases WHERE key IN ({})", list(zip(leased)))
+    query = """SELECT key, length(value) FROM uses LEFT JOIN entries USING (key)
+        WHERE typeof(key) = 'blob' ORDER BY time"""
+    while (excess := _bytes_in_use(db) - limit) > 0:
+        oldest = []
+        with contextlib.closing(db.execute(query)) as unused:
+            while excess > 0 and (row := unused.fetchone()):
+                oldest.append(row[:1])
+                excess -= (row[1] or 0) + _BYTES_A_ROW
+        if not oldest:
             return
-        db.execute("DELETE FROM entries WHERE key = ?", oldest)
-        if not db.execute("DELETE FROM uses WHERE key = ?", oldest).rowcount:
+        _execute(db, "DELETE FROM entries WHERE key IN ({})", oldest)
+        before = db.total_changes
+        _execute(db, "DELETE FROM uses WHERE key IN ({})", oldest)
+        if db.total_changes == before:
             raise sqlite3.DatabaseError("an index disagrees with its table")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 WIDTH, SIDE, PATCH, TOKENS = 16, 28, 2, 64
 
 
-def write_tiny_siglip(folder, seed=0, text_width=WIDTH):
+def write_tiny_siglip(folder, seed=0, text_width=WIDTH, side=SIDE, patch=PATCH):
     """Fill ``folder`` and give it back. Each character of a text is a token."""
     from safetensors.numpy import save_file
 
@@ -18,7 +18,7 @@ def write_tiny_siglip(folder, seed=0, text_width=WIDTH):
         "config": {
             "model_type": "siglip",
             "text_config": {**sizes, "hidden_size": text_width},
-            "vision_config": {**sizes, "image_size": SIDE, "patch_size": PATCH},
+            "vision_config": {**sizes, "image_size": side, "patch_size": patch},
         },
         "preprocessor_config": {"resample": 2},
         "tokenizer_config": {"pad_token": "<pad>"},
@@ -30,7 +30,7 @@ def write_tiny_siglip(folder, seed=0, text_width=WIDTH):
     tensors = {
         name: random.normal(0, 0.3, shape).astype(np.float32)
         + ("norm" in name and "weight" in name)
-        for name, shape in _shapes(len(vocabulary), text_width).items()
+        for name, shape in _shapes(len(vocabulary), text_width, side, patch).items()
     }
     scale = {"logit_scale": np.float32([1]), "logit_bias": np.float32([-9])}
     save_file(tensors | scale, folder / "model.safetensors")
@@ -60,7 +60,7 @@ def _tokenizer(vocabulary):
     }
 
 
-def _shapes(vocabulary, text_width):
+def _shapes(vocabulary, text_width, side, patch):
     def mlp(width):
         return {"mlp.fc1": (2 * width, width), "mlp.fc2": (width, 2 * width)}
 
@@ -73,7 +73,7 @@ def _shapes(vocabulary, text_width):
         "text_model.final_layer_norm": (text_width,),
         "text_model.head": (WIDTH, text_width),
         "vision_model.post_layernorm": (WIDTH,),
-        "vision_model.embeddings.patch_embedding": (WIDTH, 3, PATCH, PATCH),
+        "vision_model.embeddings.patch_embedding": (WIDTH, 3, patch, patch),
         **{f"vision_model.head.{name}": shape for name, shape in pool.items()},
         **{
             f"{tower}_model.encoder.layers.0.{name}": shape
@@ -86,7 +86,7 @@ def _shapes(vocabulary, text_width):
         **{f"{name}.bias": shape[:1] for name, shape in layers.items()},
         "text_model.embeddings.token_embedding.weight": (vocabulary, text_width),
         "text_model.embeddings.position_embedding.weight": (TOKENS, text_width),
-        "vision_model.embeddings.position_embedding.weight": ((SIDE // PATCH) ** 2, WIDTH),
+        "vision_model.embeddings.position_embedding.weight": ((side // patch) ** 2, WIDTH),
         "vision_model.head.probe": (1, 1, WIDTH),
         "vision_model.head.attention.in_proj_weight": (3 * WIDTH, WIDTH),
         "vision_model.head.attention.in_proj_bias": (3 * WIDTH,),

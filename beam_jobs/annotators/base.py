@@ -71,6 +71,11 @@ class Annotator(ABC):
         return 100
 
     @property
+    def fewest_rows(self) -> int:
+        """How many rows a call needs to be worth its start, if it is grouped."""
+        return 1
+
+    @property
     def workers(self) -> int | None:
         """How many processes run it, if it is grouped and not the job's own number."""
         return None

@@ -3,6 +3,7 @@
 The validators are imported when first used, so that a job without pictures does not wait for them.
 """
 
+import os
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,11 +13,13 @@ import pyarrow.compute as pc
 from capvet.beam_jobs.annotators.base import Annotating, PictureAnnotator
 from capvet.beam_jobs.portable import portable_matching
 from capvet.folders.location import Location
+from capvet.models.backends.backend import Backend
 from capvet.pictures import ImageStore
 from capvet.pictures.facts import picture_facts
 from capvet.schemas.settings import Matching
 
 _DECODING_COST, _ENCODING_COST = 4000, 40_000
+_ROWS_ON_CPU, _ROWS_ON_GPU = 512, 4096
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,17 @@ class MatchAnnotator(PictureAnnotator):
     @property
     def cost(self) -> int:
         return _ENCODING_COST if self._has_validator else _DECODING_COST
+
+    @property
+    def fewest_rows(self) -> int:
+        """Nothing overlaps a call's first and last batches, so a quick model needs several."""
+        validator = self.matching.validator
+        if not self._has_validator or not isinstance(validator, str | os.PathLike | None):
+            return 1
+        if str(validator).lower().startswith(("http://", "https://")):
+            return 1
+        is_gpu = Backend(self.matching.device, self.matching.precision).is_gpu
+        return _ROWS_ON_GPU if is_gpu else 1 if self.matching.details else _ROWS_ON_CPU
 
     @property
     def workers(self) -> int | None:

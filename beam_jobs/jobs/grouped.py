@@ -2,7 +2,8 @@
 
 A pass has three stages. The columns that its annotators read are shuffled by their key, annotated,
 and shuffled back to their shards. So one task reads each picture wherever its captions lie, and
-only the middle stage holds a model.
+only the middle stage holds a model. Pictures inside a tar or Parquet file are shuffled by that
+file, and then put in its order.
 
 For picture annotators each shard has a ledger of the pictures behind its columns. A row is
 annotated if it has no values yet, or if its picture is not the one in the ledger.
@@ -23,6 +24,7 @@ import pyarrow.compute as pc
 from capvet.beam_jobs.annotators.base import Annotator, PictureAnnotator
 from capvet.beam_jobs.jobs.base import Job
 from capvet.beam_jobs.jobs.copies import add_image_groups
+from capvet.beam_jobs.jobs.stored_order import in_stored_order
 from capvet.beam_jobs.stages import steps
 from capvet.beam_jobs.stages.steps import ShardTask
 from capvet.beam_jobs.stages.task_batch import Steps, TaskBatch
@@ -47,6 +49,7 @@ _SEEN = [f"_capvet_{name}" for name in LEDGER.names]
 
 # Small partitions move the progress bar and lose little to an interruption; many cost file opens.
 _FEWEST_ROWS, _MOST_ROWS, _USUAL_PARTITIONS = 64, 100_000, 500
+_FEWEST_A_WORKER = 4
 #: A row's share of ``Task.size`` in the stages that only move it.
 _COPYING_COST = 20
 
@@ -75,6 +78,11 @@ def _pass_of(annotator: Annotator) -> tuple[str | None, bool]:
 @dataclass(frozen=True)
 class _JoinTask(ShardTask):
     answers: Partition
+
+
+@dataclass(frozen=True)
+class _SortStats:
+    has_containers: bool
 
 
 @dataclass(frozen=True)
@@ -108,9 +116,9 @@ class _GroupedPass:
     def _run_once(self, job: Job, shards: Sequence[Location]) -> Iterator[TaskResult]:
         tasks = [ShardTask.of(shard, number, _COPYING_COST) for number, shard in enumerate(shards)]
         spans = cut(ALL_KEYS, len(tasks))
-        inputs = self._sort(job, tasks, spans)
+        inputs, has_containers = self._sort(job, tasks, spans)
         is_whole = sum(each.size for each in inputs) == sum(task.size for task in tasks)
-        answers = self._annotate(job, inputs, is_whole)
+        answers = self._annotate(job, self._by_key(job, inputs, has_containers), is_whole)
         by_shard = partitions(job, f"Grouping by shard after {self._name}", answers, spans)
         joins = [
             _JoinTask(task.shard, task.number, task.size, partition)
@@ -125,21 +133,41 @@ class _GroupedPass:
         }
         return job.apply(f"Adding the columns of {self._name}", chain, joins)
 
-    def _sort(self, job: Job, tasks: Sequence[ShardTask], spans: Sequence[range]) -> list[Spill]:
+    def _sort(
+        self, job: Job, tasks: Sequence[ShardTask], spans: Sequence[range]
+    ) -> tuple[list[Spill], bool]:
+        """The spills, and whether any of their pictures is inside a container."""
         folder = job.scratch / f"{self._name}-inputs"
         read = functools.partial(self._read_inputs, spans)
         chain: Steps = {"ReadColumns": read, "SpillByKey": steps.spilling_to(folder)}
-        results = job.apply(f"Sorting by {self._key} for {self._name}", chain, tasks)
-        return [
+        results = list(job.apply(f"Sorting by {self._key} for {self._name}", chain, tasks))
+        spills = [
             Spill(folder / task.key, ALL_KEYS, result.rows * _COPYING_COST)
             for task, result in zip(tasks, results, strict=True)
         ]
+        return spills, any(result.stats_of(_SortStats).has_containers for result in results)
 
-    def _annotate(self, job: Job, inputs: Sequence[Spill], is_whole: bool) -> list[Spill]:
-        spans = cut(ALL_KEYS, partition_count(sum(each.size for each in inputs) // _COPYING_COST))
-        by_key = partitions(job, f"Grouping by {self._key} for {self._name}", inputs, spans)
+    def _by_key(self, job: Job, inputs: Sequence[Spill], has_containers: bool) -> list[Partition]:
+        """The partitions to annotate."""
+        rows = sum(each.size for each in inputs) // _COPYING_COST
+        count = self._partition_count(job, rows)
+        title = f"Grouping by {self._key} for {self._name}"
+        if not (self._images and has_containers):
+            return partitions(job, title, inputs, cut(ALL_KEYS, count))
+        spans = cut(ALL_KEYS, max(len(inputs), math.ceil(rows / _MOST_ROWS)))
+        by_container = partitions(job, title, inputs, spans)
+        return in_stored_order(job, self._images, by_container, math.ceil(rows / count))
+
+    def _partition_count(self, job: Job, rows: int) -> int:
+        """It is stored, since a job may resume on another device or with other workers."""
+        if not (file := job.scratch / f"{self._name}-partitions").exists():
+            worthwhile = math.ceil(rows / max(each.fewest_rows for each in self.annotators))
+            fewest = _FEWEST_A_WORKER * (self._workers or 1)
+            file.write_json(min(partition_count(rows), max(worthwhile, fewest)))
+        return int(file.read_json())
+
+    def _annotate(self, job: Job, by_key: Sequence[Partition], is_whole: bool) -> list[Spill]:
         cost = max(sum(each.cost for each in self.annotators) // _COPYING_COST, 1)
-        workers = min(filter(None, (each.workers for each in self.annotators)), default=None)
         folder = job.scratch / f"{self._name}-answers"
         chain: Steps = {
             "ReadPartition": steps.read_task_partition,
@@ -148,7 +176,7 @@ class _GroupedPass:
         }
         title = max(self.annotators, key=lambda each: each.cost).title
         tasks = [partition.costing(cost) for partition in by_key]
-        results = job.apply(title, chain, tasks, encoders=workers)
+        results = job.apply(title, chain, tasks, encoders=self._workers)
         _report((result.stats_of(_PassStats) for result in results), self._images, is_whole)
         return [Spill(folder / each.key, ALL_KEYS, each.size) for each in by_key]
 
@@ -161,11 +189,16 @@ class _GroupedPass:
         rows = rows.add_column(0, _ROW, [np.arange(len(rows))])
         rows = rows.filter(self._outdated(batch.task, rows["image"])) if self._images else rows
         values = own_columns(rows, [self._key])[0].to_pylist()
+        containers = (
+            list(map(ImageStore(self._images).container_of, values)) if self._images else []
+        )
+        values = [c.uri if c else value for value, c in itertools.zip_longest(values, containers)]
         keys = {
             PARTITION_KEY: pa.array(map(stable_hash, values), pa.int64()),
             _SHARD: np.full(len(rows), spans[batch.task.number].start, np.int64),
         }
         schema = pa.schema([*pa.table(keys).schema, *rows.schema])
+        batch = batch.with_stats(_SortStats(any(containers)))
         return batch.with_rows(pa.table([*keys.values(), *rows.columns], schema=schema))
 
     def _outdated(self, task: ShardTask, images: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -230,6 +263,10 @@ class _GroupedPass:
     @property
     def _name(self) -> str:
         return self.annotators[0].name
+
+    @property
+    def _workers(self) -> int | None:
+        return min(filter(None, (each.workers for each in self.annotators)), default=None)
 
     @property
     def _key(self) -> str:

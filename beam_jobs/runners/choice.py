@@ -10,6 +10,8 @@ from capvet.schemas.settings import Running
 
 #: Below this many bytes of text, starting workers takes longer than two of them save.
 _SMALL_STAGE = 10_000_000
+#: One encoder uses every core wherever it runs. Only a long job needs to outlive its death.
+_SMALL_FOR_ONE = 20 * _SMALL_STAGE
 
 _ALIASES = {"direct": "local", "fnapi": "local"}
 _BEAM_RUNNERS = ("dataflow", "flink", "portable", "prism", "spark")
@@ -54,5 +56,5 @@ def worker_count(
     count = min(asked or min(most or len(tasks), available_cores()), len(tasks))
     if runner_name(running) != "local" or running.beam_args:
         return count
-    small = sum(task.size for task in tasks) < _SMALL_STAGE
+    small = sum(task.size for task in tasks) < (_SMALL_FOR_ONE if limit == 1 else _SMALL_STAGE)
     return 0 if small and (asked is None or count == 1) else count

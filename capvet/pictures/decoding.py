@@ -8,13 +8,14 @@ import re
 import struct
 import threading
 import warnings
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from capvet.pictures import svg
-from capvet.pictures.store import Status
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+Status = Literal["ok", "missing", "unreadable", "too_large"]
 
 MAX_PIXELS = 120_000_000
 
@@ -39,7 +40,7 @@ class Decoded(NamedTuple):
 def decode(data: bytes) -> tuple[Status, Image | None]:
     """The whole picture in RGB: upright, with any transparency on white."""
     found = decode_reduced(data, None)
-    return (found, None) if isinstance(found, str) else ("ok", found.pixels)
+    return (found, None) if isinstance(found, str) else ("ok", found.pixels.copy())
 
 
 def decode_reduced(data: bytes, side: int | None) -> Decoded | Status:
@@ -59,6 +60,7 @@ def decode_reduced(data: bytes, side: int | None) -> Decoded | Status:
                 return "too_large"
             whole = image.size
             is_drafted = side and image.draft(None, (side, side))
+            image.decodermaxblock = max(len(data), image.decodermaxblock)  # one wait for the GIL
             image.load()
             width, height = whole if is_drafted else image.size
             orientation, pixels = _orientation(image), _rgb(image)
@@ -109,7 +111,7 @@ def _rgb(image: Image) -> Image:
     if image.has_transparency_data:
         white = PIL.Image.new("RGBA", image.size, "white")
         image = PIL.Image.alpha_composite(white, image.convert("RGBA"))
-    rgb = image.convert("RGB")
+    rgb = image if image.format == "JPEG" and image.mode == "RGB" else image.convert("RGB")
     rgb.info = {}  # or whoever saves it would write the old orientation and colour profile
     return rgb
 

@@ -4,7 +4,6 @@ A ledger has a row for each picture. Its stamp is cheap to compare, and only a p
 differs is read, to compare its digest. So a copied or touched picture is the same picture.
 """
 
-import hashlib
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,7 +13,8 @@ from capvet.folders.location import PARTIAL_PREFIX, Location
 from capvet.folders.manifest import MANIFEST
 from capvet.folders.output import Output
 from capvet.folders.shards import read_shard, write_shard
-from capvet.pictures.store import ImageStore, Status
+from capvet.pictures.picture import Picture
+from capvet.pictures.store import REQUESTS, ImageStore, Status
 
 #: ``digest`` is of the picture's bytes. For a picture that was not read, it is the status.
 LEDGER = pa.schema([("image", pa.string()), ("stamp", pa.string()), ("digest", pa.string())])
@@ -22,8 +22,6 @@ LEDGER = pa.schema([("image", pa.string()), ("stamp", pa.string()), ("digest", p
 NO_LEDGER = "it has no record of the pictures that it was made from"
 
 _FOLDER = "pictures"
-#: So many requests to an object store are in flight at once.
-_REQUESTS = 32
 
 
 class RecordingStore(ImageStore):
@@ -41,6 +39,7 @@ class RecordingStore(ImageStore):
     def read(self, name: str | None) -> tuple[Status, bytes | None]:
         stamp = self.stamp(name)  # first, so that a picture saved meanwhile is looked at again
         status, data = super().read(name)
+        data = None if data is None else Picture(data)  # which keeps its digest for the cache
         self._seen[name] = stamp, _digest(status, data)
         return status, data
 
@@ -103,9 +102,9 @@ def outdated_by(images: Location, output: Output) -> str | None:
 def _stamps(store: ImageStore, names: Iterable[str | None]) -> list[str]:
     if store.root.is_local:
         return list(map(store.stamp, names))
-    with ThreadPoolExecutor(_REQUESTS) as pool:
+    with ThreadPoolExecutor(REQUESTS) as pool:
         return list(pool.map(store.stamp, names))
 
 
 def _digest(status: Status, data: bytes | None) -> str:
-    return status if data is None else hashlib.sha256(data).hexdigest()[:32]
+    return status if data is None else Picture.of(data).digest.hex()[:32]

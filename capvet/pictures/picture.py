@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 from typing import TYPE_CHECKING
 
-from capvet.pictures.decoding import Decoded, decode_reduced
-from capvet.pictures.store import Status
+import numpy as np
+from numpy.typing import NDArray
+
+from capvet.pictures.decoding import Decoded, Status, decode_reduced
 
 if TYPE_CHECKING:
     from PIL.Image import Image, Resampling
@@ -24,9 +26,11 @@ class Picture(bytes):
     """
 
     # Before Python 3.12 `cached_property` has one lock for all instances, so threads take turns.
-    _decoded: Decoded | Status | None = None
     _digest: bytes | None = None
-    _square: tuple[Resampling, Image] | None = None
+    _status: Status | None = None
+    _decoded: Decoded | None = None
+    _small: Image | None = None
+    _square: tuple[tuple[int, Resampling], NDArray[np.uint8]] | None = None
 
     @classmethod
     def of(cls, file: bytes) -> Picture:
@@ -40,11 +44,14 @@ class Picture(bytes):
         return self._digest
 
     @property
+    def has_status(self) -> bool:
+        """Whether ``status`` is known without decoding."""
+        return self._status is not None
+
+    @property
     def status(self) -> Status:
         """Only a picture that is ``ok`` has pixels and a size."""
-        if self._decoded is None:
-            self._decoded = decode_reduced(self, SHARED_SIDE)
-        return self._decoded if isinstance(self._decoded, str) else "ok"
+        return self._status or self._decode()
 
     @property
     def pixels(self) -> Image:
@@ -56,6 +63,13 @@ class Picture(bytes):
         """The width and height of the whole picture."""
         return self._usable.size
 
+    @property
+    def small(self) -> Image:
+        """For hashes and small squares: ``pixels``, halved once more if they are a reduction."""
+        if self._small is None:
+            self._small = self.pixels if self.pixels.size == self.size else self.pixels.reduce(2)
+        return self._small
+
     def at_least(self, side: int) -> Image:
         """``pixels``, or a larger decoding if reducing took their longer side below ``side``."""
         if max(self.pixels.size) >= min(side, max(self.size)):
@@ -63,14 +77,36 @@ class Picture(bytes):
         larger = decode_reduced(self, -(-side * min(self.size) // max(self.size)))
         return self.pixels if isinstance(larger, str) else larger.pixels
 
-    def square(self, side: int, resample: Resampling) -> Image:
-        """``pixels`` squeezed into a square. The last is kept, so that it can be made ahead."""
-        if not self._square or (self._square[0], self._square[1].width) != (resample, side):
-            self._square = resample, self.pixels.resize((side, side), resample)
+    def square(self, side: int, resample: Resampling) -> NDArray[np.uint8]:
+        """The picture squeezed into a square. The last is kept, so that it can be made ahead."""
+        if self._square is None or not self.has_square(side, resample):
+            source = self.small if side <= SHARED_SIDE // 2 else self.pixels
+            self._square = (side, resample), np.asarray(source.resize((side, side), resample))
         return self._square[1]
+
+    def has_square(self, side: int, resample: Resampling) -> bool:
+        return self._square is not None and self._square[0] == (side, resample)
+
+    @property
+    def memory(self) -> int:
+        """About how many bytes it holds. Pillow takes four for a pixel."""
+        width, height = self._decoded.pixels.size if self._decoded else (0, 0)
+        return len(self) + 4 * width * height + (self._square[1].nbytes if self._square else 0)
+
+    def release(self) -> None:
+        """Let go of all pixels but the square. Asking for them again decodes them again."""
+        self._decoded = self._small = None
+
+    def _decode(self) -> Status:
+        found = decode_reduced(self, SHARED_SIDE)
+        self._decoded = None if isinstance(found, str) else found
+        self._status = found if isinstance(found, str) else "ok"
+        return self._status
 
     @property
     def _usable(self) -> Decoded:
-        if self.status != "ok" or not isinstance(self._decoded, Decoded):
-            raise ValueError(f"The picture has no pixels: it is {self.status}.")
+        if self._decoded is None:
+            self._decode()
+        if self._decoded is None:
+            raise ValueError(f"The picture has no pixels: it is {self._status}.")
         return self._decoded

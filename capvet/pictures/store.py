@@ -7,23 +7,26 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pyarrow import fs
 
 from capvet.folders.location import Location
-from capvet.pictures.containers import StoredImage, find_inside
+from capvet.pictures.containers import StoredImage, open_container
+from capvet.pictures.decoding import Status as Status
+from capvet.pictures.picture import Picture
 from capvet.schemas.errors import InputError
 
 log = logging.getLogger("capvet")
 
-Status = Literal["ok", "missing", "unreadable", "too_large"]
-
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 256 * 2**20
+#: So many requests to an object store are in flight at once.
+REQUESTS = 32
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:(//|image/)")
 _COCO_PREFIXES = ("", *(f"COCO_{s}_" for s in ("val2014", "train2014", "test2014", "test2015")))
@@ -55,6 +58,33 @@ class ImageStore:
         except (PermissionError, EOFError):
             return "unreadable", None
 
+    def decoded(self, name: str | None, status: Status, data: bytes | None) -> Picture | Status:
+        """What ``read`` gave for ``name`` as a picture with pixels, or else its status."""
+        if data is None:
+            return status
+        picture = Picture.of(data)
+        return picture if picture.status == "ok" else picture.status
+
+    def container_of(self, name: str | None) -> Location | None:
+        """The tar, EPUB or Parquet file that the name leads into, if it leads into one."""
+        inside = self._inside(name)
+        return inside[0] if inside else None
+
+    def in_order(self, names: Iterable[str | None]) -> Iterator[str | None]:
+        """Each name once. Reading each as it comes goes through no container twice."""
+        contained = defaultdict[Location, dict[str, list[str | None]]](dict)
+        for name in dict.fromkeys(names):
+            if inside := self._inside(name):
+                contained[inside[0]].setdefault(inside[1], []).append(name)
+            else:
+                yield name
+        for file, spellings in contained.items():
+            try:
+                order = open_container(file, self._info(file)).in_order(spellings)
+            except PermissionError:
+                order = iter(spellings)
+            yield from (name for inner in order for name in spellings[inner])
+
     def stamp(self, name: str | None) -> str:
         """Text that changes when the image's file does, or the archive that holds it.
 
@@ -75,7 +105,31 @@ class ImageStore:
     @functools.cached_property
     def _stamp_of(self) -> Callable[[str], str | None]:
         """Remembers the folders and archives that many names begin with."""
-        return functools.lru_cache(1024)(_local_stamp if self.root.is_local else _remote_stamp)
+        return functools.lru_cache(1024)(_local_stamp) if self.root.is_local else self._remote_stamp
+
+    def _remote_stamp(self, uri: str) -> str | None:
+        info = self._info(Location(uri))
+        return f"{info.size} {info.mtime_ns}" if info.is_file else None
+
+    @functools.cached_property
+    def _info(self) -> Callable[[Location], fs.FileInfo]:
+        """Remembers what an object store has said, since each answer costs a request."""
+        return Location.info if self.root.is_local else functools.lru_cache(1024)(Location.info)
+
+    def _inside(self, name: str | None) -> tuple[Location, str] | None:
+        path = self._relative(name or "") or ""
+        first, _, rest = path.partition("/")
+        return self._split(path) or (self._split(rest) if first == self.root.name else None)
+
+    def _split(self, path: str) -> tuple[Location, str] | None:
+        """The file that a path leads into, and the rest of the path."""
+        if not self._is_folder:
+            return (self.root, path.removeprefix(f"{self.root.name}/")) if path else None
+        for slash in re.finditer("/", path):
+            if self._stamp_of(f"{self.root.uri}/{path[: slash.start()]}"):
+                file = self.root / path[: slash.start()]
+                return (file, path[slash.end() :]) if self._is_within(file) else None
+        return None
 
     def _find(self, name: str | None) -> tuple[Status, StoredImage | None]:
         path = self._relative(name or "")
@@ -120,29 +174,33 @@ class ImageStore:
         return names if len(names) <= _MAX_SUBFOLDERS else []
 
     def _entry(self, path: str) -> StoredImage | None:
-        if not self._is_folder:
-            return find_inside(self.root, path.removeprefix(f"{self.root.name}/"))
-        steps = path.split("/")
-        for depth in range(len(steps), 0, -1):  # the image, else a file that holds it
-            file = self.root / "/".join(steps[:depth])
-            if file.is_local and not self._is_within(file):
-                return None
-            info = file.info()
-            if info.type == fs.FileType.File:
-                inner = "/".join(steps[depth:])
-                return (
-                    find_inside(file, inner) if inner else StoredImage(info.size, file.read_bytes)
-                )
-            if info.type != fs.FileType.NotFound:
-                return None
-        return None
+        if inside := self._split(path):
+            file, inner = inside
+            info = self._info(file)
+            return open_container(file, info).find(inner) if info.is_file else None
+        if not self._is_within(file := self.root / path):
+            return None
+        info = self._info(file)
+        return StoredImage(info.size, file.read_bytes) if info.is_file else None
 
     def _is_within(self, file: Location) -> bool:
-        real = _real_path(file)
-        if any(real.is_relative_to(folder) for folder in self._real_folders):
-            return not real.is_symlink()  # else the links go round in a circle
+        if not file.is_local:
+            return True
+        path = file.uri.encode(errors="surrogateescape")
+        is_link = os.path.islink(path)  # noqa: PTH114 - Path is slower
+        if not is_link and self._holds_folder(posixpath.dirname(file.uri)):
+            return True
+        if self._holds(file.uri):
+            return not _real_path(file.uri).is_symlink()  # else the links go round in a circle
         _warn_of_links(self.root)
         return False
+
+    def _holds(self, path: str) -> bool:
+        return any(map(_real_path(path).is_relative_to, self._real_folders))
+
+    @functools.cached_property
+    def _holds_folder(self) -> Callable[[str], bool]:
+        return functools.lru_cache(1024)(self._holds)
 
     @functools.cached_property
     def _real_folders(self) -> list[Path]:
@@ -150,7 +208,7 @@ class ImageStore:
 
         A repository has blobs of its own, which may be links to those that the cache shares.
         """
-        root = _real_path(self.root)
+        root = _real_path(self.root.uri)
         above = (root, *root.parents)
         holders = [p for p in above if p.name == "snapshots" or _HUB_REPOSITORY.fullmatch(p.name)]
         return [root, *(holder.parent / "blobs" for holder in holders)]
@@ -166,14 +224,9 @@ def _local_stamp(path: str) -> str | None:
     return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}" if is_file else None
 
 
-def _remote_stamp(uri: str) -> str | None:
-    info = Location(uri).info()
-    return f"{info.size} {info.mtime_ns}" if info.is_file else None
-
-
-def _real_path(file: Location) -> Path:
+def _real_path(path: str) -> Path:
     """Arrow opens a name as UTF-8, whatever the locale."""
-    return Path(os.fsdecode(os.path.realpath(file.uri.encode(errors="surrogateescape"))))
+    return Path(os.fsdecode(os.path.realpath(path.encode(errors="surrogateescape"))))
 
 
 @functools.cache

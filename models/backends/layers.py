@@ -5,6 +5,7 @@ Tensors are of batch, position and channel.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from capvet.models.backends.graph import Operand, Tensor, op
 
 Array = NDArray[np.float32]
+
+_FLOAT = 1  # ONNX's code for float32
 
 
 class TensorSource(Protocol):
@@ -63,6 +66,13 @@ def attend(
 ) -> Tensor:
     """Multi-head attention. Batches broadcast, and ``bias`` does over batch, head, query, key."""
     return key.graph.attend(query, key, value, heads, bias)
+
+
+def scaled(pixels: Tensor, settings: Mapping[str, Any]) -> Tensor:
+    """From bytes, which are a quarter as much to send, to the floats of the model's training."""
+    by_colour = (np.full(3, settings.get(name, 0.5), float) for name in ("image_mean", "image_std"))
+    mean, spread = (each if np.ptp(each) else each[0] for each in by_colour)  # scalars are faster
+    return (op("Cast", pixels, to=_FLOAT) / 255.0 - mean) / spread
 
 
 def patches(pixels: Tensor, weights: Weights) -> Tensor:

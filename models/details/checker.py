@@ -15,7 +15,7 @@ from capvet.models.details.evidence import (
     gather,
 )
 from capvet.models.details.sources.ocr import warn_if_unread
-from capvet.models.validators.base import Identity, Pair, Validator, Verdict
+from capvet.models.validators.base import Identity, Pair, Validator, Verdict, feeding_of
 from capvet.ncam.scoring.scorer import statuses
 from capvet.schemas.columns.details import DOUBTED_BELOW, Box, CheckedClaim
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD
@@ -43,6 +43,7 @@ class DetailChecker:
         on_topic: Callable[[Sequence[Pair]], Sequence[bool]] | None = None,
     ) -> None:
         self.sources, self.calibration = sources, calibration
+        self.feeding = dataclasses.replace(feeding_of(validator), needs_pixels=True)
         self._validator, self._on_topic = validator, on_topic or self._open_on_topic
 
     @property

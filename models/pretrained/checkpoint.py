@@ -73,7 +73,8 @@ class Checkpoint:
 
     @property
     def config_json(self) -> bytes:
-        return (self.folder / "config.json").read_bytes()
+        files = (self.folder / name for name in ("config.json", _IMAGE_FILE, _PROCESSOR_FILE))
+        return b"".join(file.read_bytes() for file in files if file.is_file())
 
     @property
     def image_settings(self) -> dict[str, Any]:
@@ -105,13 +106,18 @@ class Checkpoint:
         with self._holding(name) as weights:
             return np.asarray(weights.get_tensor(name), np.float32)
 
-    def look_up(self, name: str, rows: NDArray[np.int32]) -> NDArray[np.float32]:
-        """``tensor(name)[rows]``, without reading the other rows."""
+    def look_up(
+        self, name: str, rows: NDArray[np.int32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        """A small table and indices into it, which give ``tensor(name)[rows]``.
+
+        Only the distinct rows are read, and sent to a device.
+        """
         distinct, positions = np.unique(rows, return_inverse=True)
         with self._holding(name) as weights:
             table = weights.get_slice(name)
             found = np.concatenate([table[row : row + 1] for row in distinct.tolist()])
-        return np.asarray(found[positions], np.float32)
+        return np.asarray(found, np.float32), positions.reshape(rows.shape)
 
     @contextlib.contextmanager
     def _holding(self, name: str) -> Iterator[Any]:

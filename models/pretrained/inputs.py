@@ -1,8 +1,8 @@
 """Text and pictures as a checkpoint takes them."""
 
+import functools
 import re
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from PIL import Image
 
 from capvet.models.pretrained.checkpoint import Checkpoint
 from capvet.pictures import Picture
+from capvet.pictures.feeding import on_all_cores
 from capvet.schemas.errors import InputError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -33,7 +34,11 @@ class Vocabulary:
 
     def ids(self, text: str) -> list[int]:
         """All of the text's tokens in lower case, with those that mark its start and end."""
-        return self._tokenizer.encode(" ".join(_SURROGATE.sub(" ", text).lower().split())).ids
+        return self._tokenizer.encode(_tidy(text)).ids
+
+    def ids_of_each(self, texts: Sequence[str]) -> list[list[int]]:
+        """``ids`` for many texts, outside the GIL."""
+        return [each.ids for each in self._tokenizer.encode_batch(list(map(_tidy, texts)))]
 
     def ids_as_written(self, text: str) -> list[int]:
         """The text's own tokens alone, with its case and spacing kept."""
@@ -46,31 +51,32 @@ class Vocabulary:
         return self._tokenizer.id_to_token(number)
 
 
+def _tidy(text: str) -> str:
+    return " ".join(_SURROGATE.sub(" ", text).lower().split())
+
+
 class Resizer:
-    """Squeezes a picture into a square, with the filter and the scale of the model's training."""
+    """Squeezes pictures into a square, with the filter of the model's training."""
 
     def __init__(self, checkpoint: Checkpoint, side: int) -> None:
-        settings = checkpoint.image_settings
-        self._side = side
-        self._filter = Image.Resampling(settings.get("resample", Image.Resampling.BICUBIC))
-        self._mean, self._spread = (
-            np.array(settings.get(name, 0.5), np.float32) for name in ("image_mean", "image_std")
-        )
+        resample = checkpoint.image_settings.get("resample", Image.Resampling.BICUBIC)
+        self._side, self._filter = side, Image.Resampling(resample)
 
     def __str__(self) -> str:
         return f"{self._side} {self._filter.name}"
 
-    def __call__(self, picture: Picture) -> NDArray[np.float32]:
-        """By row, column and colour."""
-        square = np.asarray(picture.square(self._side, self._filter), np.float32)
-        return np.asarray((square / np.float32(255) - self._mean) / self._spread, np.float32)
+    def prepare(self, picture: Picture) -> NDArray[np.uint8]:
+        """One picture's square, which it keeps."""
+        return picture.square(self._side, self._filter)
 
-    def each(self, files: Iterable[bytes]) -> Iterator[NDArray[np.float32] | str]:
-        """Each image file's pixels or else its status, decoded while the caller encodes."""
+    def __call__(self, pictures: Sequence[Picture]) -> NDArray[np.uint8]:
+        """By picture, row, column and colour."""
+        unready = [each for each in pictures if not each.has_square(self._side, self._filter)]
+        on_all_cores(self.prepare, unready)
+        return np.stack(list(map(self.prepare, pictures)))
 
-        def pixels(file: bytes) -> NDArray[np.float32] | str:
-            picture = Picture.of(file)
-            return self(picture) if picture.status == "ok" else picture.status
 
-        with ThreadPoolExecutor(1) as ahead:
-            yield from ahead.map(pixels, files)
+def as_pictures(files: Sequence[bytes]) -> list[Picture]:
+    """Equal files become one picture, which is decoded once."""
+    once = functools.cache(Picture)
+    return [file if isinstance(file, Picture) else once(file) for file in files]

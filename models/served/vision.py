@@ -17,7 +17,7 @@ from capvet.models.served.api import Purpose, ServedModel
 from capvet.models.served.chat import Chat, Messages, RefusedError, dialects
 from capvet.models.served.completion import Completion
 from capvet.models.served.pool import concurrent_requests, fetch_answers
-from capvet.pictures import decode
+from capvet.pictures import Picture
 from capvet.progress import log
 
 VALIDATOR = Purpose("validator", "CAPVET_VQA_KEY", "CAPVET_VQA_TIMEOUT")
@@ -109,8 +109,8 @@ def _inert(text: str) -> str:
 
 
 def _as_url(image: bytes) -> str | None:
-    _, picture = decode(image)
-    return None if picture is None else _data_url(picture)
+    picture = Picture.of(image)
+    return _data_url(picture.at_least(_LONGEST_SIDE).copy()) if picture.status == "ok" else None
 
 
 def _blank_picture() -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from capvet.models.cache import keeping_all
 from capvet.models.training.architecture import Architecture, NetworkInputs
 from capvet.pictures import ImageStore
 
@@ -31,6 +32,7 @@ class BatchLoader:
         self._architecture, self._images = architecture, images
         self._kept: dict[str, Any] = {}
 
+    @keeping_all()  # for the next epoch
     def batch(self, rows: pa.Table) -> TrainingBatch | None:
         """None if no row can be used."""
         names = [name or "" for name in rows["image"].to_pylist()]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from capvet.pictures.feeding import Feeding
 from capvet.progress import log
 from capvet.schemas.columns.details import CheckedClaim
 from capvet.schemas.validator import Pair as Pair
@@ -34,6 +35,11 @@ class Verdict:
 class Validator(Protocol):
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
         """A verdict for each pair, in order. A bad image gets its status and no match."""
+
+
+def feeding_of(validator: object) -> Feeding:
+    """A validator may have a ``feeding``. One that wraps another passes that one's on."""
+    return getattr(validator, "feeding", Feeding())
 
 
 @functools.cache

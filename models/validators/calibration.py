@@ -13,10 +13,9 @@ from importlib import resources
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from capvet.models.pretrained.checkpoint import Checkpoint
-from capvet.models.pretrained.siglip.encoder import ImageFeatures
+from capvet.models.pretrained.siglip.encoder import Comparison
 from capvet.models.validators.pooling import Floats, Pooling
 from capvet.schemas.errors import InputError
 
@@ -25,7 +24,6 @@ CALIBRATION_FILE = "calibration.json"
 
 # Some texts resemble every picture, and some pictures every text. This much of that is removed.
 _CENTRING = 0.5
-_BEST_REGIONS = 3
 # Log-odds grow only logarithmically beyond about this, so that no caption is given 0 or 1.
 _KNEE = 4
 
@@ -57,14 +55,13 @@ class Calibration:
             raise InputError(f"{file} was fitted to other weights. Fit it again, or delete it.")
         return found
 
-    def likenesses(self, image: ImageFeatures, vectors: NDArray[np.float32]) -> Floats:
-        """Three rows: each text's likeness to the image, its best regions and an average image."""
-        texts = vectors.astype(np.float64)
+    def likenesses(self, compared: Comparison) -> Floats:
+        """Three rows: each text's likeness to its image, its best regions and an average image."""
+        images, texts = compared.images.astype(np.float64), compared.texts.astype(np.float64)
         average_image, average_text = self._averages
-        usual = texts @ average_image
-        whole = texts @ image.vector - _CENTRING * (usual + image.vector @ average_text)
-        regions = np.sort(texts @ image.regions.T)[:, -_BEST_REGIONS:].mean(axis=1)
-        return np.stack([whole, regions, usual])
+        usual = np.vecdot(texts, average_image)
+        whole = np.vecdot(texts, images) - _CENTRING * (usual + np.vecdot(images, average_text))
+        return np.stack([whole, compared.regions, usual])
 
     @functools.cached_property
     def _averages(self) -> Floats:

@@ -47,14 +47,19 @@ _MARGINS = np.array([{"photo": 0, "artwork": 1}.get(kind, 2.5) for kind in _KIND
 
 def image_kind(encoder: SiglipEncoder, image: ImageFeatures) -> str:
     """One of `IMAGE_KINDS`."""
-    logits = encoder.own_logit(_prompt_vectors(encoder) @ image.vector)
-    return _KINDS[int(np.argmax(logits - _MARGINS))]
+    return image_kinds(encoder, image.vector[None])[0]
+
+
+def image_kinds(encoder: SiglipEncoder, vectors: NDArray[np.float32]) -> list[str]:
+    """The kind of the picture behind each of ``vectors``."""
+    logits = encoder.own_logit(np.vecdot(vectors[:, None], _prompt_vectors(encoder)))
+    return [_KINDS[best] for best in np.argmax(logits - _MARGINS, axis=1)]
 
 
 @functools.lru_cache(maxsize=1)
 def _prompt_vectors(encoder: SiglipEncoder) -> NDArray[np.float32]:
     prompts = [prompt for each in PROMPTS.values() for prompt in each]
-    return np.stack([text.vector for text in encoder.texts(prompts)])
+    return encoder.text_vectors(prompts)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,5 +80,4 @@ class WithImageKinds:
 
     def _kinds(self, files: Sequence[bytes]) -> dict[bytes, str]:
         encoder = self.load_encoder()
-        seen = zip(files, encoder.images(files), strict=True)
-        return {file: image_kind(encoder, each) for file, each in seen if not isinstance(each, str)}
+        return dict(zip(files, image_kinds(encoder, encoder.image_vectors(files)), strict=True))

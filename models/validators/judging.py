@@ -1,19 +1,21 @@
 """Judging captions whose images are files: each image is read once, and few are held at a time."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from capvet.folders.location import Location
-from capvet.models.validators.base import Pair, Validator, Verdict
+from capvet.models.validators.base import Pair, Validator, Verdict, feeding_of
 from capvet.pictures import ImageStore, Picture
+from capvet.pictures.feeding import PictureBatch, decoded_batches
 from capvet.progress import Update
 from capvet.schemas.errors import InputError
 from capvet.schemas.guidelines import MAX_CAPTION_LENGTH
 from capvet.schemas.paths import StrPath
 
-_BATCH_PAIRS = 128
-_BATCH_IMAGE_BYTES = 64_000_000
+#: A batch with more captions than this to a picture is judged in parts.
+_PAIRS_A_PICTURE = 8
 
 
 def judge_one(caption: str, image: StrPath | bytes, validator: Validator) -> Verdict:
@@ -48,37 +50,30 @@ def judge_stored(
 ) -> list[Verdict]:
     """A verdict for each row. Without a validator or a caption, it has the image's status alone."""
     wanted = [validator is not None and _judgeable(caption or "") for caption in captions]
+    rows_of = _rows_by_image(images)
     verdicts: dict[int, Verdict] = {}
+    feeding = feeding_of(validator)
 
-    def pairs() -> Iterator[tuple[int, Pair]]:
-        for name, rows in _rows_by_image(images).items():
-            status, data = store.read(name)
-            data = None if data is None else Picture.of(data)
-            if data is not None and not all(wanted[row] for row in rows):
-                status = data.status
-            for row in rows:
-                if data is not None and status == "ok" and wanted[row]:
-                    yield row, Pair(data, captions[row] or "")
+    def judge(batch: PictureBatch) -> None:
+        pairs = {}
+        for name, picture in batch.items():
+            for row in rows_of[name]:
+                if isinstance(picture, str):
+                    verdicts[row] = Verdict(None, picture)
+                elif wanted[row]:
+                    pairs[row] = Pair(picture, captions[row] or "")
                 else:
-                    verdicts[row] = Verdict(None, status)
+                    verdicts[row] = Verdict(None)
+        rows, most = list(pairs), feeding.pictures * _PAIRS_A_PICTURE
+        for some in (rows[start : start + most] for start in range(0, len(rows), most)):
+            assert validator is not None
+            verdicts.update(zip(some, validator.judge([pairs[row] for row in some]), strict=True))
+            update(len(verdicts) / len(images), len(verdicts))
 
-    for batch in _batches(pairs()):
-        assert validator is not None
-        verdicts.update(zip(batch, validator.judge(list(batch.values())), strict=True))
-        update(len(verdicts) / len(images), len(verdicts))
+    with contextlib.closing(decoded_batches(store, rows_of, feeding)) as batches:
+        for batch in batches:
+            judge(batch)
     return [verdicts[row] for row in range(len(images))]
-
-
-def _batches(pairs: Iterator[tuple[int, Pair]]) -> Iterator[dict[int, Pair]]:
-    batch: dict[int, Pair] = {}
-    for row, pair in pairs:
-        batch[row] = pair
-        held = sum(map(len, {each.image for each in batch.values()}))
-        if len(batch) == _BATCH_PAIRS or held >= _BATCH_IMAGE_BYTES:
-            yield batch
-            batch = {}
-    if batch:
-        yield batch
 
 
 def _rows_by_image(images: Sequence[str | None]) -> dict[str | None, list[int]]:

@@ -30,6 +30,10 @@ class Clauses:
     regions: Floats
     usual: Floats
 
+    def take(self, rows: NDArray[np.int64]) -> "Clauses":
+        """Those at ``rows``, in that array's shape."""
+        return Clauses(*(values[rows] for values in vars(self).values()))
+
 
 @dataclass(frozen=True)
 class Pooling:

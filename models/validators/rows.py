@@ -1,6 +1,5 @@
 """The columns that a ``Matching`` adds to a job's rows."""
 
-import functools
 from collections.abc import Sequence
 
 import msgspec
@@ -59,7 +58,7 @@ def judge_rows(
 ) -> pa.Table:
     """A row of verdicts for each image. Without a caption it has the image's status alone."""
     idle = matching.validator == NO_VALIDATOR or not images
-    store = store or _image_store(Location.of(matching.images))
+    store = store or ImageStore(Location.of(matching.images))
     found = judge_stored(None if idle else validator_of(matching), store, images, captions)
     return verdict_table(found, match_schema(matching))
 
@@ -79,9 +78,3 @@ def backend_of(matching: Matching) -> Backend:
 def verdict_table(verdicts: Sequence[Verdict], schema: pa.Schema) -> pa.Table:
     """Some of the verdicts' fields as columns."""
     return pa.Table.from_pylist(msgspec.to_builtins(verdicts), schema)
-
-
-@functools.lru_cache(maxsize=1)
-def _image_store(root: Location) -> ImageStore:
-    """One store a process, since it keeps the indexes of the archives that it has opened."""
-    return ImageStore(root)

@@ -10,7 +10,7 @@ from capvet.models.served.answers import Answer, probability_of_yes
 from capvet.models.served.api import ServedModel, Timeouts
 from capvet.models.served.vision import VALIDATOR, Question, VisionChat
 from capvet.models.validators.base import Identity, Pair, Verdict, warn_once
-from capvet.pictures import decode
+from capvet.pictures import Picture
 from capvet.schemas.errors import ServiceError
 
 QUESTION = 'Caption: "{caption}"\nIs this caption true of the image? Answer yes or no.'
@@ -35,7 +35,7 @@ class EndpointValidator:
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
         questions = {pair: about_caption(QUESTION, *pair) for pair in pairs}
         answers = self.answer(questions.values())
-        status_of = functools.cache(lambda image: decode(image)[0])
+        status_of = functools.cache(lambda image: Picture.of(image).status)
         verdicts = {
             pair: Verdict(self._match(answers[question]))
             if question in answers

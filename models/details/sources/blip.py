@@ -61,14 +61,18 @@ class BlipSource:
         }
 
     def examine(self, pictures: Sequence[PictureClaims]) -> list[list[Evidence | None]]:
-        return [self._examine(*each) for each in pictures]
+        asked = [list(dict.fromkeys(questions(each.statements))) for each in pictures]
+        found = self._blip.answer_each([(p.image, q) for p, q in zip(pictures, asked, strict=True)])
+        return [
+            _examined(picture.statements, dict(zip(own, answers, strict=True)))
+            for picture, own, answers in zip(pictures, asked, found, strict=True)
+        ]
 
-    def _examine(self, image: bytes, statements: Sequence[Statement]) -> list[Evidence | None]:
-        asked = list(dict.fromkeys(questions(statements)))
-        answers = dict(zip(asked, self._blip.answer(image, asked), strict=True))
-        found = (each for statement in statements for each in _evidence(statement, answers))
-        claims = (claim for statement in statements for claim in statement.claims)
-        return [None if claim.kind == "text" else next(found) for claim in claims]
+
+def _examined(statements: Sequence[Statement], answers: Answers) -> list[Evidence | None]:
+    found = (each for statement in statements for each in _evidence(statement, answers))
+    claims = (claim for statement in statements for claim in statement.claims)
+    return [None if claim.kind == "text" else next(found) for claim in claims]
 
 
 def _askable(statement: Statement) -> list[Claim]:

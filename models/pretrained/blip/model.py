@@ -4,7 +4,9 @@ import functools
 import hashlib
 import itertools
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +29,8 @@ from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
 
 Rows = NDArray[np.float32]
+#: An image's file, and questions about it.
+Asked = tuple[bytes, Sequence[str]]
 
 # Part of every key. Raise it when the same input comes to give other values.
 _LAYOUT = 3
@@ -34,7 +38,9 @@ _LAYOUT = 3
 _KEPT = 64
 _STORED = np.dtype([("token", np.int32), ("log_probability", np.float16)])
 # Attention over packed questions grows with the square of their number.
-_QUESTIONS_AT_ONCE = 32
+_IN_A_ROW = 32
+# Their keys and values take 21 MB each in bfloat16, and they bring up to 1,024 questions.
+_PICTURES_ON_GPU = 32
 _MOST_TOKENS = 64
 
 
@@ -58,55 +64,104 @@ class Blip:
 
     def answer(self, image: bytes, questions: Sequence[str]) -> list[dict[str, float]]:
         """For each question about an image that can be decoded, the chance of each first word."""
-        picture = self._key(self._resize, image)
-        ids = [self.ids(question) for question in questions]
-        keys = [self._key(each, picture) for each in ids]
-        content = dict(zip(keys, ids, strict=True))
-        memory = functools.cache(lambda: self._recall(picture, image))
+        return self.answer_each([(image, questions)])[0]
 
-        def ask(wanted: Sequence[bytes]) -> dict[bytes, bytes]:
-            rows = self._ask(memory(), [content[key] for key in wanted])
-            return dict(zip(wanted, map(_pack, rows), strict=True))
-
-        found = self._cache.fetch(keys, ask, _QUESTIONS_AT_ONCE)
-        return [self._words(found[key]) for key in keys]
+    def answer_each(self, asked: Sequence[Asked]) -> list[list[dict[str, float]]]:
+        """``answer`` for many images. A GPU takes their questions in one batch."""
+        size = _PICTURES_ON_GPU if self.backend.is_gpu else 1
+        batches = (asked[start : start + size] for start in range(0, len(asked), size))
+        return [answers for batch in batches for answers in self._answer_batch(batch)]
 
     def ids(self, question: str) -> list[int]:
         """The tokens that the encoder reads. One too long keeps its start and its question mark."""
-        ids = self._vocabulary.ids(question)
-        return ids[:-2][: _MOST_TOKENS - 2] + ids[-2:]
+        return _cut(self._vocabulary.ids(question))
 
     @functools.cached_property
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self.checkpoint)
 
-    def _recall(self, key: bytes, image: bytes) -> dict[str, Rows]:
-        """The picture's keys and values. They are 24 times its states, so those are cached."""
+    def _answer_batch(self, asked: Sequence[Asked]) -> list[list[dict[str, float]]]:
+        pictures: dict[bytes, Picture] = {}
+        content: dict[bytes, tuple[bytes, list[int]]] = {}
+        keys: list[list[bytes]] = []
+        tokens = iter(self._vocabulary.ids_of_each([each for _, own in asked for each in own]))
+        for image, questions in asked:
+            picture = Picture.of(image)
+            pictures[about := self._key(self._resize, picture.digest)] = picture
+            ids = list(map(_cut, itertools.islice(tokens, len(questions))))
+            keys.append([self._key(each, about) for each in ids])
+            content |= {key: (about, each) for key, each in zip(keys[-1], ids, strict=True)}
 
-        def see(_: Sequence[bytes]) -> dict[bytes, bytes]:
-            with encoding("images", 1):
-                states = self._vision(pixels=self._resize(Picture.of(image))[None])["states"]
-            return {key: states.astype(np.float16).tobytes()}
+        def ask(wanted: Sequence[bytes]) -> dict[bytes, bytes]:
+            by_picture = defaultdict[bytes, dict[bytes, list[int]]](dict)
+            for key in wanted:
+                about, ids = content[key]
+                by_picture[about][key] = ids
+            order = sorted(by_picture, key=lambda about: len(by_picture[about]), reverse=True)
+            memory = self._recall({about: pictures[about] for about in order})
+            return dict(self._ask_in_rounds(memory, [by_picture[about] for about in order]))
 
-        stored = np.frombuffer(self._cache.fetch([key], see, 1)[key], np.float16)
+        found = self._cache.fetch(content, ask, len(content))
+        return [[self._words(found[key]) for key in own] for own in keys]
+
+    def _recall(self, pictures: Mapping[bytes, Picture]) -> dict[str, Any]:
+        """The pictures' keys and values. They are 24 times their states, so those are cached.
+
+        A GPU makes the states as fast as a disk would.
+        """
+
+        def see(keys: Sequence[bytes]) -> dict[bytes, bytes]:
+            pixels = self._resize([pictures[key] for key in keys])
+            with encoding("images", len(keys)):
+                states = self._vision(pixels=pixels)["states"].astype(np.float16)
+            return {key: each.tobytes() for key, each in zip(keys, states, strict=True)}
+
+        if self.backend.is_gpu:
+            pixels = self._resize(list(pictures.values()))
+            with encoding("images", len(pictures)):
+                return self._memory.on_device(**self._vision.on_device(pixels=pixels))
+        found = self._cache.fetch(pictures, see, 1, bulky=True)
+        states = np.stack([np.frombuffer(found[key], np.float16) for key in pictures])
         with encoding("questions", 0):
-            return self._memory.on_device(
-                states=stored.reshape(1, -1, self._width).astype(np.float32)
-            )
+            shape = (len(pictures), -1, self._width)
+            return self._memory.on_device(states=states.reshape(shape).astype(np.float32))
 
-    def _ask(self, memory: dict[str, Rows], questions: Sequence[list[int]]) -> Rows:
-        tokens = np.fromiter(itertools.chain.from_iterable(questions), np.int32)
-        numbers, lengths = np.arange(len(questions)), list(map(len, questions))
-        with encoding("questions", len(questions)):
+    def _ask_in_rounds(
+        self, memory: Mapping[str, Any], questions: Sequence[Mapping[bytes, list[int]]]
+    ) -> Iterator[tuple[bytes, bytes]]:
+        """The pictures come with the most questioned first, so those of a round are a slice."""
+        left = [iter(own.items()) for own in questions]
+        while rows := [row for own in left if (row := dict(itertools.islice(own, _IN_A_ROW)))]:
+            asked = {name: values[: len(rows)] for name, values in memory.items()}
+            found = self._ask(asked, [list(row.values()) for row in rows])
+            for row, answers in zip(rows, found, strict=True):
+                yield from zip(row, map(_pack, answers), strict=False)
+
+    def _ask(self, memory: Mapping[str, Any], rows: Sequence[Sequence[list[int]]]) -> Rows:
+        """By picture and question. A picture with fewer questions than the first has padding."""
+        shape = (len(rows), max(sum(map(len, row)) for row in rows))
+        tokens, position, owner = (
+            np.zeros(shape, np.int32),
+            np.zeros(shape, int),
+            np.full(shape, -1),
+        )
+        for at, row in enumerate(rows):
+            lengths = list(map(len, row))
+            own = (at, slice(sum(lengths)))
+            tokens[own] = list(itertools.chain.from_iterable(row))
+            position[own] = [place for length in lengths for place in range(length)]
+            owner[own] = np.repeat(np.arange(len(row)), lengths)
+        table, token = self.checkpoint.look_up(TOKEN_TABLE, tokens)
+        with encoding("questions", sum(map(len, rows))):
             found = self._answers(
-                embedded=self.checkpoint.look_up(TOKEN_TABLE, tokens)[None],
-                position=np.concatenate([np.arange(length) for length in lengths]),
-                owner=np.repeat(numbers, lengths),
-                questions=numbers,
+                table=table,
+                token=token,
+                position=position,
+                owner=owner,
+                questions=np.arange(len(rows[0])),
                 **memory,
             )
-        rows: Rows = found["log_probabilities"][0]
-        return rows
+        return found["log_probabilities"]
 
     def _key(self, what: object, content: bytes) -> bytes:
         prefix = f"{_LAYOUT} {self.checkpoint.digest} {self.backend.precision} {what}\n"
@@ -117,6 +172,10 @@ class Blip:
         words = map(self._vocabulary.token_of, stored["token"].tolist())
         chances = np.exp(stored["log_probability"].astype(np.float64)).tolist()
         return {word: chance for word, chance in zip(words, chances, strict=True) if word}
+
+
+def _cut(ids: list[int]) -> list[int]:
+    return ids[:-2][: _MOST_TOKENS - 2] + ids[-2:]
 
 
 def _pack(log_probabilities: Rows) -> bytes:

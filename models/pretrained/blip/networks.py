@@ -1,8 +1,8 @@
 """BLIP's forward pass, cut into three so that no work on a picture is done for each question.
 
 `blip_vision` sees a picture. `blip_memory` makes of that the keys and values that each layer of
-the question encoder attends to. `blip_answers` reads many questions, packed end to end with no
-padding, and takes one step of the decoder for each.
+the question encoder attends to. `blip_answers` reads a picture's questions, packed end to end in
+one row, and takes one step of the decoder for each. All three take a batch of pictures.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,16 @@ from collections.abc import Callable
 import numpy as np
 
 from capvet.models.backends.graph import Graph, Tensor, op
-from capvet.models.backends.layers import Weights, attend, dense, gelu, linear, norm, patches
+from capvet.models.backends.layers import (
+    Weights,
+    attend,
+    dense,
+    gelu,
+    linear,
+    norm,
+    patches,
+    scaled,
+)
 from capvet.models.pretrained.blip.config import Sizes
 from capvet.models.pretrained.checkpoint import Checkpoint
 
@@ -22,12 +31,13 @@ _Memory = Callable[[int, Weights], tuple[Tensor, Tensor]]
 
 
 def blip_vision(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
-    """From one picture's ``pixels`` to the ``states`` of its class token and its patches."""
+    """From each picture's ``pixels`` to the ``states`` of its class token and its patches."""
     sizes, weights = Sizes.of(checkpoint, "vision"), Weights(checkpoint) / "vision_model"
-    pixels = graph.input("pixels", [1, sizes.image_size, sizes.image_size, 3])
+    pixels = graph.input("pixels", ["batch", sizes.image_size, sizes.image_size, 3], np.uint8)
     embeddings = weights / "embeddings"
-    patched = patches(pixels, embeddings / "patch_embedding")
-    x = op("Concat", embeddings["class_embedding"], patched, axis=1)
+    patched = patches(scaled(pixels, checkpoint.image_settings), embeddings / "patch_embedding")
+    each_picture = op("Gather", patched, [0], axis=1) * 0.0
+    x = op("Concat", each_picture + embeddings["class_embedding"], patched, axis=1)
     x = x + embeddings["position_embedding"]
     for number in range(sizes.num_hidden_layers):
         block = weights / f"encoder.layers.{number}"
@@ -43,7 +53,7 @@ def blip_vision(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
 
 def blip_memory(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
     """From a picture's ``states`` to ``key0``, ``value0``, ``key1`` and so on."""
-    states = graph.input("states", [1, "patches", Sizes.of(checkpoint, "vision").hidden_size])
+    states = graph.input("states", ["batch", "patches", Sizes.of(checkpoint, "vision").hidden_size])
     layers = Weights(checkpoint) / "text_encoder.encoder.layer"
     return {
         f"{part}{number}": dense(states, layers / f"{number}.crossattention.self.{part}")
@@ -55,17 +65,20 @@ def blip_memory(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
 def blip_answers(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
     """For each question, the ``log_probabilities`` of its answer's first token.
 
-    It takes a picture's memory and, for each token, its ``embedded`` vector, its ``position`` in
-    its question and the number of that question, its ``owner``. ``questions`` lists the numbers.
+    It takes a picture's memory and, for each token, its ``token`` as a row of ``table``, its
+    ``position`` in its question and the number of that question, its ``owner``. Padding has an
+    owner of -1. ``questions`` lists the numbers.
     """
     sizes, weights = Sizes.of(checkpoint, "text"), Weights(checkpoint)
     encoder, decoder = weights / "text_encoder", weights / "text_decoder.bert"
-    embedded = graph.input("embedded", [1, "tokens", sizes.hidden_size])
-    position, owner = (graph.input(name, ["tokens"], np.int64) for name in ("position", "owner"))
+    token, position, owner = (
+        graph.input(name, ["batch", "tokens"], np.int64) for name in ("token", "position", "owner")
+    )
+    embedded = op("Gather", graph.input("table", ["rows", sizes.hidden_size]), token)
     questions = graph.input("questions", ["count"], np.int64)
 
     def of_picture(number: int, _: Weights) -> tuple[Tensor, Tensor]:
-        shape = (1, "patches", sizes.hidden_size)
+        shape = ("batch", "patches", sizes.hidden_size)
         return graph.input(f"key{number}", shape), graph.input(f"value{number}", shape)
 
     placed = op("Gather", encoder["embeddings.position_embeddings.weight"], position)
@@ -89,7 +102,8 @@ def blip_answers(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
 
 def _only_own(askers: Tensor, owners: Tensor) -> Tensor:
     """The bias that keeps attention inside a question."""
-    return op("Where", op("Equal", op("Unsqueeze", askers, [1]), owners), 0.0, -1e9)
+    is_own = op("Equal", op("Unsqueeze", askers, [-3, -1]), op("Unsqueeze", owners, [-3, -2]))
+    return op("Where", is_own, 0.0, -1e9)
 
 
 def _bert(

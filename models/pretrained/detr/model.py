@@ -18,6 +18,7 @@ from capvet.models.cache import ResultCache
 from capvet.models.pretrained.checkpoint import Checkpoint, Family
 from capvet.models.pretrained.detr.network import STRIDE, detr_boxes, position_codes
 from capvet.pictures import Picture
+from capvet.pictures.feeding import on_all_cores
 
 DEFAULT_MODEL = "facebook/detr-resnet-50"
 DETR = Family("detr", "DETR", DEFAULT_MODEL, reads_text=False)
@@ -63,8 +64,8 @@ class Detector:
 
         def compute(wanted: Sequence[bytes]) -> dict[bytes, bytes]:
             by_shape = defaultdict[tuple[int, ...], dict[bytes, NDArray[np.uint8]]](dict)
-            for key in wanted:
-                pixels = _pixels(content[key])
+            resized = on_all_cores(_pixels, [Picture.of(content[key]) for key in wanted])
+            for key, pixels in zip(wanted, resized, strict=True):
                 by_shape[pixels.shape][key] = pixels
             return {
                 key: value
@@ -92,8 +93,8 @@ class Detector:
         return [table[rows].tobytes() for table, rows in zip(tables, kept, strict=True)]
 
 
-def _pixels(image: bytes) -> NDArray[np.uint8]:
-    picture = Picture.of(image).pixels
+def _pixels(image: Picture) -> NDArray[np.uint8]:
+    picture = image.pixels
     shape = picture.width / picture.height
     size = min(_SIZES, key=lambda size: abs(math.log(size[0] / size[1] / shape)))
     return np.asarray(picture.resize(size, Image.Resampling.BILINEAR))

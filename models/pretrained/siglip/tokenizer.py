@@ -7,6 +7,9 @@ from capvet.models.pretrained.checkpoint import Checkpoint
 from capvet.models.pretrained.inputs import Vocabulary
 from capvet.models.pretrained.siglip.config import TowerConfig
 
+# No character of ASCII is more than one token. Those beside them mark the start and the end.
+_ADDED_TOKENS = 3
+
 
 class Tokenizer(Vocabulary):
     def __init__(self, checkpoint: Checkpoint) -> None:
@@ -16,7 +19,8 @@ class Tokenizer(Vocabulary):
 
     def fits(self, text: str) -> bool:
         """Whether the text tower can read the whole of ``text``."""
-        return len(self.ids(text)) <= self.limit
+        is_short = text.isascii() and len(text) <= self.limit - _ADDED_TOKENS
+        return is_short or len(self.ids(text)) <= self.limit
 
     def cut(self, ids: list[int]) -> list[int]:
         """At most ``limit`` tokens, the end token kept. Validators split long text before this."""

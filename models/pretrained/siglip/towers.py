@@ -4,7 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capvet.models.backends.graph import Graph, Tensor, op
-from capvet.models.backends.layers import Weights, attend, dense, gelu, linear, norm, patches, unit
+from capvet.models.backends.layers import (
+    Weights,
+    attend,
+    dense,
+    gelu,
+    linear,
+    norm,
+    patches,
+    scaled,
+    unit,
+)
 from capvet.models.pretrained.checkpoint import Checkpoint
 from capvet.models.pretrained.siglip.config import GRID, TowerConfig
 
@@ -15,7 +25,8 @@ TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
 def image_tower(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
     """Unit ``vectors`` of each picture and then of its regions, and the regions' ``states``."""
     config, weights = TowerConfig.of(checkpoint, "vision"), Weights(checkpoint) / "vision_model"
-    pixels = graph.input("images", ["batch", config.image_size, config.image_size, 3])
+    images = graph.input("images", ["batch", config.image_size, config.image_size, 3], np.uint8)
+    pixels = scaled(images, checkpoint.image_settings)
     embedded = patches(pixels, weights / "embeddings.patch_embedding")
     states = _transformer(embedded, weights, "post_layernorm", config)
     regions = region_masks(config.image_size // config.patch_size, GRID)
@@ -27,15 +38,16 @@ def image_tower(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
 
 
 def text_tower(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
-    """From padded texts' token embeddings to unit ``vectors``, and the tokens' ``states``.
+    """From padded ``texts``, as rows of a ``table``, to unit ``vectors``, and tokens' ``states``.
 
     Only the positions in ``wanted`` get states, which spares the last layer most of the padding.
     They end with the last position, from which the vector is made.
     """
     config, weights = TowerConfig.of(checkpoint, "text"), Weights(checkpoint) / "text_model"
-    shape = ("batch", config.max_position_embeddings, config.hidden_size)
-    texts, wanted = graph.input("texts", shape), graph.input("wanted", ["positions"], np.int64)
-    states = _transformer(texts, weights, "final_layer_norm", config, wanted)
+    texts = graph.input("texts", ["batch", config.max_position_embeddings], np.int64)
+    embedded = op("Gather", graph.input("table", ["tokens", config.hidden_size]), texts)
+    wanted = graph.input("wanted", ["positions"], np.int64)
+    states = _transformer(embedded, weights, "final_layer_norm", config, wanted)
     last = op("Gather", states, [-1], axis=1)
     return {"vectors": unit(dense(last, weights / "head")), "states": states}
 

@@ -1,10 +1,12 @@
 """The published BLIP checkpoint, which is downloaded from Hugging Face on the first run."""
 
+import itertools
 import json
 import math
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 import pytest
@@ -44,6 +46,21 @@ def test_packed_questions_get_the_answers_that_transformers_gives_each(scene, pr
         assert blip.ids(wanted["question"]) == wanted["ids"]
         found = {word: math.log(answer[word]) for word in wanted["log_probabilities"]}
         assert found == pytest.approx(wanted["log_probabilities"], abs=tolerance)
+
+
+def test_a_gpus_batch_of_pictures_gets_the_answers_that_each_gets_alone(examples, monkeypatch):
+    monkeypatch.setenv("CAPVET_CACHE_GB", "0")
+    monkeypatch.setattr("capvet.models.pretrained.blip.model._IN_A_ROW", 2)
+    first, second = ((examples / f"images/scene-0{n}.png").read_bytes() for n in (3, 4))
+    asked = [(first, QUESTIONS[:1]), (second, QUESTIONS[1:4]), (first, [])]
+    blip = load_blip(REFERENCE["model"], Backend("cpu", "float32"))
+    alone = blip.answer_each(asked)
+    monkeypatch.setattr(blip, "backend", SimpleNamespace(is_gpu=True, precision="float32"))
+    before, together = usage["images"], blip.answer_each(asked)
+    assert (usage["images"] - before, list(map(len, together))) == (2, [1, 3, 0])
+    for one, other in zip(itertools.chain(*alone), itertools.chain(*together), strict=True):
+        likely = {word: chance for word, chance in one.items() if chance > 0.002}
+        assert {word: other[word] for word in likely} == pytest.approx(likely, rel=0.03)
 
 
 def test_a_picture_is_seen_once_and_a_question_asked_once_by_name_or_folder(scene, tmp_path):

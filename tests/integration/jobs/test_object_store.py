@@ -1,13 +1,24 @@
 """Input and output on a real S3-compatible server."""
 
+import contextlib
+import io
 import json
 import os
 import pickle
+import random
+import re
+import socket
+import socketserver
 import subprocess
 import sys
+import tarfile
+import threading
+from collections import Counter
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from PIL import Image
 from pyarrow import fs
 
 from capvet.folders.location import Location
@@ -148,3 +159,83 @@ def test_a_picture_that_changes_in_a_bucket_is_looked_at_again(store, cli, examp
     (images / "b.png").write_bytes(whole)
     (images / "c.png").write_bytes(whole)
     assert statuses() == (["missing", "ok", "ok"], False)
+
+
+class CountingRelay(socketserver.BaseRequestHandler):
+    """Passes a connection on to the store, and counts its requests and the bytes sent back."""
+
+    def handle(self):
+        counts = self.server.counts
+        with socket.create_connection(self.server.store) as store:
+
+            def reply():
+                with contextlib.suppress(OSError):
+                    while data := store.recv(1 << 20):
+                        counts["bytes"] += len(data)
+                        self.request.sendall(data)
+
+            threading.Thread(target=reply, daemon=True).start()
+            while data := self.request.recv(1 << 20):
+                counts["requests"] += len(re.findall(rb"^(?:GET|HEAD) /", data))
+                store.sendall(data)
+
+
+@pytest.fixture
+def traffic(store, monkeypatch):
+    """Counts what passes between capvet and any bucket that it has not used yet."""
+    relay = socketserver.ThreadingTCPServer(("127.0.0.1", 0), CountingRelay)
+    relay.store = ("127.0.0.1", int(os.environ["AWS_ENDPOINT_URL_S3"].rpartition(":")[2]))
+    relay.counts, relay.daemon_threads = Counter(), True
+    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", f"http://127.0.0.1:{relay.server_address[1]}")
+    threading.Thread(target=relay.serve_forever, args=(0.01,), daemon=True).start()
+    with relay:
+        yield relay.counts
+        relay.shutdown()
+
+
+def as_tar(pictures, file):
+    """In the order of no name."""
+    names = [f"{random.Random(data).random()}.bmp" for data in pictures]
+    with tarfile.open(fileobj=file, mode="w") as tar:
+        for name, data in zip(names, pictures, strict=True):
+            (member := tarfile.TarInfo(name)).size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    return names
+
+
+def as_parquet(pictures, file):
+    pq.write_table(pa.table({"jpg": pictures}), file, row_group_size=50)
+    return [f"jpg/{row + 1}" for row in range(len(pictures))]
+
+
+@pytest.mark.parametrize(("kind", "write"), [("tar", as_tar), ("parquet", as_parquet)])
+def test_pictures_in_containers_are_read_in_a_few_long_requests(
+    store, traffic, cli, tmp_path, monkeypatch, kind, write
+):
+    monkeypatch.setattr("capvet.api.score.write_report", lambda *args: None)  # it has thumbnails
+    rng, widths, stored = random.Random(0), {}, 0
+    store.create_dir(bucket := f"in-{kind}")
+    for shard in range(3):
+        sizes, pictures = [(rng.randint(100, 200), 150) for _ in range(200)], []
+        for size in sizes:
+            noise = Image.frombytes("RGB", size, rng.randbytes(3 * size[0] * size[1]))
+            noise.save(picture := io.BytesIO(), "BMP")
+            pictures.append(picture.getvalue())
+        names = write(pictures, file := io.BytesIO())
+        widths |= {
+            f"{shard}.{kind}/{name}": size[0] for name, size in zip(names, sizes, strict=True)
+        }
+        with store.open_output_stream(f"{bucket}/shards/{shard}.{kind}") as stream:
+            stored += stream.write(file.getvalue())
+    corpus, out = tmp_path / "in.csv", tmp_path / "out"
+    rows = rng.sample([f"{name},Noise.\n" for name in [*widths, *widths]], 2 * len(widths))
+    corpus.write_text("image,caption\n" + "".join(rows))
+
+    images = ("--images", f"s3://{bucket}/shards", "--validator", "none")
+    done = cli("score", corpus, "--fast", "--out", out, *images)
+    assert done.returncode == 0, done.stderr
+    found = pq.read_table(out).to_pydict()
+    assert found["image_width"] == [widths[name] for name in found["image"]]
+    print(f"{len(widths)} pictures, {stored} bytes: {traffic}")
+    assert 0 < traffic["requests"] < len(widths) / 2
+    assert stored < traffic["bytes"] < 3 * stored

@@ -15,6 +15,7 @@ from capvet.models.backends.usage import usage
 from capvet.models.pretrained.siglip.encoder import load_encoder
 from capvet.models.pretrained.siglip.towers import region_masks
 from capvet.models.validators import Pair, judge_one, load_validator
+from capvet.models.validators.image_kinds import PROMPTS
 from capvet.schemas.errors import InputError
 from tests.support import rows_of
 from tests.tiny_siglip import write_tiny_siglip
@@ -31,7 +32,7 @@ def job(examples, tiny_siglip, tmp_path):
 
 def test_two_encoders_encode_each_thing_once_and_a_second_job_nothing(cli, job, tmp_path):
     cold = cli(*job, "--out", tmp_path / "cold", "--encoders", "2")
-    assert "Encoded 10 images and 20 texts" in cold.stderr
+    assert f"Encoded 10 images and {20 + sum(map(len, PROMPTS.values()))} texts" in cold.stderr
     assert rows_of(tmp_path / "cold")["match"].null_count == 0
     warm = cli(*job, "--out", tmp_path / "warm")
     assert "Encoded" not in warm.stderr

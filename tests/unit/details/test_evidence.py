@@ -35,6 +35,9 @@ class Witness:
         self.asked += [(image, question) for question in questions]
         return list(map(self._answer, questions))
 
+    def answer_each(self, asked):
+        return [self.answer(*each) for each in asked]
+
     def _answer(self, question):
         opens = {"what color": {"brown": 0.8, "tan": 0.1}, "how many": {"1": 0.5, "one": 0.4}}
         for opener, answer in {**opens, "what animal": {"dog": 0.9}, "wh": {}}.items():

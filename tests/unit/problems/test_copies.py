@@ -13,6 +13,7 @@ import capvet
 from capvet.beam_jobs.jobs.build import job
 from capvet.pictures import facts
 from capvet.pictures.copies import HASHES, copy_groups
+from capvet.pictures.decoding import decode_reduced
 from tests.support import manifest_of, rows_of
 
 THINGS = "dog cat horse boat kite train clock bench vase bear truck piano".split()  # noqa: SIM905
@@ -94,8 +95,8 @@ def test_without_pictures_a_name_stands_for_one(corpus, tmp_path):
 
 
 def test_a_picture_is_decoded_once(corpus, images, tmp_path, monkeypatch):
-    decoded, decode = [], facts.decode
-    monkeypatch.setattr(facts, "decode", lambda data: decoded.append(data) or decode(data))
+    decoded, where = [], "capvet.pictures.picture.decode_reduced"
+    monkeypatch.setattr(where, lambda *args: decoded.append(args) or decode_reduced(*args))
     file = corpus([(f"{n % 3}.png", f"A {thing}.") for n, thing in enumerate(THINGS)])
     capvet.score(file, tmp_path / "scored", matching=files(images), duplicates=True)
     assert len(decoded) == 3

@@ -124,6 +124,7 @@ def test_a_resumed_job_keeps_no_verdict_on_a_picture_that_changed_meanwhile(
     score, png, pictures, endpoint, monkeypatch
 ):
     monkeypatch.setattr(grouped, "partition_count", lambda rows: 16)
+    monkeypatch.setenv("CAPVET_CACHE_GB", "0")  # or the scripted answer would follow its picture
     names = [f"{colour}.png" for colour in COLOURS]
     endpoint.says(Yes=0.5, No=0.5)
     endpoint.script.append((404, {"error": "model unloaded"}, {}))

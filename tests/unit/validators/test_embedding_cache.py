@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capvet.models.cache import ResultCache
+from capvet.models.cache import ResultCache, keeping_all
 from capvet.schemas.errors import InputError
 
 
@@ -55,6 +55,24 @@ def test_every_value_comes_back_however_small_the_cache(tmp_path_factory, keys, 
     cache, compute = ResultCache(tmp_path_factory.mktemp("c") / "c", limit), Computer()
     assert cache.fetch(keys, compute, batch) == Computer()(keys)
     assert sum(map(len, compute.calls)) == len(set(keys))
+
+
+def test_only_the_first_bulky_values_are_kept_unless_all_are_asked_for(cache, monkeypatch):
+    monkeypatch.setattr("capvet.models.cache.BULKY_BYTES", 120_000)
+    keys = [b"a", b"b", b"c", b"d"]
+    assert cache.fetch(keys, Computer(), 1, bulky=True) == Computer()(keys)
+    cache.fetch([b"small"], Computer(), 1)
+    assert cache.read([*keys, b"small"]).keys() == {b"a", b"b", b"small"}
+    with keeping_all():
+        cache.fetch(keys, Computer(), 1, bulky=True)
+    assert cache.read(keys) == Computer()(keys)
+
+
+def test_more_keys_than_one_statement_takes(tmp_path):
+    cache, keys = ResultCache(tmp_path / "cache", 10**7), [b"%d" % n for n in range(1000)]
+    values = {key: key * 3 for key in keys}
+    assert cache.fetch(keys, lambda some: {key: values[key] for key in some}, 700) == values
+    assert cache.read(keys) == values
 
 
 def test_a_key_that_another_is_computing_is_waited_for(cache):

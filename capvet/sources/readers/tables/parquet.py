@@ -32,11 +32,13 @@ _BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
 @contextlib.contextmanager
-def open_parquet(location: Location) -> Iterator[pq.ParquetFile]:
+def open_parquet(
+    location: Location, metadata: pq.FileMetaData | None = None
+) -> Iterator[pq.ParquetFile]:
     """Open for reading a little at a time, however large the row groups."""
     with open_seekable(location) as file:
         try:
-            yield pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+            yield pq.ParquetFile(file, metadata=metadata, buffer_size=2**20, pre_buffer=False)
         except (pa.ArrowException, OSError) as error:
             if getattr(error, "errno", None):
                 raise
