@@ -27,7 +27,8 @@ def of_things(scope: Scope) -> Iterator[Claim]:
             adjective = " ".join(each.text for each in attributes if not each.link)
             question = scope.say.exists(thing, adjective)
             claim = scope.claim("negation", thing, thing.noun_first, thing.last, question)
-            yield claim if adjective or scope.say.wearer(thing) else _about(thing, claim)
+            is_of_some = thing.noun_first.at > thing.first.at + 1 or scope.say.wearer(thing)
+            yield claim if adjective or is_of_some else _about(thing, claim)
         elif visible or (thing.noun in listed("stretches") and not thing.negated):
             if visible:
                 yield _about(thing, _existence(scope, thing))

@@ -1,7 +1,7 @@
 """The detector's classes, by the nouns that captions use for them."""
 
 import functools
-from collections import defaultdict
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from capvet.language.lexicon import inflection
@@ -67,32 +67,35 @@ class Meaning(NamedTuple):
     fit: Fit
 
 
-@functools.cache
-def _tables() -> tuple[dict[str, Meaning], dict[str, list[str]]]:
-    meanings: dict[str, Meaning] = {}
-    families = defaultdict[str, list[str]](list)
+def _entries() -> Iterator[tuple[str, list[str]]]:
+    """Each class's family, and its names with its own first."""
     for family, entries in _FAMILIES.items():
         for entry in entries.split(";"):
-            own, *others = (word.replace("_", " ") for word in entry.replace(":", "").split())
-            families[family or own].append(own)
-            for other in (own, *others):
-                name = inflection.singular(other.lstrip("<>"))
-                earlier = meanings[name].classes if name in meanings else ()
-                meanings[name] = Meaning((*earlier, own), _FITS.get(other[0], "same"))
-    return meanings, {each: members for members in families.values() for each in members}
+            names = [word.replace("_", " ") for word in entry.replace(":", "").split()]
+            yield family or names[0], names
+
+
+#: The family of each class. The things of a family get mistaken for each other.
+CLASSES = {names[0]: family for family, names in _entries()}
+
+
+@functools.cache
+def _meanings() -> dict[str, Meaning]:
+    found: dict[str, Meaning] = {}
+    for _, names in _entries():
+        for marked in names:
+            name = inflection.singular(marked.lstrip("<>"))
+            earlier = found[name].classes if name in found else ()
+            found[name] = Meaning((*earlier, names[0]), _FITS.get(marked[0], "same"))
+    return found
 
 
 def meaning_of(name: str) -> Meaning | None:
     """Of a singular noun. "Beer bottle" is a narrower "bottle"."""
-    meanings, words = _tables()[0], name.split()
+    meanings, words = _meanings(), name.split()
     for at in range(len(words)):
         if (tail := " ".join(words[at:])) in _FALSE_FRIENDS:
             return None
         if found := meanings.get(tail):
             return found._replace(fit="narrower") if at and found.fit == "same" else found
     return None
-
-
-def relatives(name: str) -> list[str]:
-    """The classes that could be mistaken for the class ``name``, itself among them."""
-    return _tables()[1][name]

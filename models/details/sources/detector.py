@@ -13,7 +13,7 @@ from capvet.language.claims import Claim, Noun, Statement
 from capvet.language.parsing.word_classes import NUMBER_WORDS
 from capvet.models.backends.backend import Backend
 from capvet.models.details.evidence import SCENE_KINDS, Evidence, PictureClaims
-from capvet.models.details.sources.classes import Meaning, meaning_of, relatives
+from capvet.models.details.sources.classes import CLASSES, Meaning, meaning_of
 from capvet.models.details.sources.geometry import Placement, place_in_picture, placement
 from capvet.models.pretrained.detr.model import Detections, Detector, load_detector
 from capvet.models.validators.base import Identity
@@ -85,7 +85,7 @@ def can_speak_to(claim: Claim) -> bool:
     if not claim.nouns or not all(meaning_of(noun.name) for noun in claim.nouns):
         return False
     if claim.kind in ("object", "negation"):
-        return not (claim.link or claim.premises) or claim.kind == "object"
+        return claim.kind == "object" or not claim.premises  # only a thing's denial has none
     if claim.kind == "count":
         return claim.numbers is not None
     return claim.kind == "relation" or (claim.kind == "action" and len(claim.nouns) == 2)
@@ -135,7 +135,8 @@ class _Scene:
         """The one thing of the same family that is plainly there, and is not named."""
         taken = {each for name in named if (found := meaning_of(name)) for each in found.classes}
         plain = []
-        for name in sorted({*relatives(meaning.classes[0])} - taken):
+        family = CLASSES[meaning.classes[0]]
+        for name in (each for each in CLASSES if CLASSES[each] == family and each not in taken):
             chances = self._chances[:, self._columns[name]] * (self._areas >= _CONSPICUOUS)
             if chances.max() >= _SURE:
                 plain.append((_NAMES.get(name, name), self._box(chances.argmax())))
