@@ -1,11 +1,10 @@
 """``match`` on captions of several sentences: ``python -m bench.long_captions [--fit]``.
 
-The long ones are LLaVA-1.5's and MiniGPT-4's descriptions of COCO images. Every second image is
-for ``--fit``, which fits the pooling of a calibration, and the others are for measuring.
+The long ones are the machine descriptions of ``bench.truth``, which says which images are for
+``--fit``. That fits the pooling of a calibration.
 """
 
 import dataclasses
-import json
 import random
 import re
 from collections import defaultdict
@@ -17,6 +16,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_expit
 
+from bench import truth
 from bench.calibrate import rounded, save
 from bench.coco import Coco
 from bench.corpora import parser_for
@@ -30,7 +30,7 @@ from capvet.models.validators.pooling import Clauses, Floats, Pooling
 from capvet.schemas.settings.precision import PRECISIONS
 
 SHORT_IMAGES = 80
-OTHERS = 8
+OTHERS = 3
 #: Of each way to pool, so that a better clause always gives a better match.
 LEAST_WEIGHT = 0.1
 
@@ -74,9 +74,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "long, on its own picture": Kind(True, 2),
-    "long, both models' in a row": Kind(True, 1),
-    "long, on another picture": Kind(False, 1),
+    "long, on its own picture": Kind(True, 5),
+    "long, two models' in a row": Kind(True, 1),
+    "long, on another picture": Kind(False, 2.5),
     "long, second half from another": Kind(False, 1.5),
     "long, first half from another": Kind(False, 0.5),
     "long, every second sentence from another": Kind(False, 0.5),
@@ -102,20 +102,18 @@ class Case(NamedTuple):
         return " ".join(self.sentences)
 
 
-def read_descriptions(data: Path, coco: Coco) -> dict[str, list[list[str]]]:
-    """For each image that is here, the sentences of each model's description."""
+def read_descriptions(data: Path, coco: Coco, part: truth.Part) -> dict[str, list[list[str]]]:
+    """For each image, the sentences of each model's description."""
     found = defaultdict(list)
-    for model in ("llava-1.5", "minigpt4"):
-        for row in map(json.loads, (data / f"machine/{model}.jsonl").read_bytes().splitlines()):
-            if (coco.folder / (name := f"{row['image_id']:012}.jpg")).exists():
-                found[name].append(re.split(r"(?<=\.)\s+", row["caption"].strip()))
+    for row in truth.descriptions(data, coco, part):
+        found[row.image.name].append(re.split(r"(?<=\.)\s+", row.caption.strip()))
     return dict(sorted(found.items()))
 
 
 def long_cases(described: Mapping[str, list[list[str]]]) -> Iterator[Case]:
     draw = random.Random(0)
     for image, both in described.items():
-        yield Case("long, both models' in a row", image, both[0] + both[1])
+        yield Case("long, two models' in a row", image, both[0] + both[1])
         for own in both:
             yield Case("long, on its own picture", image, own)
             for unrelated in draw.sample([name for name in described if name != image], OTHERS):
@@ -150,7 +148,7 @@ def short_cases(coco: Coco, images: Sequence[str], remarks: Sequence[str]) -> It
 
 def see(encoder: SiglipEncoder, coco: Coco, cases: Sequence[Case]) -> list[ImageFeatures]:
     names = sorted({case.image for case in cases})
-    files = [(coco.folder / name).read_bytes() for name in names]
+    files = [truth.picture(coco.folder.parents[1], name).read_bytes() for name in names]
     seen = dict(zip(names, encoder.images(files), strict=True))
     return [seen[case.image] for case in cases]
 
@@ -209,11 +207,13 @@ def main() -> None:
         Coco.read(args.data),
         load_encoder(args.model, Backend(precision=args.precision)),
     )
-    described = list(read_descriptions(args.data, coco).items())
     fitted, held_out = (
-        [*long_cases(dict(described[part::2])), *short_cases(coco, images[:SHORT_IMAGES], remarks)]
+        [
+            *long_cases(read_descriptions(args.data, coco, part)),
+            *short_cases(coco, images[:SHORT_IMAGES], remarks),
+        ]
         for part, images, remarks in zip(
-            (0, 1), (coco.for_fitting, coco.for_measuring), REMARKS, strict=True
+            ("fitting", "measuring"), (coco.for_fitting, coco.for_measuring), REMARKS, strict=True
         )
     )
     if not args.fit:
