@@ -5,6 +5,7 @@ Every third picture is kept from fitting.
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,6 +18,8 @@ from capvet.models.evaluation.edits import Span, overlaps
 
 LABELS = Path(__file__).with_name("data") / "truth"
 MODELS = ("three-models", "llava-1.5", "minigpt4")
+
+_LINK = re.compile(r"\b(?:is|are|contains?)\b.*(?= the )")
 
 Part = Literal["fitting", "measuring", "all"]
 
@@ -47,8 +50,7 @@ def positions(data: Path, part: Part) -> list[Labelled]:
     found = []
     for row in read_csv(LABELS / "positions.csv"):
         text, is_true = row["caption"], row["label"] == "true"
-        subject, *_, landmark = mentions(text) or [None, None]
-        link = [(subject.end + 1, landmark.start - 1)] if subject and not is_true else []
+        link = [] if is_true else [each.span() for each in _LINK.finditer(text)]
         found.append(Labelled(picture(data, row["image"]), text, is_true, link))
     return _of_part(found, part)
 
