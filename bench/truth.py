@@ -20,6 +20,9 @@ LABELS = Path(__file__).with_name("data") / "truth"
 MODELS = ("three-models", "llava-1.5", "minigpt4")
 
 _LINK = re.compile(r"\b(?:is|are|contains?)\b.*(?= the )")
+_COUNTED = re.compile(
+    r"(?i)\b((?:(?:another|other|more|several|few|multiple|two|three|four|five|six) )+)$"
+)
 
 Part = Literal["fitting", "measuring", "all"]
 
@@ -68,12 +71,22 @@ def picture(data: Path, name: str) -> Path:
 
 
 def _spans(text: str, marks: dict, boxed: set[str]) -> tuple[list[Span], list[Span]]:
-    """A thing without a box that the labeller saw all the same is unsure."""
+    """A thing without a box that the labeller saw all the same is unsure. Where a class is boxed,
+    what is false of "several other people" is their number."""
     false, unsure = ([(a, b) for _, a, b in marks[key]] for key in ("false", "unsure"))
     for name, start, end in mentions(text):
         if name not in boxed and not overlaps(start, end, false):
             (false if overlaps(start, end, unsure) else unsure).append((start, end))
+        elif name in boxed and (start, end) in false and _is_whole_class(text[start:end], name):
+            false.remove((start, end))
+            counted = _COUNTED.search(text, 0, start)
+            (false if counted else unsure).append(counted.span(1) if counted else (start, end))
     return sorted(false), sorted({*unsure} - {*false})
+
+
+def _is_whole_class(words: str, name: str) -> bool:
+    """A picture with a person may still lack a woman."""
+    return name != "person" or words.lower() in ("person", "people", "individual", "individuals")
 
 
 def _of_part(rows: Sequence[Labelled], part: Part) -> list[Labelled]:

@@ -68,12 +68,14 @@ def nouns(*things: Thing | None) -> tuple[Noun, ...]:
 
 def narrow_guesses(sentence: Sentence) -> None:
     """The parser takes all that follows a hedge for a guess. But an everyday thing is still said to
-    be there after a mere "appears to" or "seems", and in the next clause."""
+    be there after a mere "appears to" or "seems", in the next clause, and further on in a list."""
     guessed, is_guessing = set(), False
+    last_or = max((word.at for word in sentence.words if word.text == "or"), default=-1)
     for word in sentence.words:
+        resumes = word.text in _RESUMES or (word.tag == "DT" and word.at > last_or)
         if word.text in listed("hedges"):
             is_guessing = is_guessing or not word.text.startswith("seem")
-        elif word.text == ";" or (word.text in _RESUMES and sentence.word(word.at - 1).text == ","):
+        elif word.text == ";" or (resumes and sentence.word(word.at - 1).text == ","):
             is_guessing = False
         if is_guessing:
             guessed.add(word.at)

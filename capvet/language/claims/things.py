@@ -5,7 +5,15 @@ from dataclasses import replace
 
 from capvet.language.claims.claim import Choice, Claim, Opposite
 from capvet.language.claims.questions import be, doing
-from capvet.language.claims.scope import OPPOSITES, Scope, is_shown, is_visible, nouns, opposite
+from capvet.language.claims.scope import (
+    OPPOSITES,
+    Scope,
+    is_everyday,
+    is_shown,
+    is_visible,
+    nouns,
+    opposite,
+)
 from capvet.language.lexicon import inflection
 from capvet.language.parsing.structure import Attribute, Thing
 from capvet.language.parsing.word_classes import listed, number
@@ -13,6 +21,7 @@ from capvet.language.parsing.word_classes import listed, number
 # "Several" and "a group of" are at least the first. Nobody counts up to the second at a glance.
 _SEVERAL, _COUNTABLE = 3, 100
 _MANY_WORDS = ("many", "lot", "lots", "several")
+_FURTHER = ("another", "other", "more", "additional")
 _DEFINITE = ("the", "these", "those", "all", "both")
 
 
@@ -33,7 +42,8 @@ def of_things(scope: Scope) -> Iterator[Claim]:
             if visible:
                 yield _about(thing, _existence(scope, thing))
             premises = scope.premises(thing, scope.say.wearer(thing))
-            for claim in filter(None, (_attribute(scope, thing, each) for each in attributes)):
+            said = [_attribute(scope, thing, each) for each in attributes]
+            for claim in filter(None, [*said, _further(scope, thing)]):
                 yield replace(_about(thing, claim), premises=premises)
 
 
@@ -128,13 +138,24 @@ def _has_others(scope: Scope, thing: Thing) -> bool:
     return any(each.plural and each.lemma == thing.lemma for each in scope.sentence.things)
 
 
+def _further(scope: Scope, thing: Thing) -> Claim | None:
+    """That there are "other people" is a claim that there is more than one."""
+    words = scope.sentence.words[thing.first.at : thing.noun_first.at]
+    word = next((each for each in words if each.text in _FURTHER), None)
+    if word is None or thing.count or not is_everyday(thing.lemma):
+        return None
+    many = inflection.plural(inflection.singular(thing.noun))
+    claim = scope.claim("count", thing, word, word, f"are there multiple {many}?")
+    return replace(claim, numbers=range(2 + thing.plural, _COUNTABLE))
+
+
 def _count(scope: Scope, thing: Thing, count: Attribute) -> Claim | None:
     """A year is no count, nor is the "one" of "one boy helps another boy"."""
     exact = number(count.text)
     if exact is not None and exact >= _COUNTABLE:
         return None
     before, after = (scope.sentence.word(at).text for at in (count.first.at - 1, count.last.at + 1))
-    is_part = after in ("other", "more", "additional") or scope.say.wearer(thing)
+    is_part = after in _FURTHER or scope.say.wearer(thing)
     alone = len(scope.say.alike(thing)) == 1 and not is_part
     if exact is None and (not thing.plural or count.text[0].isdigit()):
         return None
@@ -151,6 +172,6 @@ def _count(scope: Scope, thing: Thing, count: Attribute) -> Claim | None:
     else:
         numbers = range(exact, exact + 1)
     if not alone:
-        return replace(claim, numbers=range(numbers.start, _COUNTABLE))
+        return replace(claim, numbers=range(numbers.start + (after in _FURTHER), _COUNTABLE))
     stated = (*map(str, numbers), *_MANY_WORDS * (len(numbers) > 1))
     return replace(claim, numbers=numbers, choice=Choice(f"how many {many} are there?", stated))

@@ -43,6 +43,10 @@ class DetectorFeatures(NamedTuple):
     missed_wider: float = 0
     #: For a plural, the log-odds of a second box.
     second: float = 0
+    #: The logarithm of the summed probability of all the other boxes.
+    others: float = 0
+    #: The best log-odds of another class of its family, as far as they are above even.
+    relative: float = 0
     #: The root of the share of the picture that the best box covers.
     size: float = 0
     #: For a count, the log-odds of at least so many, and of so many without the background.
@@ -124,6 +128,15 @@ class _Scene:
             is_wider=meaning.fit == "wider",
             missed_wider=min(odds, 0) * (meaning.fit == "wider"),
             second=max(_odds(chances[second]) - odds, -4) * noun.plural,
+            others=math.log(chances.sum() - chances[best] + 10 * _FLOOR),
+            relative=max(
+                _odds(
+                    self._chances[:, [self._columns[n] for n in self._relatives(meaning)]].max(
+                        initial=0
+                    )
+                ),
+                0,
+            ),
             size=math.sqrt(self._areas[best]) * chances[best],
         )
         if odds >= 0:
@@ -131,12 +144,15 @@ class _Scene:
         name, box = self._instead(meaning, named) or (None, None)
         return Evidence(odds, features, seen=lambda: name, box=box)
 
+    def _relatives(self, meaning: Meaning) -> list[str]:
+        family = CLASSES[meaning.classes[0]]
+        return [each for each in CLASSES if CLASSES[each] == family and each not in meaning.classes]
+
     def _instead(self, meaning: Meaning, named: frozenset[str]) -> tuple[str, Box] | None:
         """The one thing of the same family that is plainly there, and is not named."""
         taken = {each for name in named if (found := meaning_of(name)) for each in found.classes}
         plain = []
-        family = CLASSES[meaning.classes[0]]
-        for name in (each for each in CLASSES if CLASSES[each] == family and each not in taken):
+        for name in (each for each in self._relatives(meaning) if each not in taken):
             chances = self._chances[:, self._columns[name]] * (self._areas >= _CONSPICUOUS)
             if chances.max() >= _SURE:
                 plain.append((_NAMES.get(name, name), self._box(chances.argmax())))

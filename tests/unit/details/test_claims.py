@@ -28,6 +28,7 @@ def claims_of(caption):
         ("A dog against a blue background.", "color", "blue", "is there a blue background?"),
         ("THREE DOGS RUN.", "count", "THREE", "are there three dogs?"),
         ("One cat sleeps.", "count", "One", "is there only one cat?"),
+        ("A cow and another cow.", "count", "another", "are there multiple cows?"),
         ("A wooden bench.", "material", "wooden", "is there a wooden bench?"),
         ("A dog in the snow.", "material", "snow", "is there snow?"),
         ("A girl in a grassy area.", "material", "grassy", "is there a grassy area?"),
