@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from capvet.language.claims import Claim, Noun, Statement
 from capvet.language.parsing.word_classes import NUMBER_WORDS
 from capvet.models.backends.backend import Backend
-from capvet.models.details.evidence import SCENE_KINDS, Evidence, PictureClaims
+from capvet.models.details.evidence import Evidence, PictureClaims
 from capvet.models.details.sources.classes import CLASSES, Meaning, meaning_of
 from capvet.models.details.sources.geometry import Placement, place_in_picture, placement
 from capvet.models.pretrained.detr.model import Detections, Detector, load_detector
@@ -55,7 +55,8 @@ class DetectorFeatures(NamedTuple):
 
 
 class DetectorSource:
-    name, image_kinds = "detector", SCENE_KINDS
+    name = "detector"
+    image_kinds = ("photo",)  # it misses what is drawn
 
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
