@@ -36,8 +36,10 @@ def check_usable(folder: Folder, plan: Manifest) -> None:
 def has_no_rows(out: Location) -> bool:
     """Whether a job on a corpus stopped here before it wrote a row, so that nothing can be lost."""
     earlier = earlier_job(out)
-    if earlier is None or earlier.kind not in ("scores", "pairs") or (out / MANIFEST).exists():
+    if earlier is None or (out / MANIFEST).exists():
         return False
+    if earlier.kind not in ("scores", "pairs"):
+        return earlier.kind == "details"  # its work so far is in the cache
     return not any(map(len, stream_shards(list_shards(out), rows=1)))
 
 
