@@ -49,8 +49,9 @@ def main() -> None:
     args = parser.parse_args()
     data = args.data
     pairs = pd.read_parquet(args.pairs) if args.pairs else contrasts.flickr8k_pairs(data)
+    described = truth.descriptions(data, Coco.read(data), "fitting")
     corpora = {
-        "descriptions": truth.descriptions(data, Coco.read(data), "fitting"),
+        "descriptions": [each for each in described if each.is_certain],
         "positions": truth.positions(data, "fitting"),
         "crafted": [*labelled(contrasts.crafted(data, pairs, "train", args.each))],
         "sugarcrepe": [*labelled(contrasts.sugarcrepe(data, slice(-args.images, None)))],

@@ -63,7 +63,7 @@ def print_outcomes(groups: dict[str, Iterable[Outcome]]) -> None:
 
 def whole_captions(judged: Judged) -> Iterator[Outcome]:
     for row, verdict in judged:
-        if verdict.match_details is not None and (row.false_spans or not row.unsure_spans):
+        if verdict.match_details is not None and row.is_certain:
             yield Outcome(not row.is_true, verdict.match_details)
 
 

@@ -19,6 +19,7 @@ from capvet.models.evaluation.edits import Span, overlaps
 LABELS = Path(__file__).with_name("data") / "truth"
 MODELS = ("three-models", "llava-1.5", "minigpt4")
 
+_DENIED = re.compile(r"\b(?:no|without) [^.,]*$")
 _LINK = re.compile(r"\b(?:is|are|contains?)\b.*(?= the )")
 _COUNTED = re.compile(
     r"(?i)\b((?:(?:another|other|more|several|few|multiple|two|three|four|five|six) )+)$"
@@ -34,6 +35,11 @@ class Labelled(NamedTuple):
     false_spans: Sequence[Span] = ()
     #: The labeller could not tell these.
     unsure_spans: Sequence[Span] = ()
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether ``is_true`` is."""
+        return not (self.is_true and self.unsure_spans)
 
 
 def descriptions(data: Path, coco: Coco, part: Part) -> list[Labelled]:
@@ -71,12 +77,13 @@ def picture(data: Path, name: str) -> Path:
 
 
 def _spans(text: str, marks: dict, boxed: set[str]) -> tuple[list[Span], list[Span]]:
-    """A thing without a box that the labeller saw all the same is unsure. Where a class is boxed,
-    what is false of "several other people" is their number."""
+    """Where a class is boxed, what is false of "several other people" is their number."""
     false, unsure = ([(a, b) for _, a, b in marks[key]] for key in ("false", "unsure"))
     for name, start, end in mentions(text):
-        if name not in boxed and not overlaps(start, end, false):
-            (false if overlaps(start, end, unsure) else unsure).append((start, end))
+        if name not in boxed and not (
+            overlaps(start, end, false) or _DENIED.search(text, 0, start)
+        ):
+            false.append((start, end))
         elif name in boxed and (start, end) in false and _is_whole_class(text[start:end], name):
             false.remove((start, end))
             counted = _COUNTED.search(text, 0, start)

@@ -81,6 +81,12 @@ def claim_features(sentences: Sequence[SentenceEvidence], sources: Sources) -> F
     return np.nan_to_num(np.array(rows, float), posinf=_CERTAIN, neginf=-_CERTAIN)
 
 
+def group_of(kind: str, found: Mapping[str, Evidence]) -> str:
+    """As "object: blip, detector". A source counts for less where a better one speaks too."""
+    names = (f"{name} {each.case}".strip() for name, each in found.items())
+    return kind if len(found) == 1 else f"{kind}: {', '.join(names)}"
+
+
 class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
     """Unfitted, it takes each source at its word, and judges a caption by its weakest claim."""
 
@@ -88,7 +94,7 @@ class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
     model: str
     #: ``Checkpoint.digest`` of that BLIP model.
     digest: str = ""
-    #: By kind of claim, a weight for each column of `claim_features`. A claim of a kind that has
+    #: By `group_of` or else by kind, a weight for each column of `claim_features`. A claim that has
     #: none gets the sum of its sources' log-odds.
     claim_weights: dict[str, tuple[float, ...]] = {}
     #: A constant, then a weight for each field of `SentenceFeatures`.
@@ -124,6 +130,11 @@ class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
         """Whether it was fitted with the source of this name."""
         return source in dict(self.sources)
 
+    def weights_of(self, group: str) -> tuple[float, ...] | None:
+        """Captions deny too little to learn from, and a denial asks what a thing's claim asks."""
+        group = group.replace("negation", "object")
+        return self.claim_weights.get(group) or self.claim_weights.get(group.partition(":")[0])
+
     def weigh(
         self, sentences: Sequence[SentenceEvidence], match: float
     ) -> tuple[float, list[float | None]]:
@@ -139,12 +150,10 @@ class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
     def claim_odds(self, sentences: Sequence[SentenceEvidence]) -> list[float]:
         """The log-odds that each claim of a caption is true, if its things are there."""
         claims = (each for sentence in sentences for each in zip(*sentence, strict=True))
-        odds = [
-            float(row @ weights) if (weights := self.claim_weights.get(claim.kind)) else _raw(found)
-            for (claim, found), row in zip(
-                claims, claim_features(sentences, self.sources), strict=True
-            )
-        ]
+        rows, odds = claim_features(sentences, self.sources), []
+        for (claim, found), row in zip(claims, rows, strict=True):
+            weights = self.weights_of(group_of(claim.kind, found))
+            odds.append(float(row @ weights) if weights else _raw(found))
         return agree([sentence.claims for sentence in sentences], odds)
 
     @staticmethod

@@ -25,6 +25,8 @@ class Evidence(NamedTuple):
     seen: Callable[[], str | None] = lambda: None
     #: Where it found the thing or the words, or what it saw instead.
     box: Box | None = None
+    #: Sets apart claims on which the source's word means less, so that they get their own weights.
+    case: str = ""
 
 
 class PictureClaims(NamedTuple):

@@ -1,6 +1,7 @@
 """Fits a `DetailCalibration` to true captions, and to false ones whose false words may be known."""
 
 import dataclasses
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,19 +14,24 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, log_expit
 
 from capvet.language.claims import Claim
-from capvet.models.details.calibration import DetailCalibration, Floats, Sources, claim_features
+from capvet.models.details.calibration import (
+    DetailCalibration,
+    Floats,
+    Sources,
+    claim_features,
+    group_of,
+)
 from capvet.models.details.evidence import SentenceEvidence
 from capvet.models.details.wording import WORDING, Wording
 from capvet.models.evaluation.edits import Span, overlaps
 from capvet.schemas.columns.details import CLAIM_KINDS
 
 #: A caption's probability is calibrated for corpora of which this share is true.
-TRUE_SHARE = 0.6
+TRUE_SHARE = 0.55
 
-# Words that are read are left to OCR and to a served model. Captions deny too little to learn
-# from, and a denial asks what a thing's claim asks.
+# Words that are read are left to OCR and to a served model, and a denial is weighed as a thing.
 _KINDS = [kind for kind in CLAIM_KINDS if kind not in ("text", "negation")]
-# Each weight is the start's, plus a change for all kinds, plus one for its own kind. These are the
+# Each weight is the start's, plus a change for all kinds, plus one for its group. These are the
 # expected sizes of the two, for a column with a spread of 1.
 _SHARED_SCALE, _OWN_SCALE = 0.5, 0.25
 _SENTENCE_SCALE = 0.3
@@ -43,8 +49,8 @@ class LabelledCaption(NamedTuple):
 
 
 @dataclasses.dataclass
-class _Groups:
-    """Groups of rows, each either all true, or with at least one that is false."""
+class _Bags:
+    """Bags of rows, each either all true, or with at least one that is false."""
 
     members: list[Sequence[int]] = dataclasses.field(default_factory=list)
     is_true: list[bool] = dataclasses.field(default_factory=list)
@@ -71,26 +77,27 @@ def _with_claim_weights(
     captions: Sequence[LabelledCaption], start: DetailCalibration
 ) -> DetailCalibration:
     sources = _sources(captions)
-    groups, claims = _Groups(), list[Claim]()
+    bags, groups = _Bags(), list[str]()
     for caption in captions:
-        own = [claim for sentence in caption.sentences for claim in sentence.claims]
-        for members, is_true in _claim_groups(own, caption):
-            if all(own[at].kind in _KINDS for at in members):
-                groups.add([len(claims) + at for at in members], is_true)
-        claims += own
+        own = [each for sentence in caption.sentences for each in zip(*sentence, strict=True)]
+        claims = [claim for claim, _ in own]
+        for members, is_true in _claim_bags(claims, caption):
+            if all(claims[at].kind in _KINDS for at in members):
+                bags.add([len(groups) + at for at in members], is_true)
+        groups += [group_of(claim.kind, found) for claim, found in own]
     rows = np.vstack([claim_features(caption.sentences, sources) for caption in captions])
-    kinds = np.array([[claim.kind == kind for kind in _KINDS] for claim in claims], float)
-    prior = np.array([_starting_weights(start, kind, sources) for kind in _KINDS])
+    names = sorted({*_KINDS, *(each for each in groups if each.partition(":")[0] in _KINDS)})
+    kinds = np.equal.outer(groups, names).astype(float)
+    prior = np.array([_starting_weights(start, name, sources) for name in names])
     spread = np.sqrt((rows**2).sum(axis=0) / np.count_nonzero(rows, axis=0).clip(1)).clip(0.5)
 
     scaled = sparse.csr_array(rows / spread)
     blocks = [_SHARED_SCALE * scaled, *(_OWN_SCALE * scaled * own[:, None] for own in kinds.T)]
     offsets = (rows * (kinds @ prior)).sum(axis=1)
-    changes = _regress(sparse.hstack(blocks).tocsr(), offsets, groups, np.ones(len(groups.members)))
+    changes = _regress(sparse.hstack(blocks).tocsr(), offsets, bags, np.ones(len(bags.members)))
     shared, *of_kinds = changes.reshape(len(blocks), -1)
     table = prior + (_SHARED_SCALE * shared + _OWN_SCALE * np.array(of_kinds)) / spread
-    weights = dict(zip(_KINDS, map(_rounded, table), strict=True))
-    weights["negation"] = weights["object"]
+    weights = dict(zip(names, map(_rounded, table), strict=True))
     return msgspec.structs.replace(start, claim_weights=weights, sources=sources)
 
 
@@ -106,16 +113,15 @@ def _sources(captions: Sequence[LabelledCaption]) -> Sources:
     return (*sizes.items(), (WORDING, 1 + len(Wording._fields)))
 
 
-def _starting_weights(start: DetailCalibration, kind: str, sources: Sources) -> Floats:
+def _starting_weights(start: DetailCalibration, group: str, sources: Sources) -> Floats:
     """Those of ``start`` for a source that it weighs. Another is taken at its word."""
-    known, at = {}, 0
-    for name, count in start.sources if kind in start.claim_weights else ():
-        known[name], at = start.claim_weights[kind][at : at + 1 + count], at + 1 + count
+    weights = iter(start.weights_of(group) or ())
+    known = {name: own for name, n in start.sources if (own := [*itertools.islice(weights, 1 + n)])}
     padded = ((*known.get(name, (0, 1)), *[0] * count)[: 1 + count] for name, count in sources)
     return np.hstack([*padded]).astype(float)
 
 
-def _claim_groups(
+def _claim_bags(
     claims: Sequence[Claim], caption: LabelledCaption
 ) -> Iterator[tuple[list[int], bool]]:
     """A false span has a false claim: one that lies within it, if any does. A claim away from the
@@ -139,20 +145,18 @@ def _claim_groups(
 def _sentence_weights(
     captions: Sequence[LabelledCaption], features: Sequence[Floats], start: Floats
 ) -> Floats:
-    groups, corpora, first = _Groups(), list[str](), 0
+    bags, corpora, first = _Bags(), list[str](), 0
     for caption in captions:
         rows = range(first, first := first + len(caption.sentences))
         if caption.is_true or caption.false_spans:
             for row, (claims, _) in zip(rows, caption.sentences, strict=True):
                 end = max(claim.end for claim in claims)
-                groups.add([row], not overlaps(claims[0].start, end, caption.false_spans))
+                bags.add([row], not overlaps(claims[0].start, end, caption.false_spans))
         else:
-            groups.add(rows, False)
-        corpora += [caption.corpus] * (len(groups.members) - len(corpora))
-    table, shares = np.vstack(features), _shares(corpora, groups.is_true)
-    return start + _SENTENCE_SCALE * _regress(
-        _SENTENCE_SCALE * table, table @ start, groups, shares
-    )
+            bags.add(rows, False)
+        corpora += [caption.corpus] * (len(bags.members) - len(corpora))
+    table, shares = np.vstack(features), _shares(corpora, bags.is_true)
+    return start + _SENTENCE_SCALE * _regress(_SENTENCE_SCALE * table, table @ start, bags, shares)
 
 
 def _allowance(
@@ -183,13 +187,13 @@ def _shares(corpora: Sequence[str], labels: Sequence[bool]) -> Floats:
 
 
 def _regress(
-    rows: Floats | sparse.csr_array, offsets: Floats, groups: _Groups, shares: Floats
+    rows: Floats | sparse.csr_array, offsets: Floats, bags: _Bags, shares: Floats
 ) -> Floats:
-    """Logistic regression on groups, with a standard normal prior on each weight."""
-    sizes = [len(members) for members in groups.members]
-    places = (np.repeat(range(len(sizes)), sizes), np.concatenate(groups.members))
+    """Logistic regression on bags, with a standard normal prior on each weight."""
+    sizes = [len(members) for members in bags.members]
+    places = (np.repeat(range(len(sizes)), sizes), np.concatenate(bags.members))
     membership = sparse.csr_array((np.ones(sum(sizes)), places), (len(sizes), len(offsets)))
-    is_true: NDArray[np.bool_] = np.array(groups.is_true)
+    is_true: NDArray[np.bool_] = np.array(bags.is_true)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = offsets + rows @ weights

@@ -44,7 +44,8 @@ class _Examiner:
 
 def _numbers_alone(sentence: SentenceEvidence) -> SentenceEvidence:
     evidence = [
-        {name: Evidence(*e[:3]) for name, e in found.items()} for found in sentence.evidence
+        {name: Evidence(*e[:3], case=e.case) for name, e in found.items()}
+        for found in sentence.evidence
     ]
     return sentence._replace(evidence=evidence)
 

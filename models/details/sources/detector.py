@@ -35,16 +35,8 @@ class DetectorFeatures(NamedTuple):
 
     #: The part of the log-odds below even, so that a miss can weigh otherwise than a find.
     missed: float = 0
-    #: 1 if the noun is narrower than its class, and then the log-odds above even.
-    is_narrower: float = 0
-    found_narrower: float = 0
-    #: 1 if it is wider, and then the log-odds below even.
-    is_wider: float = 0
-    missed_wider: float = 0
     #: For a plural, the log-odds of a second box.
     second: float = 0
-    #: The logarithm of the summed probability of all the other boxes.
-    others: float = 0
     #: The best log-odds of another class of its family, as far as they are above even.
     relative: float = 0
     #: The root of the share of the picture that the best box covers.
@@ -108,36 +100,26 @@ class _Scene:
     def evidence(self, statement: Statement, claim: Claim) -> Evidence | None:
         if claim.kind in ("relation", "action"):
             return self._placed(claim)
+        meaning, _ = self._of(noun := claim.nouns[0])
         if claim.numbers is not None:
-            return self._counted(claim.nouns[0], claim.numbers)
-        found = self._present(claim.nouns[0], statement.named)
-        if claim.kind == "negation":
-            odds = -found.log_odds
-            return Evidence(
-                odds, _features(missed=min(odds, 0)), box=found.box if odds < 0 else None
-            )
-        return found
+            found = self._counted(noun, claim.numbers)
+        elif claim.kind == "negation":
+            there = self._present(noun, statement.named)
+            odds, box = -there.log_odds, there.box if there.log_odds > 0 else None
+            found = Evidence(odds, _features(missed=min(odds, 0)), box=box)
+        else:
+            found = self._present(noun, statement.named)
+        return found._replace(case="" if meaning.fit == "same" else meaning.fit)
 
     def _present(self, noun: Noun, named: frozenset[str]) -> Evidence:
         meaning, chances = self._of(noun)
         second, best = chances.argsort()[-2:]
         odds = _odds(chances[best])
+        relatives = [self._columns[name] for name in self._relatives(meaning)]
         features = _features(
             missed=min(odds, 0),
-            is_narrower=meaning.fit == "narrower",
-            found_narrower=max(odds, 0) * (meaning.fit == "narrower"),
-            is_wider=meaning.fit == "wider",
-            missed_wider=min(odds, 0) * (meaning.fit == "wider"),
             second=max(_odds(chances[second]) - odds, -4) * noun.plural,
-            others=math.log(chances.sum() - chances[best] + 10 * _FLOOR),
-            relative=max(
-                _odds(
-                    self._chances[:, [self._columns[n] for n in self._relatives(meaning)]].max(
-                        initial=0
-                    )
-                ),
-                0,
-            ),
+            relative=max(_odds(self._chances[:, relatives].max(initial=0)), 0),
             size=math.sqrt(self._areas[best]) * chances[best],
         )
         if odds >= 0:
@@ -167,7 +149,6 @@ class _Scene:
         of_all, of_large = _counts(real), _counts(real[self._areas >= _PROMINENT * largest])
         odds = _logit(of_all[numbers.start : numbers.stop].sum())
         features = _features(
-            is_narrower=meaning.fit == "narrower",
             at_least=_logit(of_all[numbers.start :].sum()),
             prominent=_logit(of_large[numbers.start : numbers.stop].sum()),
         )
