@@ -93,8 +93,10 @@ class Rescuer:
     def _whole(self, sentence: Sentence, node: Node, false: set[Word]) -> str | None:
         """A noun with all that is said of it, less any part that points elsewhere."""
         draft, thing = self._uncut.copy(), node.head.thing
-        if thing is None or len(node.head.things) > 1 or thing.category == "unseen":
+        if thing is None or len(node.head.things) > 1:
             return None
+        if not (thing in self._doubts.presence or thing.lemma in listed("portions")):
+            return None  # "the edge of a pool" leaves a pool
         pointing = [each.word for each in sentence.pronouns if each.referent not in _named(node)]
         pointing = [word for word in pointing if word is not thing.determiner]
         # These may have been said of the thing that is gone: "riding a bike down a street".
