@@ -59,7 +59,7 @@ def pick_examples(table: pa.Table, findings: pa.Table) -> tuple[ScoredRow, ...]:
         details = table["match_details"].to_numpy()
         for chosen in (fails_on_a_claim(table), passes_with_a_doubt(table)):
             heads.append(lowest(np.flatnonzero(chosen), details, rankings.LONG, distinct=False))
-    if "details_status" in table.column_names:
+    if {"match", "details_status"} <= set(table.column_names):
         abstained = pc.is_in(table["details_status"], pa.array(ABSTENTIONS)).to_numpy()
         rows = scored[abstained[scored]]
         heads.append(lowest(rows, table["match"].to_numpy(), rankings.SHORT, distinct=False))
