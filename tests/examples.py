@@ -16,7 +16,7 @@ PUBLIC = {
     if name != "__version__"
 }
 #: Their examples need more than the plain install, so integration tests run them.
-NEED_MODELS = ("train_compliance", "train_validator")
+NEED_MODELS = ("train_compliance", "train_validator", "train_details")
 NEED_LABEL_STUDIO = ("label_serve", "label_push", "label_status", "label_pull")
 
 

@@ -51,7 +51,7 @@ def train_details(
     >>> _ = capvet.build("examples/captions.csv", "pairs", recipe=recipe)
     >>> done = capvet.train_details("pairs", "own", images="examples/images", max_images=8)
     >>> list(done.corpora), done.sources
-    (['pairs'], ('blip', 'detector'))
+    (['pairs'], ('blip',))
     """
     from capvet.models.details import training
     from capvet.models.details.fitting import fit
