@@ -34,7 +34,7 @@ _DUPLICATES, _NOT_BEST = "duplicates", "not the best of their image"
 _NOT_FOR_TRAINING = ("image_fingerprint", *(column.name for column in FEATURE_COLUMNS))
 _UNCLEAN, _EXCLUDED = "with problems", "with an excluded picture"
 _TOO_LOW, _NOT_TOP = "by their scores", "outside the top share"
-_ONLY_CHECKED = "To leave them out, give `minimum=` 0.5 for details"
+_ONLY_CHECKED = "To leave them out, add `minimum=` with details=0.5"
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def export(
             if exclude is not None:
                 left_out[_EXCLUDED] = selection.keep_apart(Location.of(exclude), root)
             if own_name(selection.schema, "match_details") in thresholds.minimum:
-                _warn_of_abstentions(selection, "reach no `minimum=` for details")
+                _warn_of_abstentions(selection, "fail `minimum=` for details")
             left_out[_TOO_LOW] = selection.keep_passing(thresholds) if minimum else 0
             left_out[_NOT_TOP] = sum(itertools.starmap(selection.keep_top, (top or {}).items()))
         failed = {reason: left_out[reason] for reason in (_UNCLEAN, _EXCLUDED, _TOO_LOW, _NOT_TOP)}

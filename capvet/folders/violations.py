@@ -144,15 +144,20 @@ def reviews_in(folder: Location) -> Iterator[ReviewItem]:
 
 
 def _falsehoods(row: dict[str, Any]) -> list[_Fault]:
-    """The fault that the picture shows, if any, with the doubted words or else the least sure."""
+    """The fault that the picture shows, if any."""
     criterion = pages.NON_TEXT_CONTENT if row["page_placement"] else None
     for rule, verdict in zip(TRUTH_RULES, (row["match"], row["match_details"]), strict=True):
         if verdict is not None and verdict < MATCH_THRESHOLD:
-            claims = sorted(row["match_claims"] or (), key=lambda claim: claim["probability"])
-            doubted = [each for each in claims if each["probability"] < DOUBTED_BELOW] or claims[:1]
-            words = [row["caption"][each["start"] : each["end"]] for each in doubted]
-            return [(rule, TRUTH_RULES[rule], criterion, tuple(words or [row["caption"]]))]
+            words = _doubted_words(row) if rule == "false_detail" else ()
+            return [(rule, TRUTH_RULES[rule], criterion, words or (row["caption"],))]
     return []
+
+
+def _doubted_words(row: dict[str, Any]) -> tuple[str, ...]:
+    """Those of the doubted claims, the weakest first, or else those of the least sure."""
+    claims = sorted(row["match_claims"] or (), key=lambda claim: claim["probability"])
+    doubted = [each for each in claims if each["probability"] < DOUBTED_BELOW] or claims[:1]
+    return tuple(dict.fromkeys(row["caption"][each["start"] : each["end"]] for each in doubted))
 
 
 def _faults(row: dict[str, Any]) -> list[_Fault]:

@@ -112,7 +112,7 @@ def test_an_abstention_is_clean_but_reaches_no_minimum_and_both_are_said(score, 
     said = cli("export", "scored", "--clean", "--allow", "bad_picture", "--out", "a.csv").stderr
     assert "not checked (1 unsupported_kind) count as clean" in said
     said = cli("export", "scored", "--min", "details=0.5", "--out", "b.csv").stderr
-    assert "(1 unsupported_kind) reach no --min" in said
+    assert "(1 unsupported_kind) fail --min" in said
 
 
 def test_the_gate_counts_a_false_row_once_and_no_unchecked_one(score):
