@@ -20,7 +20,7 @@ from scipy.special import log_expit
 from bench.coco import Coco
 from capvet.language.tagging.tagger import tag
 from capvet.models.pretrained.siglip.config import DEFAULT_MODEL
-from capvet.models.pretrained.siglip.encoder import Comparison, SiglipEncoder, load_encoder
+from capvet.models.pretrained.siglip.encoder import EncodedPairs, SiglipEncoder, load_encoder
 from capvet.models.validators.calibrated import prompt
 from capvet.models.validators.calibration import (
     CALIBRATION_FILE,
@@ -103,7 +103,7 @@ def fit(encoder: SiglipEncoder, coco: Coco, images: Sequence[str]) -> Calibratio
     shown = [
         np.stack(
             [
-                evidence(calibration.likenesses(Comparison.of(image, encoded)), texts)
+                evidence(calibration.likenesses(EncodedPairs.of(image, encoded)), texts)
                 for image in seen
             ]
         )

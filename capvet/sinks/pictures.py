@@ -27,7 +27,7 @@ GATHERED_BYTES = 16 * 2**20
 _JPEG_SIDE = 65_500
 
 
-class Picture(NamedTuple):
+class ExportedPicture(NamedTuple):
     """The bytes of a picture that decodes, without its metadata."""
 
     data: bytes
@@ -69,7 +69,7 @@ class PictureReader:
 
         selection.keep(["image"], has_picture)
 
-    def of_row(self, name: str | None) -> Picture | None:
+    def of_row(self, name: str | None) -> ExportedPicture | None:
         """A row's picture. None counts the row as left out."""
         status, picture = self._read(name)
         if picture is None:
@@ -83,7 +83,7 @@ class PictureReader:
             example = f", such as {self._example}" if self._example else ""
             log.warning("Rows without a picture are left out (%s)%s.", causes, example)
 
-    def _read_afresh(self, name: str | None) -> tuple[str, Picture | None]:
+    def _read_afresh(self, name: str | None) -> tuple[str, ExportedPicture | None]:
         """Each is decoded, so that a damaged file does not stop someone's training later."""
         import PIL.Image
 
@@ -93,18 +93,18 @@ class PictureReader:
         stripped = without_metadata(data)
         if stripped is not None and decode(stripped)[0] == "ok":
             with PIL.Image.open(io.BytesIO(stripped)) as image:
-                return "ok", Picture(stripped, image.format or "")
+                return "ok", ExportedPicture(stripped, image.format or "")
         # Of a file that only Pillow makes sense of, the pixels are all that is safe to pass on.
         status, pixels = decode(data)
         if pixels is None:
             return status, None
         profile = None if may_be_svg(data) else _rgb_profile(data)
         pixels.save(buffer := io.BytesIO(), "PNG", icc_profile=profile)
-        return status, Picture(buffer.getvalue(), "PNG")
+        return status, ExportedPicture(buffer.getvalue(), "PNG")
 
 
 @functools.lru_cache(maxsize=1)
-def as_jpeg(picture: Picture) -> bytes:
+def as_jpeg(picture: ExportedPicture) -> bytes:
     """A JPEG's own bytes. Any other picture is encoded, with its transparency on white."""
     if picture.format == "JPEG":
         return picture.data

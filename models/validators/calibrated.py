@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from capvet.language.parsing.clauses import follows_on, split_clauses
 from capvet.models.pretrained.inputs import as_pictures
 from capvet.models.pretrained.siglip.encoder import (
-    Comparison,
+    EncodedPairs,
     ImageFeatures,
     SiglipEncoder,
     TextFeatures,
@@ -120,14 +120,14 @@ class CalibratedValidator:
         split = self._split(captions)
         features = self._encoder.texts([prompt(text) for texts in split for text in texts])
         vectors = np.split(np.stack([each.vector for each in features]), _starts(split)[1:])
-        parts = zip(*map(Comparison.of, images, vectors), strict=True)
-        return split, features, self._clauses(split, Comparison(*map(np.concatenate, parts)))
+        parts = zip(*map(EncodedPairs.of, images, vectors), strict=True)
+        return split, features, self._clauses(split, EncodedPairs(*map(np.concatenate, parts)))
 
     def _split(self, captions: Sequence[str]) -> _Split:
         fits = self._encoder.tokenizer.fits
         return split_clauses(captions, lambda clause: fits(prompt(clause)))
 
-    def _clauses(self, split: _Split, compared: Comparison) -> Clauses:
+    def _clauses(self, split: _Split, compared: EncodedPairs) -> Clauses:
         """Of all the captions, end to end. No row's arithmetic depends on another's."""
         if self._calibration is None:
             likenesses = np.zeros((3, len(compared.texts)))

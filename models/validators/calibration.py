@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 
 from capvet.models.pretrained.checkpoint import Checkpoint
-from capvet.models.pretrained.siglip.encoder import Comparison
+from capvet.models.pretrained.siglip.encoder import EncodedPairs
 from capvet.models.validators.pooling import Floats, Pooling
 from capvet.schemas.errors import InputError
 
@@ -55,7 +55,7 @@ class Calibration:
             raise InputError(f"{file} was fitted to other weights. Fit it again, or delete it.")
         return found
 
-    def likenesses(self, compared: Comparison) -> Floats:
+    def likenesses(self, compared: EncodedPairs) -> Floats:
         """Three rows: each text's likeness to its image, its best regions and an average image."""
         images, texts = compared.images.astype(np.float64), compared.texts.astype(np.float64)
         average_image, average_text = self._averages

@@ -66,7 +66,7 @@ class TextFeatures:
     tokens: NDArray[np.float16]
 
 
-class Comparison(NamedTuple):
+class EncodedPairs(NamedTuple):
     """Texts beside pictures, with a row for each pair."""
 
     images: Rows
@@ -75,7 +75,7 @@ class Comparison(NamedTuple):
     regions: Rows
 
     @classmethod
-    def of(cls, image: ImageFeatures, texts: Rows) -> "Comparison":
+    def of(cls, image: ImageFeatures, texts: Rows) -> "EncodedPairs":
         """Of one picture with the vectors of several texts."""
         images = np.broadcast_to(image.vector, texts.shape)
         return cls(images, texts, _best_regions(image.regions, texts))
@@ -109,7 +109,7 @@ class SiglipEncoder:
     def tokenizer(self) -> Tokenizer:
         return Tokenizer(self.checkpoint)
 
-    def compare(self, files: Sequence[bytes], texts: Sequence[str]) -> Comparison:
+    def compare(self, files: Sequence[bytes], texts: Sequence[str]) -> EncodedPairs:
         """Each text beside its picture, which must be one that can be decoded.
 
         A pair's likeness is kept, so the picture's regions are needed only for a new text.
@@ -132,7 +132,7 @@ class SiglipEncoder:
             self._cache.write(new)
             found |= new
         regions = np.frombuffer(b"".join(found[pair] for pair in pairs), np.float32)
-        return Comparison(self._stacked(found[key] for key in keys), vectors, regions)
+        return EncodedPairs(self._stacked(found[key] for key in keys), vectors, regions)
 
     def image_vectors(self, files: Sequence[bytes]) -> Rows:
         """SigLIP's own vector of each picture, which must be one that can be decoded."""
