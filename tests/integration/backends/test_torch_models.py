@@ -53,7 +53,14 @@ def test_a_false_detail_is_found_in_bfloat16_and_no_model_waits_for_its_device(
     assert [claim.seen for claim in false.match_claims if claim.seen] == ["red"]
     assert true.scores == pytest.approx(capvet.check(true.caption).scores, abs=0.05)
     load_language_model("distilgpt2", Backend(**options))(["A dog runs.", "A dog sits."])
-    assert on_meta_too >= {"encoder", "image_tower", "text_tower", "blip_answers", "gpt2"}
+    assert on_meta_too >= {
+        "encoder",
+        "image_tower",
+        "text_tower",
+        "blip_answers",
+        "detr_boxes",
+        "gpt2",
+    }
 
 
 def test_fine_tuning_keeps_all_its_tensors_on_the_device(monkeypatch):
