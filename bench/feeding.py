@@ -12,6 +12,8 @@ import os
 import random
 import runpy
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -39,6 +41,16 @@ SIDE, PATCH = 224, 16
 MOSAICS = 64
 #: Enough for a job to load all that it loads once, and to fill its report with thumbnails.
 FEW = 256
+
+#: It has the filter that the model asks for.
+PLAIN_SCRIPT = f"""
+import sys, time
+from PIL import Image
+started = time.process_time()
+for name in sys.stdin.read().splitlines():
+    Image.open(name).convert("RGB").resize(({SIDE}, {SIDE}), Image.Resampling.BILINEAR)
+print(time.process_time() - started)
+"""
 
 
 @dataclass(frozen=True)
@@ -98,15 +110,12 @@ def _mosaic(photos: list[Image.Image], rng: random.Random) -> Image.Image:
     return picture
 
 
-def plain_pillow(files: list[Path], convert: bool) -> float:
-    """CPU-seconds to decode each file and resize it, with the filter that the model asks for."""
-    started = time.process_time()
-    for file in files:
-        with Image.open(file) as picture:
-            (picture.convert("RGB") if convert else picture).resize(
-                (SIDE, SIDE), Image.Resampling.BILINEAR
-            )
-    return time.process_time() - started
+def plain_pillow(files: list[Path], spare_blocks: int) -> float:
+    """CPU-seconds of `PLAIN_SCRIPT`. With spare blocks, Pillow reuses a picture's memory."""
+    command = [sys.executable, "-c", PLAIN_SCRIPT]
+    settings = os.environ | {"PILLOW_BLOCKS_MAX": str(spare_blocks)}
+    names = "\n".join(map(str, files))
+    return float(subprocess.check_output(command, input=names, text=True, env=settings))
 
 
 @contextlib.contextmanager
@@ -125,8 +134,8 @@ def pinned(cores: int) -> Iterator[None]:
 def by_cpu(work: Workload, count: int, rounds: int) -> None:
     files = work.files(count)[FEW:]
     timers: dict[str, Callable[[], float]] = {
-        "Pillow: open, convert, resize": lambda: plain_pillow(files, convert=True),
-        "Pillow: open, resize": lambda: plain_pillow(files, convert=False),
+        "plain Pillow": lambda: plain_pillow(files, spare_blocks=0),
+        "Pillow, reusing its memory": lambda: plain_pillow(files, spare_blocks=8),
         "score --images": lambda: work.beyond_start_up(count).cpu_seconds,
     }
     runs = [[1000 * timer() / len(files) for timer in timers.values()] for _ in range(rounds)]
@@ -195,7 +204,7 @@ def main() -> None:
         work = Workload.make(Path(temporary), args.data, args.pictures)
         size = statistics.mean(file.stat().st_size for file in work.files(MOSAICS))
         print(f"{args.pictures} JPEGs of {size / 1000:.0f} kB on average.")
-        work.score(FEW)  # converts the models, and makes the table of words
+        work.score(FEW)  # converts the models
         for part in [args.only] if args.only else PARTS:
             PARTS[part](work, args.pictures, args.rounds)
 

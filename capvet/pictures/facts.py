@@ -63,8 +63,10 @@ def hashes_of(picture: Image) -> tuple[int, str]:
     grey = np.asarray(picture.convert("L").resize((128, 128), Resampling.BILINEAR))
     if np.ptp(grey) <= _BLANK_RANGE:  # its hashes would be those of its noise
         return BLANK_HASH, colors.rjust(FINGERPRINT.itemsize, b"\0").hex()
+    # By dot products: a matrix product would set BLAS's threads spinning on the decoders' cores.
+    down = np.vecdot(_COSINES[:, None], np.ascontiguousarray(grey.T, float))
     # Rounded, so that the zeros of a symmetric drawing are the same bits on every processor.
-    spectrum = (_COSINES @ grey @ _COSINES.T).round(3)
+    spectrum = np.vecdot(down[:, None], _COSINES).round(3)
     coarse, fine = _above_median(spectrum[:8, :8]), _above_median(spectrum)
     return int.from_bytes(coarse, signed=True), (fine + colors).hex()
 

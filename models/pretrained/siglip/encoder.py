@@ -261,7 +261,7 @@ def _half(values: Rows) -> NDArray[np.float16]:
 
 
 def _best_regions(regions: NDArray[np.floating], texts: Rows) -> Rows:
-    cosines = texts.astype(np.float64) @ regions.astype(np.float64).T
+    cosines = np.vecdot(texts.astype(np.float64)[:, None], regions.astype(np.float64))
     return np.sort(cosines)[:, -_BEST_REGIONS:].mean(axis=1).astype(np.float32)
 
 

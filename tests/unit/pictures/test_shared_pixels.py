@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.fft import dctn
 
 from capvet.pictures import Picture, decode
+from capvet.pictures.facts import hashes_of
 
 
 def encoded(size, format="JPEG", orientation=1, **options):
@@ -64,3 +66,10 @@ def test_threads_decode_in_silence_and_leave_the_warning_filters_as_they_were(mo
         before = list(warnings.filters)
         assert set(pool.map(lambda _: Picture(data).status, range(64))) == {"ok"}
         assert warnings.filters == before
+
+
+def test_a_hash_is_the_phash_of_scipys_cosine_transform():
+    noise = np.random.default_rng(0).integers(0, 256, (128, 128), np.uint8)
+    slowest = dctn(noise.astype(float))[:8, :8]
+    found, _ = hashes_of(Image.fromarray(noise).convert("RGB"))
+    assert found.to_bytes(8, signed=True) == np.packbits(slowest > np.median(slowest)).tobytes()
