@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 
 from capvet.schemas.columns.details import ABSTENTIONS, Box, CheckedClaim
 from capvet.schemas.columns.finding import Finding
+from capvet.schemas.columns.fixes import Fix
 
 BINS = 10
 #: A caption whose ``match`` or ``match_details`` is below this is probably false.
@@ -128,6 +129,8 @@ class FixedRow(ShownRow):
     #: The spans of ``original`` that are gone, and those of ``caption`` that are new.
     removed: tuple[tuple[int, int], ...]
     added: tuple[tuple[int, int], ...]
+    #: The first few changes, shortened. The summaries of format 2 lack them.
+    fixes: tuple[Fix, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from capvet.report.pages.marks import clip
 from capvet.report.summaries.excerpts import WHOLE, Excerpt, Span
 from capvet.schemas.columns.details import DOUBTED_BELOW, Box, CheckedClaim
 from capvet.schemas.columns.finding import Finding
+from capvet.schemas.columns.fixes import Fix
 from capvet.schemas.guidelines import GUIDELINES
 from capvet.schemas.results.score_summary import (
     MATCH_THRESHOLD,
@@ -24,7 +25,7 @@ from capvet.schemas.results.score_summary import (
 #: A row, with capvet's columns under their own names.
 Row = Mapping[str, Any]
 
-#: The most findings of one rule and doubted claims that are marked, and confirmed things boxed.
+#: The most findings of one rule or fixes, doubted claims, and confirmed things that are shown.
 _MARKS, _DOUBTS, _CONFIRMED = 16, 40, 12
 #: Longer than any id or URL in use. A picture written out as a ``data:`` address is cut.
 _NAME = 4096
@@ -72,6 +73,7 @@ def change_of(row: Row) -> FixedRow:
         rules=tuple(sorted({fix["rule"] for fix in row["fixes"]})),
         removed=tuple(before.moved(start, end) for start, end in removed if start < end),
         added=tuple(after.moved(start, end) for start, end in added if start < end),
+        fixes=tuple(Fix(f["rule"], clip(f["old"]), clip(f["new"])) for f in row["fixes"][:_MARKS]),
     )
 
 

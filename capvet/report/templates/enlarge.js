@@ -15,6 +15,9 @@
     for (const part of about.querySelectorAll(".picture, summary")) part.remove();
     dialog.showModal();
     dialog.scrollTop = about.scrollTop = 0;
+    const beyond = large.scrollWidth - large.clientWidth; // on a phone
+    large.scrollLeft = beyond / 2;
+    large.nextElementSibling.hidden = beyond < 2;
   }
 
   // Only one copy of each picture is of full size.

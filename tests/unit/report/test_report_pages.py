@@ -320,6 +320,17 @@ def test_captions_give_way_at_5_mb(page, tmp_path):
     assert 100 < len(made.all("ol")) < 150 * rankings.SHORT
 
 
+def test_a_caption_with_several_fixes_says_which_rule_made_each(tmp_path):
+    fixes = [
+        {"rule": "details.object", "old": "cat", "new": "dog"},
+        {"rule": "details.phrase", "old": " in a hat", "new": ""},
+    ]
+    rows = scored_rows(["A dog."], original_caption=["A cat in a hat."], fixes=[fixes])
+    text = Page(store_rows(tmp_path, rows)).text
+    assert "details.object writes dog for cat details.phrase cuts in a hat" in text
+    assert "The picture does not show what this phrase names." in text
+
+
 @pytest.mark.parametrize("photos", [0, 30])
 def test_captions_that_were_not_checked_are_counted_explained_and_shown(tmp_path, photos):
     claim = {"kind": "object", "start": 2, "end": 5, "probability": 0.9}
