@@ -129,10 +129,13 @@ def test_a_caption_that_passes_shows_its_doubts(visit, images, tmp_path, make, s
 
 def drawn_and_seen(frame):
     """The edges of the doubt's box and of the red square, in pixels of the screen."""
-    shot = np.asarray(Image.open(io.BytesIO(frame.screenshot())).convert("RGB")).astype(int)
-    ys, xs = np.nonzero((shot[..., 0] > 200) & (shot[..., 1:].sum(axis=-1) < 90))
+    frame.scroll_into_view_if_needed()
+    shot = np.asarray(Image.open(io.BytesIO(frame.page.screenshot())).convert("RGB")).astype(int)
+    is_red, around = (shot[..., 0] > 200) & (shot[..., 1:].sum(axis=-1) < 90), frame.bounding_box()
+    is_red[: max(int(around["y"]), 0)] = is_red[int(around["y"] + around["height"]) :] = False
+    ys, xs = np.nonzero(is_red)
     box = frame.locator(".doubted .edge").evaluate(
-        "(rect) => { const b = rect.getBBox(); return [b.x, b.y, b.x + b.width, b.y + b.height] }"
+        "(e) => ['left', 'top', 'right', 'bottom'].map((side) => e.getBoundingClientRect()[side])"
     )
     return box, [xs.min(), ys.min(), xs.max(), ys.max()]
 
