@@ -137,6 +137,18 @@ def print_figures(title: str, outcomes: Outcomes, tests: pd.DataFrame, by: str =
     print_table((title, "pairs", *outcomes, *map(" - ".join, DIFFERENCES)), rows)
 
 
+def print_at_equal_strictness(found: Outcomes, tests: pd.DataFrame) -> None:
+    """Balanced accuracy, each threshold moved to pass as many true captions as the crafted head."""
+    balanced = {name: np.zeros(len(tests)) for name in found}
+    for own in tests.groupby("test").indices.values():
+        failed = (found["crafted"][:, 0, 0, own] < MATCH_THRESHOLD).mean()
+        for name, each in found.items():
+            true, false = each[:, 0, 0, own], each[:, 0, 1, own]
+            threshold = np.quantile(true, failed, axis=1, keepdims=True)
+            balanced[name][own] = np.mean([true >= threshold, false < threshold], axis=(0, 1))
+    print_figures("balanced, at equal strictness", balanced, tests)
+
+
 def print_results(found: Outcomes, tests: pd.DataFrame, taught: pd.DataFrame) -> None:
     """``found`` has the `matches` of each validator's seeds."""
 
@@ -151,6 +163,7 @@ def print_results(found: Outcomes, tests: pd.DataFrame, taught: pd.DataFrame) ->
     print_figures("SugarCrepe, by kind", wins(0), kinds, "kind")
     print_figures("balanced accuracy", balanced, tests)
     print_figures("true captions passed", {name: each[0] for name, each in passed.items()}, tests)
+    print_at_equal_strictness(found, tests)
     blind = {"n-grams": by_words_alone(taught, tests)}
     print_figures("wins beside a wrong picture", {**wins(1), **blind}, tests)
 
@@ -159,7 +172,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--images", type=int, help="to train and validate on; by default all")
     parser.add_argument("--epochs", type=int, default=5)
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--work", type=Path, help="keep the pairs, models and matches here")
     args = parser.parse_args()
     coco = Coco.read(args.data)

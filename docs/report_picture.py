@@ -12,14 +12,14 @@ import capvet
 
 DOCS = Path(__file__).parent
 EXAMPLES = DOCS.parent / "examples"
-CAPTIONS_SHOWN = 3
+CAPTIONS_SHOWN = 2
 
 
 def screenshot(page: Path) -> bytes:
     """The top of a report at laptop width, down to its first few captions."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1200, "height": 1600})
+        tab = browser.new_page(viewport={"width": 1200, "height": 2400})
         tab.goto(page.as_uri())
         following = tab.locator("#examples > li").nth(CAPTIONS_SHOWN).bounding_box()
         return tab.screenshot(clip={"x": 0, "y": 0, "width": 1200, "height": following["y"]})
