@@ -1,6 +1,6 @@
 """Benchmark of ``fix --unsafe`` on machine descriptions: ``python -m bench.unsafe_fixes``.
 
-It scores the long descriptions whose pictures are at hand with details, fixes them, and holds the
+It scores the long descriptions of pictures that nothing was fitted on, fixes them, and holds the
 classes that each names before and after against COCO's boxes. A class is gone only if every mention
 of it is.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 import capvet
+from bench import truth
 from bench.coco import Coco
 from bench.corpora import parser_for
 from bench.mentions import mentions
@@ -21,8 +22,9 @@ from capvet.cli.terminal import print_table
 from capvet.schemas.columns.fixes import DETAIL_FIXES
 
 
-def descriptions(data: Path) -> list[dict]:
-    """Those whose picture is at hand at its full size."""
+def descriptions(data: Path, coco: Coco) -> list[dict]:
+    """Those of the full-size pictures that the calibration was not fitted on."""
+    held = {each.image.name for each in truth.descriptions(data, coco, "measuring")}
     rows = []
     for name in ("three-models", "llava-1.5", "minigpt4"):
         for row in map(json.loads, (data / f"machine/{name}.jsonl").read_bytes().splitlines()):
@@ -30,11 +32,12 @@ def descriptions(data: Path) -> list[dict]:
             rows.append(
                 {"image": image, "model": row.get("model", name), "caption": row["caption"]}
             )
-    return [row for row in rows if (data / "coco/full" / row["image"]).exists()]
+    full = {file.name for file in (data / "coco/full").iterdir()}
+    return [row for row in rows if row["image"] in held & full]
 
 
-def score(data: Path, sample: int | None, folder: Path) -> Path:
-    rows = descriptions(data)
+def score(data: Path, coco: Coco, sample: int | None, folder: Path) -> Path:
+    rows = descriptions(data, coco)
     if sample:
         images = sorted({row["image"] for row in rows})
         random.Random(0).shuffle(images)
@@ -82,7 +85,7 @@ def main() -> None:
     coco, totals = Coco.read(args.data), defaultdict[str, Counter[str]](Counter)
     with tempfile.TemporaryDirectory() as temporary:
         (folder := args.keep or Path(temporary)).mkdir(parents=True, exist_ok=True)
-        scored = args.scored or score(args.data, args.sample, folder)
+        scored = args.scored or score(args.data, coco, args.sample, folder)
         capvet.fix(scored, folder / "fixed", unsafe=True, running=capvet.Running(overwrite=True))
         rows = pq.read_table(folder / "fixed").to_pylist()
     for row in rows:
