@@ -164,9 +164,11 @@ def _recount(
     """A wrong number takes with it the "one … another" that spells it out."""
     old, new = number(count.text), number(seen or "")
     is_vague = count.text in listed("vague_counts") or count.text == "a few"
-    if count.text.endswith(" of") or not (old or (is_vague and new)):
+    if count.text.endswith(" of") or not (old or (is_vague and (new or 0) > 1)):
         return []
     words = [count.last, *(w for w in sentence.words if w.text in ("at least", "in total"))]
+    lead = sentence.words[max(count.first.at - 3, 0) : count.first.at]
+    words += lead if [word.text for word in lead] == ["a", "total", "of"] else []
     agreeing = [] if thing.plural == ((new or 0) > 1) else _renumbered(draft, sentence, thing)
     if seen and new and agreeing is not None:
         draft.respell(count.last, seen, WRONG_COUNT)
@@ -184,9 +186,9 @@ def _recount(
 
 def _renumbered(draft: Draft, sentence: Sentence, thing: Thing) -> list[tuple[Word, str]] | None:
     """The noun and its verbs in the other number. None where more would have to change."""
-    is_last = sentence.end >= len(draft.caption.rstrip())
-    speaks_of_all = any(word.text in listed("of_several") for word in sentence.words)
-    if sentence.pronouns or speaks_of_all or not is_last or thing.listed_after:
+    is_alone = sentence.end - sentence.start >= len(draft.caption.strip())
+    speaks_of_all = any(word.text in listed("of_several") | {"total"} for word in sentence.words)
+    if sentence.pronouns or speaks_of_all or not is_alone or thing.listed_after:
         return None
     noun = inflection.singular if thing.plural else inflection.plural
     verb = inflection.third_person if thing.plural else inflection.plural_verb
@@ -194,7 +196,12 @@ def _renumbered(draft: Draft, sentence: Sentence, thing: Thing) -> list[tuple[Wo
     is_subject = thing is sentence.things[0] and (
         thing.first.at == 0 or sentence.words[0].tag == "EX"
     )
-    if len(finite) > 1 or (finite and not is_subject and finite[0].at == thing.last.at + 2):
+    is_inverted = not is_subject and any(word.tag == "EX" for word in sentence.words)
+    if (
+        len(finite) > 1
+        or is_inverted
+        or (finite and not is_subject and finite[0].at == thing.last.at + 2)
+    ):
         return None
     if is_subject and any(other.listed_after is thing for other in sentence.things):
         finite = []  # "two dogs and a cat run" whatever the number of dogs
