@@ -31,7 +31,7 @@ class CheckedCaption:
 
 
 @dataclass(frozen=True)
-class Outline:
+class LabelledBox:
     """A box to draw over a picture."""
 
     label: str
@@ -64,7 +64,7 @@ def checked_row(row: Row, marked: Sequence[Span] = (), letters_used: int = 0) ->
     return checked(excerpt.text, details, spans, letters_used)
 
 
-def outlines(captions: Sequence[CheckedCaption]) -> list[Outline]:
+def outlines(captions: Sequence[CheckedCaption]) -> list[LabelledBox]:
     """The boxes of one picture's captions, each once. The doubted ones come last, to lie on top."""
     letters = defaultdict[Box, dict[str, None]](dict)
     for doubt in (doubt for caption in captions for doubt in caption.doubts):
@@ -72,8 +72,8 @@ def outlines(captions: Sequence[CheckedCaption]) -> list[Outline]:
             letters[box][doubt.letter] = None
     confirmed = {box: words for each in captions for words, box in each.details.confirmed.items()}
     return [
-        *(Outline(words, box, False) for box, words in confirmed.items() if box not in letters),
-        *(Outline(" ".join(own), box, True) for box, own in letters.items()),
+        *(LabelledBox(words, box, False) for box, words in confirmed.items() if box not in letters),
+        *(LabelledBox(" ".join(own), box, True) for box, own in letters.items()),
     ]
 
 
