@@ -106,7 +106,8 @@ def matches(model: Path | None, tests: pd.DataFrame, coco: Coco, stored: Path) -
             for pair in zip(tests[image], tests[caption], strict=True)
         ]
         distinct, store = sorted(set(asked)), ImageStore(Location.of(coco.folder))
-        verdicts = judge_stored(load_validator(model), store, *zip(*distinct, strict=True))
+        images, captions = zip(*distinct, strict=True)
+        verdicts = judge_stored(load_validator(model), store, images, captions)
         found = dict(zip(distinct, verdicts, strict=True))
         np.save(stored, np.array([found[pair].match for pair in asked]).reshape(2, 2, -1))
     return np.load(stored)
