@@ -49,7 +49,7 @@ def with_details(
     first: EvidenceSource
     if trained.weighs(ServedSource.name) if trained else _answers_itself(validator, model):
         first, calibration = _served(validator, trained, model)
-        on_topic = first.on_topic
+        validator, on_topic = first, first.on_topic
     else:
         first, calibration = _blip(trained, model, backend, warns=not every_source)
         validator, on_topic = WithImageKinds(validator, lambda: load_encoder(None, backend)), None

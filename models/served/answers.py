@@ -10,8 +10,8 @@ from capvet.models.validators.base import warn_once
 #: The probability of each word that an answer may start with, in lower case.
 Answer = dict[str, float]
 
-# With less on yes and no together, the model was about to say something else.
-_LEAST_SHARE = 0.1
+#: With less on all the expected words together, the model was about to say something else.
+LEAST_SHARE = 0.1
 _MARKS = " \n\t.,!*\"'▁Ġ"
 
 
@@ -42,7 +42,7 @@ def probability_of_yes(answer: Mapping[str, float] | None) -> float | None:
     if answer is None:
         return None
     yes, no = answer.get("yes", 0), answer.get("no", 0)
-    if yes + no < _LEAST_SHARE:
+    if yes + no < LEAST_SHARE:
         return None
     # A word that is not listed is no likelier than the last one that is, nor than what is left.
     unlisted = min(*answer.values(), max(1 - sum(answer.values()), 0))

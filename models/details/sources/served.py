@@ -1,15 +1,16 @@
 """A served model as a source of evidence: yes or no to each sentence, and to each of its claims."""
 
+import dataclasses
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from capvet.language.claims import Claim, Statement
 from capvet.models.details.evidence import SCENE_KINDS, Evidence, PictureClaims
 from capvet.models.details.sources.answers import Answer, seen_instead, tally_answer
-from capvet.models.served.answers import probability_of_yes
+from capvet.models.served.answers import LEAST_SHARE, probability_of_yes
 from capvet.models.served.vision import Question
-from capvet.models.validators.base import Identity, Pair
+from capvet.models.validators.base import Identity, Pair, Verdict
 from capvet.models.validators.served import QUESTION, EndpointValidator, about_caption, yes_or_no
 from capvet.schemas.columns.details import IMAGE_KINDS
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD
@@ -70,6 +71,12 @@ class ServedSource:
         questions = [_YES_OR_NO, _ONE_WORD, _TOPIC, _KIND]
         return {"name": self._endpoint.identity["name"], "questions": questions}
 
+    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        """The endpoint's verdicts with ``image_kind``, which keeps other sources from charts."""
+        judged = list(zip(pairs, self._endpoint.judge(pairs), strict=True))
+        kinds = self._kinds(pair.image for pair, verdict in judged if verdict.match is not None)
+        return [dataclasses.replace(v, image_kind=kinds.get(pair.image)) for pair, v in judged]
+
     def on_topic(self, pairs: Sequence[Pair]) -> list[bool]:
         """A good model says no to a caption for one wrong word, and that word is what is wanted."""
         questions = [about_caption(_TOPIC, *pair) for pair in pairs]
@@ -77,11 +84,10 @@ class ServedSource:
         return [(probability_of_yes(answers.get(q)) or 0) >= MATCH_THRESHOLD for q in questions]
 
     def examine(self, pictures: Sequence[PictureClaims]) -> list[list[Evidence | None]]:
-        """In three rounds over all the pictures: their kinds, the claims, and what is seen."""
-        ask = self._endpoint.answer
-        kinds = ask(Question(each.image, _KIND) for each in pictures)
+        """In rounds over all the pictures: first the claims, then what is seen instead."""
+        ask, kinds = self._endpoint.answer, self._kinds(each.image for each in pictures)
         asked = [
-            list(_questions(image, made, _is_scene(kinds.get(Question(image, _KIND), {}))))
+            list(_questions(image, made, is_scene=kinds.get(image) in (None, *SCENE_KINDS)))
             for image, made in pictures
         ]
         claims = [each for own in asked for each in own]
@@ -89,14 +95,18 @@ class ServedSource:
         answers |= ask(q for each in claims if (q := each.choice(answers)))
         return [[_evidence(each, answers) for each in own] for own in asked]
 
+    def _kinds(self, images: Iterable[bytes]) -> dict[bytes, str | None]:
+        answers = self._endpoint.answer(Question(image, _KIND) for image in images)
+        return {question.image: _kind(answer) for question, answer in answers.items()}
 
-def _is_scene(answer: Answer) -> bool:
-    """An answer's word may be only the start of a kind's name. It is a scene if none is named."""
+
+def _kind(answer: Answer) -> str | None:
+    """The likeliest kind, unless the model names none. A word may be only the start of a name."""
     shares = {
         kind: sum(p for word, p in answer.items() if len(word) > 1 and kind.startswith(word))
         for kind in IMAGE_KINDS
     }
-    return sum(p if kind in SCENE_KINDS else -p for kind, p in shares.items()) >= 0
+    return max(shares, key=shares.__getitem__) if sum(shares.values()) >= LEAST_SHARE else None
 
 
 def _questions(image: bytes, statements: Sequence[Statement], is_scene: bool) -> Iterator[_Asked]:

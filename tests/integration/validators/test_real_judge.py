@@ -1,91 +1,24 @@
 """``--judge`` against llama.cpp's server. The model is too small to be right, so form is all."""
 
-import json
-import subprocess
-
 import pytest
-import urllib3
 
-from capvet.models.pretrained.download import download
 from capvet.schemas.guidelines import GUIDELINES
-from tests.support import background, free_port, is_listening, rows_of, tool, wait_for
+from tests import llama
+from tests.support import rows_of
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CAPTIONS = ["Image of a dog that ran on a beach.", "A red kite flies over a hill."]
 
 
-def write_gguf(folder, file):
-    """The model is published as safetensors, and llama.cpp reads only GGUF."""
-    import gguf
-    import ml_dtypes  # noqa: F401  (gives NumPy bfloat16)
-    from safetensors.numpy import load_file
-
-    config, tokenizer, chat = (
-        json.loads((folder / f"{name}.json").read_bytes())
-        for name in ("config", "tokenizer", "tokenizer_config")
-    )
-    writer = gguf.GGUFWriter(file, "llama")
-    for add, key in (
-        (writer.add_block_count, "num_hidden_layers"),
-        (writer.add_context_length, "max_position_embeddings"),
-        (writer.add_embedding_length, "hidden_size"),
-        (writer.add_feed_forward_length, "intermediate_size"),
-        (writer.add_head_count, "num_attention_heads"),
-        (writer.add_head_count_kv, "num_key_value_heads"),
-        (writer.add_rope_freq_base, "rope_theta"),
-        (writer.add_layer_norm_rms_eps, "rms_norm_eps"),
-        (writer.add_bos_token_id, "bos_token_id"),
-        (writer.add_eos_token_id, "eos_token_id"),
-    ):
-        add(config[key])
-    vocabulary = tokenizer["model"]["vocab"]
-    special = {token["id"] for token in tokenizer["added_tokens"]}
-    kinds = (gguf.TokenType.NORMAL, gguf.TokenType.CONTROL)
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
-    writer.add_token_list(sorted(vocabulary, key=vocabulary.get))
-    writer.add_token_types([kinds[number in special] for number in range(len(vocabulary))])
-    writer.add_token_merges(tokenizer["model"]["merges"])
-    writer.add_chat_template(chat["chat_template"])
-
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    half = config["hidden_size"] // config["num_attention_heads"] // 2
-    for name, weights in load_file(folder / "model.safetensors").items():
-        if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbours, not halves
-            halves = weights.reshape(-1, 2, half, weights.shape[1])
-            weights = halves.swapaxes(1, 2).reshape(weights.shape)
-        kind = gguf.GGMLQuantizationType["Q8_0" if weights.ndim == 2 else "F32"]
-        packed = gguf.quants.quantize(weights.astype("float32"), kind)
-        writer.add_tensor(names.get_name(name, [".weight"]), packed, raw_dtype=kind)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-
-
 @pytest.fixture
 def server(tmp_path):
-    program, port, file = tool("llama.cpp", "bin/llama-server"), free_port(), tmp_path / "m.gguf"
-    write_gguf(download(MODEL, ["*.json", "*.safetensors"]), file)
-    command = [
-        *(program, "--model", file, "--host", "127.0.0.1", "--port", port, "--metrics"),
-        *("--parallel", 1, "--threads", 1, "--ctx-size", 4096, "--predict", 128),
-        # conda-forge builds it without AVX, so only float32 attention is quick.
-        *("--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"),
-    ]
-    url = f"http://127.0.0.1:{port}"
-    with background(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
-        wait_for(
-            lambda: is_listening(port) and urllib3.request("GET", f"{url}/health").status == 200,
-            "llama.cpp",
-        )
+    llama.write_model(llama.Published(MODEL), file := tmp_path / "model.gguf")
+    with llama.serving("--model", file, "--parallel", 1, "--predict", 128) as url:
         yield url
 
 
 def tokens_made(server):
-    metrics = urllib3.request("GET", f"{server}/metrics").data.decode().splitlines()
-    (line,) = (line for line in metrics if line.startswith("llamacpp:tokens_predicted_total"))
-    return float(line.split()[1])
+    return llama.metric(server, "tokens_predicted_total")
 
 
 def test_each_row_has_a_verdict_or_none_and_is_asked_about_once(server, cli, tmp_path, monkeypatch):

@@ -9,8 +9,9 @@ import pytest
 import capvet
 from capvet.language.claims import statements
 from capvet.models.details.evidence import PictureClaims
+from capvet.models.details.loading import with_details
 from capvet.models.details.sources.served import ServedSource
-from capvet.models.validators import load_validator
+from capvet.models.validators import Pair, load_validator
 
 
 @pytest.fixture
@@ -71,6 +72,15 @@ def test_a_chart_is_asked_about_by_the_sentence(sees_red, pictures, kind):
     found = examine(sees_red, pictures, "The blue line is above the red bar.")
     assert [each.log_odds for each in found] == pytest.approx([-math.log(9)] * len(found))
     assert len(found) > 2 == len(sees_red.questions)
+
+
+@pytest.mark.parametrize(("said", "kind"), [("Chart", "chart"), ("Art", "artwork"), ("A", None)])
+def test_the_model_tells_the_kind_of_picture_once(sees_red, pictures, said, kind):
+    sees_red.kind = said
+    pair = Pair((pictures / "red.png").read_bytes(), "A red bus.")
+    [verdict] = with_details(load_validator(sees_red.url)).judge([pair])
+    assert (verdict.image_kind, verdict.details_status) == (kind, "checked")
+    assert len(set(sees_red.questions)) == len(sees_red.questions)
 
 
 def test_a_plain_yes_or_no_is_finite_evidence(endpoint, pictures):
