@@ -80,7 +80,7 @@ IMAGE_KIND_COLUMN = Column(
     pa.string(),
     "[The kind of picture](validators.md#kinds-of-picture): "
     f"{', '.join(f'`{kind}`' for kind in IMAGE_KINDS)}. "
-    "Null if the row was not judged, or if no SigLIP model saw its picture.",
+    "Null if the row was not judged, or if no SigLIP model or served model told it.",
 )
 
 #: Added by ``--details``.
