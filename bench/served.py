@@ -231,10 +231,10 @@ class Bench:
 
 class _SlowServer(ThreadingHTTPServer):
     request_queue_size = 128
-    answered: list[str]
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _SlowYes)
+        self.answered: list[str] = []
 
 
 class _SlowYes(BaseHTTPRequestHandler):
