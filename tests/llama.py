@@ -55,7 +55,8 @@ def write_model(published, file):
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
     writer.add_token_types([kinds[token in special] for token in tokens])
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    merges = tokenizer["model"]["merges"]
+    writer.add_token_merges([each if isinstance(each, str) else " ".join(each) for each in merges])
     writer.add_eos_token_id(special[published.chat["eos_token"]])
     writer.add_chat_template(published.chat["chat_template"])
 

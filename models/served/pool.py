@@ -40,11 +40,12 @@ def fetch_answers(groups: Sequence[Sequence[bytes]], ask: Ask) -> dict[bytes, by
     found = cache.read(key for group in groups for key in group)
     missing = [[key for key in group if key not in found] for group in groups]
 
-    def compute(keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        return {key: answer for key in keys if (answer := ask(key)) is not None}
+    def work(key: bytes) -> None:
+        if (answer := ask(key)) is not None:
+            found[key] = answer
+            cache.write({key: answer})
 
-    pool = _Pool(missing, lambda key: found.update(cache.fetch([key], compute, 1)))
-    pool.run(min(most, sum(map(len, missing))))
+    _Pool(missing, work).run(min(most, sum(map(len, missing))))
     return found
 
 

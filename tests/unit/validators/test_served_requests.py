@@ -57,8 +57,8 @@ def test_as_many_are_under_way_as_is_allowed_even_for_one_picture(monkeypatch, s
 
 def test_a_pictures_questions_go_together_and_it_is_encoded_once(endpoint, pictures, monkeypatch):
     monkeypatch.setenv("CAPVET_REQUESTS", "1")
-    decoded, decode = [], vision.decode
-    monkeypatch.setattr(vision, "decode", lambda image: decoded.append(image) or decode(image))
+    decoded, as_url = [], vision._as_url
+    monkeypatch.setattr(vision, "_as_url", lambda image: decoded.append(image) or as_url(image))
     red, blue = ((pictures / f"{name}.png").read_bytes() for name in ("red", "blue"))
     pairs = [Pair(red, "red 1"), Pair(blue, "red 2"), Pair(red, "blue 3"), Pair(blue, "blue 4")]
     for _ in range(2):
