@@ -37,8 +37,9 @@ def test_verdicts_are_right_and_are_asked_for_together_and_once(
 
     rows = score("asked")
     print([(r["match"], r["match_details"], r["match_claims"], r["image_kind"]) for r in rows])
-    assert [row["match_details"] > 0.5 for row in rows] == [True, True, False]
-    assert rows[0]["match"] > 0.5 > rows[2]["match"] > 0
+    for column in ("match", "match_details"):
+        *true, false = (row[column] for row in rows)
+        assert 1 > min(true) > 0.5 > false > 0
     assert [claim["kind"] for claim in rows[0]["match_claims"]] == ["object"]
     assert llama.metric(server, "n_busy_slots_per_decode") > 1
 
