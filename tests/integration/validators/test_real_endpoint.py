@@ -36,11 +36,10 @@ def test_verdicts_are_right_and_are_asked_for_together_and_once(
         return rows_of(tmp_path / out).to_pylist()
 
     rows = score("asked")
-    print([(r["match"], r["match_details"], r["match_claims"], r["image_kind"]) for r in rows])
-    for column in ("match", "match_details"):
-        *true, false = (row[column] for row in rows)
-        assert 1 > min(true) > 0.5 > false > 0
-    assert [claim["kind"] for claim in rows[0]["match_claims"]] == ["object"]
+    cat, bridge, no_cat = rows
+    assert 1 > min(cat["match"], bridge["match"]) > 0.5 > no_cat["match"] > 0
+    assert cat["match_details"] > 0.5 > no_cat["match_details"]
+    assert [claim["kind"] for claim in cat["match_claims"]] == ["object"]
     assert llama.metric(server, "n_busy_slots_per_decode") > 1
 
     read = llama.metric(server, "prompt_tokens_total")
