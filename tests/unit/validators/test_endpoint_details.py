@@ -129,7 +129,8 @@ def test_evaluate_says_how_often_the_edit_is_doubted(cli, sees_red, pictures, tm
         for k in result["kinds"]
     }
     assert kinds == {"positive": (1, None), "color": (1, 1), "context": (0, 0)}
-    assert "A <mark>blue</mark> bus." in (tmp_path / "out/_report.html").read_text(encoding="utf-8")
+    report = (tmp_path / "out/_report.html").read_text(encoding="utf-8")
+    assert 'A <span class="doubted">blue</span>' in report
     assert (
         "weakest claim is on the false words" in cli("evaluate", foils, *flags, "--details").stdout
     )
