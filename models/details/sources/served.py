@@ -126,7 +126,7 @@ def _evidence(asked: _Asked, answers: _Answers) -> Evidence | None:
     if (odds := asked.odds(answers)) is None:
         return None
     claim, sentence, seen = asked.claim, _odds(answers.get(asked.sentence)) or 0, None
-    if claim.choice and (choice := asked.choice(answers)) in answers:
+    if claim.choice and (choice := asked.choice(answers)) and choice in answers:
         seen = seen_instead(claim.kind, tally_answer(claim.kind, claim.choice, answers[choice]))
     return Evidence(odds, (sentence,), sentence, lambda: seen)
 
