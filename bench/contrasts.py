@@ -1,5 +1,6 @@
 """The true and false captions that the details are fitted on, and the others that measure them."""
 
+import random
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ import capvet
 from bench.corpora import read_csv
 from capvet.folders.location import Location
 from capvet.models.evaluation.edits import Span, edited_spans
+from capvet.negatives.corpus.normalize import normalize
 from capvet.schemas.columns.pairs import CRAFTED_KINDS
 from capvet.sources.sugarcrepe import read_sugarcrepe, sugarcrepe_files
 
@@ -65,6 +67,21 @@ def crafted(data: Path, pairs: pd.DataFrame, split: str, each: int) -> list[Cont
             for row in rows.iloc[is_new.argsort(kind="stable")].head(each).itertuples()
         ]
     return chosen
+
+
+def in_a_row(pairs: pd.DataFrame, chosen: Sequence[Contrast], count: int) -> list[Contrast]:
+    """For some images their five true captions as one text, and that with one of them made false."""
+    captions = pairs[pairs["label"]].groupby("image")["caption"].agg(list)
+    shuffled = random.Random(0).sample(chosen, len(chosen))
+    joined = []
+    for each in list({each.image: each for each in shuffled}.values())[:count]:
+        sentences = [f"{normalize(text).rstrip('. ')}." for text in captions[each.image.name]]
+        at = captions[each.image.name].index(each.true)
+        before = " ".join([*sentences[:at], ""])
+        false = before + " ".join([f"{each.false.rstrip('. ')}.", *sentences[at + 1 :]])
+        edits = [(len(before) + start, len(before) + end) for start, end in each.edits]
+        joined.append(Contrast(each.image, " ".join(sentences), false, each.kind, edits))
+    return joined
 
 
 def sugarcrepe(data: Path, images: slice) -> list[Contrast]:

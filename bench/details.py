@@ -23,7 +23,6 @@ from capvet.models.backends.backend import Backend
 from capvet.models.details.loading import with_details
 from capvet.models.evaluation.edits import edited_spans, is_located
 from capvet.models.validators import Validator, load_validator
-from capvet.negatives.corpus.normalize import normalize
 from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 
 #: Figure 5 of "Image Caption Validation" is of a black cat before flower pots in a garden, and of
@@ -167,27 +166,20 @@ class Bench:
 
     def five(self) -> None:
         """An image's five true captions as one text, and the same with one of them made false."""
-        true = self._pairs[self._pairs["label"]].groupby("image")["caption"].agg(list)
-        shuffled = random.Random(0).sample(self._crafted, len(self._crafted))
-        chosen = list({each.image: each for each in shuffled}.values())[: self._args.fives]
-        texts = {}
-        for each in chosen:
-            sentences = [f"{normalize(text).rstrip('. ')}." for text in true[each.image.name]]
-            at = true[each.image.name].index(each.true)
-            before, false = " ".join([*sentences[:at], ""]), f"{each.false.rstrip('. ')}."
-            edited = before + " ".join([false, *sentences[at + 1 :]])
-            texts[each.image] = " ".join(sentences), edited, (len(before), len(before + false))
-        found = judge_files(self._details, [(i, t) for i, both in texts.items() for t in both[:2]])
+        chosen = contrasts.in_a_row(self._pairs, self._crafted, self._args.fives)
+        found = judge_files(
+            self._details, [(c.image, t) for c in chosen for t in (c.true, c.false)]
+        )
         rows = [
             (
-                (found[image, whole].match_details or 0) >= MATCH_THRESHOLD,
-                (found[image, edited].match_details or 0) < MATCH_THRESHOLD,
-                is_located(found[image, edited].match_claims or (), [span]),
+                (found[each.image, each.true].match_details or 0) >= MATCH_THRESHOLD,
+                (found[each.image, each.false].match_details or 0) < MATCH_THRESHOLD,
+                is_located(found[each.image, each.false].match_claims or (), each.edits),
             )
-            for image, (whole, edited, span) in texts.items()
+            for each in chosen
         ]
         print(f"\nFive captions in a row: {len(rows)} images")
-        header = ("true kept", "one false: caught", "one false: weakest claim in that sentence")
+        header = ("true kept", "one false: caught", "one false: weakest claim on the edit")
         print_table(header, [list(map(percent, np.mean(rows, axis=0)))])
 
     def probes(self) -> None:

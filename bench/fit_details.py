@@ -1,8 +1,9 @@
 """Fits the shipped calibration with ``capvet train details``: ``python -m bench.fit_details``.
 
 It learns from real machine descriptions, statements on where things are, capvet's crafted negatives
-on Flickr8k's training images, and SugarCrepe's on its last images. ``bench.details`` measures on
-none of these pictures.
+on Flickr8k's training images, and SugarCrepe's on its last images. Flickr8k's captions come five in
+a row too, or it would learn that every long text invents. ``bench.details`` measures on none of
+these pictures.
 """
 
 import json
@@ -45,15 +46,18 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--each", type=int, default=70, help="crafted negatives of each kind")
     parser.add_argument("--images", type=int, default=110, help="of SugarCrepe's")
+    parser.add_argument("--fives", type=int, default=90, help="images for five captions in a row")
     parser.add_argument("--pairs", type=Path, help="Flickr8k's pairs, if they are built already")
     args = parser.parse_args()
     data = args.data
     pairs = pd.read_parquet(args.pairs) if args.pairs else contrasts.flickr8k_pairs(data)
     described = truth.descriptions(data, Coco.read(data), "fitting")
+    crafted = contrasts.crafted(data, pairs, "train", args.each)
     corpora = {
         "descriptions": [each for each in described if each.is_certain],
         "positions": truth.positions(data, "fitting"),
-        "crafted": [*labelled(contrasts.crafted(data, pairs, "train", args.each))],
+        "crafted": [*labelled(crafted)],
+        "five-in-a-row": [*labelled(contrasts.in_a_row(pairs, crafted, args.fives))],
         "sugarcrepe": [*labelled(contrasts.sugarcrepe(data, slice(-args.images, None)))],
     }
     with tempfile.TemporaryDirectory() as work:

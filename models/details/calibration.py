@@ -22,6 +22,7 @@ from capvet.models.details.evidence import Evidence, SentenceEvidence
 from capvet.models.details.wording import WORDING, wordings
 from capvet.models.validators.base import Identity
 from capvet.schemas.errors import InputError
+from capvet.schemas.results.score_summary import MATCH_THRESHOLD
 
 Floats = NDArray[np.float64]
 #: The name of each source that is weighed, and how many numbers it gives for a claim.
@@ -55,13 +56,12 @@ class SentenceFeatures(NamedTuple):
         cls, odds: Sequence[float], sentence: SentenceEvidence, match: float
     ) -> SentenceFeatures:
         """``odds`` are those of the sentence's claims."""
-        match = min(max(match, _SURE), 1 - _SURE)
         whole = {name: each.sentence for found in sentence.evidence for name, each in found.items()}
         return cls(
             claims=-float(np.logaddexp.reduce(np.negative(odds))),
             number=math.log(len(odds)),
             sentence=sum(whole.values()),
-            match=math.log(match / (1 - match)),
+            match=_log_odds(match),
         )
 
 
@@ -144,6 +144,7 @@ class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
             whole = self.caption_odds(self.sentence_features(sentences, odds, match))
         else:
             whole = min(odds) + math.log(max(len(odds) / _USUAL_CLAIMS, 1))
+            whole = min(whole, _log_odds(match)) if match < MATCH_THRESHOLD else whole
         final = given_premises([claim for each in sentences for claim in each.claims], odds)
         return _probability(whole), [None if own is None else _probability(own) for own in final]
 
@@ -172,6 +173,11 @@ class DetailCalibration(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def _raw(found: Mapping[str, Evidence]) -> float:
     return sum(min(max(each.log_odds, -_CERTAIN), _CERTAIN) for each in found.values())
+
+
+def _log_odds(match: float) -> float:
+    match = min(max(match, _SURE), 1 - _SURE)
+    return math.log(match / (1 - match))
 
 
 def _probability(log_odds: float) -> float:

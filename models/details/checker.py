@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from capvet.language.claims import Claim, statements
-from capvet.language.parsing.parser import parse
 from capvet.models.details.calibration import DetailCalibration
 from capvet.models.details.evidence import (
     Described,
@@ -25,14 +24,13 @@ _VERSION = 2
 
 #: A verdict so far, and the evidence on its caption's sentences, if it was examined.
 Examined = tuple[Verdict, Sequence[SentenceEvidence]]
+OnTopic = Callable[[Sequence[Pair]], Sequence[bool]]
 
 
 class DetailChecker:
     """A validator whose verdicts have ``match_details``, ``match_claims`` and ``details_status``.
 
-    A caption with a low ``match`` is examined only if it is on topic all the same. ``on_topic``
-    tells that. By default a caption is if its first sentence matches, since what a model invents
-    further on can sink the whole.
+    A caption with a low ``match`` is examined only if it is ``on_topic`` all the same.
     """
 
     def __init__(
@@ -40,11 +38,11 @@ class DetailChecker:
         validator: Validator,
         sources: Sequence[EvidenceSource],
         calibration: DetailCalibration,
-        on_topic: Callable[[Sequence[Pair]], Sequence[bool]] | None = None,
+        on_topic: OnTopic = lambda pairs: [False] * len(pairs),
     ) -> None:
         self.sources, self.calibration = sources, calibration
         self.feeding = dataclasses.replace(feeding_of(validator), needs_pixels=True)
-        self._validator, self._on_topic = validator, on_topic or self._open_on_topic
+        self._validator, self._on_topic = validator, on_topic
 
     @property
     def identity(self) -> Identity:
@@ -61,11 +59,11 @@ class DetailChecker:
         judged = [pair for pair, verdict in verdicts.items() if verdict.match is not None]
         captions = [pair.caption for pair in judged]
         made = dict(zip(judged, statements(captions), strict=True))
-        status = {
-            pair: self._status(verdicts[pair], bool(made[pair]), language)
-            for pair, language in zip(judged, statuses(captions), strict=True)
+        english = {
+            p: own != "not_english" for p, own in zip(judged, statuses(captions), strict=True)
         }
-        low = [pair for pair in judged if status[pair] == "other_picture" and made[pair]]
+        status = {p: self._status(verdicts[p], bool(made[p]), english[p]) for p in judged}
+        low = [p for p in judged if status[p] == "other_picture" and made[p] and english[p]]
         status |= {pair: "checked" for pair, on in zip(low, self._on_topic(low), strict=True) if on}
         chosen = [pair for pair in judged if status[pair] == "checked"]
         described = [Described(p.image, verdicts[p].image_kind, made[p]) for p in chosen]
@@ -77,21 +75,14 @@ class DetailChecker:
             for p in pairs
         ]
 
-    def _status(self, verdict: Verdict, has_claims: bool, language: str) -> str:
+    def _status(self, verdict: Verdict, has_claims: bool, is_english: bool) -> str:
         if not any(can_read(source, verdict.image_kind) for source in self.sources):
             return "unsupported_kind"
         if (verdict.match or 0) < MATCH_THRESHOLD:
             return "other_picture"
-        return (
-            "not_english" if language == "not_english" else "checked" if has_claims else "no_claims"
-        )
-
-    def _open_on_topic(self, pairs: Sequence[Pair]) -> list[bool]:
-        parsed = zip(pairs, parse([pair.caption for pair in pairs]), strict=True)
-        openings = {p: Pair(p.image, p.caption[: own[0].end]) for p, own in parsed if len(own) > 1}
-        verdicts = self._validator.judge([*openings.values()]) if openings else []
-        matches = {pair: each.match or 0 for pair, each in zip(openings, verdicts, strict=True)}
-        return [matches.get(pair, 0) >= MATCH_THRESHOLD for pair in pairs]
+        if not is_english:
+            return "not_english"
+        return "checked" if has_claims else "no_claims"
 
 
 def weighed(
@@ -103,8 +94,6 @@ def weighed(
     if verdict.match is None or not sentences:
         return verdict
     whole, chances = calibration.weigh(sentences, verdict.match)
-    if verdict.match < MATCH_THRESHOLD:
-        whole = min(whole, verdict.match)
     claims = tuple(_checked(sentences, chances, fails=whole < MATCH_THRESHOLD))
     return dataclasses.replace(verdict, match_details=whole, match_claims=claims)
 

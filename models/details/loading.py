@@ -1,5 +1,6 @@
 """The detail check that a user's settings ask for. This is the one list of sources of evidence."""
 
+import functools
 import os
 from collections.abc import Callable
 
@@ -9,12 +10,13 @@ from capvet.folders.location import Location
 from capvet.folders.manifest import MANIFEST, STATE, Manifest
 from capvet.models.backends.backend import Backend
 from capvet.models.details.calibration import CALIBRATION_FILE, SHIPPED, DetailCalibration
-from capvet.models.details.checker import DetailChecker
+from capvet.models.details.checker import DetailChecker, OnTopic
 from capvet.models.details.evidence import EvidenceSource
 from capvet.models.details.sources.blip import BlipSource
 from capvet.models.details.sources.detector import load_detector_source
 from capvet.models.details.sources.ocr import load_ocr
 from capvet.models.details.sources.served import ServedSource
+from capvet.models.details.topic import may_be_on_topic
 from capvet.models.pretrained.blip.model import load_blip
 from capvet.models.pretrained.siglip.encoder import load_encoder
 from capvet.models.validators.base import Validator, warn_once
@@ -47,12 +49,14 @@ def with_details(
     """
     trained = None if model is None else _trained(Location.of(model))
     first: EvidenceSource
+    on_topic: OnTopic
     if trained.weighs(ServedSource.name) if trained else _answers_itself(validator, model):
         first, calibration = _served(validator, trained, model)
         validator, on_topic = first, first.on_topic
     else:
         first, calibration = _blip(trained, model, backend, warns=not every_source)
-        validator, on_topic = WithImageKinds(validator, lambda: load_encoder(None, backend)), None
+        on_topic = functools.partial(may_be_on_topic, validator)
+        validator = WithImageKinds(validator, lambda: load_encoder(None, backend))
     further = (
         load(backend)
         for name, load in FURTHER_SOURCES.items()

@@ -1,4 +1,4 @@
-"""What a claim's wording and place in its caption tell of its truth, before the picture is seen."""
+"""Features of a claim's wording and of its place in its caption, which need no picture."""
 
 import math
 from collections.abc import Sequence

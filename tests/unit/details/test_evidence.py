@@ -98,7 +98,9 @@ def test_length_alone_changes_little_and_one_false_sentence_still_fails(judge):
 
 
 def test_each_question_is_asked_once_and_none_about_what_match_rules_out(judge, witness):
-    *_, train, mood = judge("A dog on a rug.", "A dog on a mat.", "A red train.", "How lovely!")
+    *_, train, mood = judge(
+        "A dog on a rug.", "A dog on a mat.", "A red train station.", "How lovely!"
+    )
     assert len(set(witness.asked)) == len(witness.asked) > 0
     assert not any("train" in question for _, question in witness.asked)
     assert (train.match_details, train.match_claims) == (0.1, ())
@@ -107,13 +109,18 @@ def test_each_question_is_asked_once_and_none_about_what_match_rules_out(judge, 
 
 def test_a_description_that_opens_on_topic_is_checked_though_match_rules_it_out(judge):
     caption = "A dog on a rug. A black train goes by."
-    opens_well, opens_badly = judge(caption, "A train goes by. A dog is on a rug.")
+    opens_well, opens_badly = judge(caption, "A train goes by a lake. A dog is on a rug.")
     assert doubts(caption, opens_well) == [("black", "brown")]
-    assert opens_well.match_details <= opens_well.match
+    assert opens_well.match_details < 0.5
     assert (opens_badly.details_status, opens_badly.match_claims) == ("other_picture", ())
 
 
-@pytest.mark.parametrize("caption", ["Three black bars.", "A red train.", "How lovely!"])
+def test_a_caption_of_detectable_things_is_checked_though_match_rules_it_out(judge):
+    [verdict] = judge("There is a train.")
+    assert verdict.match < 0.5 < verdict.match_details
+
+
+@pytest.mark.parametrize("caption", ["Three black bars.", "A red train station.", "How lovely!"])
 def test_a_picture_that_no_source_can_read_gets_no_verdict(judge, witness, caption):
     [verdict] = loading.with_details(Topical()).judge([Pair(b"bars", caption)])
     assert (verdict.match_details, verdict.match_claims) == (None, None)
@@ -123,7 +130,7 @@ def test_a_picture_that_no_source_can_read_gets_no_verdict(judge, witness, capti
 def test_each_status_says_what_was_done(judge):
     captions = (
         "A dog.",
-        "A red train.",
+        "A red train station.",
         "How lovely!",
         "Un perro duerme sobre una alfombra en casa.",
     )
