@@ -70,7 +70,7 @@ def crafted(data: Path, pairs: pd.DataFrame, split: str, each: int) -> list[Cont
 
 
 def in_a_row(pairs: pd.DataFrame, chosen: Sequence[Contrast], count: int) -> list[Contrast]:
-    """For some images their five true captions as one text, and that with one of them made false."""
+    """For some images their five true captions as one text, and that with one made false."""
     captions = pairs[pairs["label"]].groupby("image")["caption"].agg(list)
     shuffled = random.Random(0).sample(chosen, len(chosen))
     joined = []
