@@ -35,6 +35,8 @@ _KINDS = [kind for kind in CLAIM_KINDS if kind not in ("text", "negation")]
 # expected sizes of the two, for a column with a spread of 1.
 _SHARED_SCALE, _OWN_SCALE = 0.5, 0.25
 _SENTENCE_SCALE = 0.3
+# Missing a false claim costs this many times as much as doubting a true one.
+_FALSE_WEIGHT = 1.8
 
 
 class LabelledCaption(NamedTuple):
@@ -94,7 +96,7 @@ def _with_claim_weights(
     scaled = sparse.csr_array(rows / spread)
     blocks = [_SHARED_SCALE * scaled, *(_OWN_SCALE * scaled * own[:, None] for own in kinds.T)]
     offsets = (rows * (kinds @ prior)).sum(axis=1)
-    changes = _regress(sparse.hstack(blocks).tocsr(), offsets, bags, np.ones(len(bags.members)))
+    changes = _regress(sparse.hstack(blocks).tocsr(), offsets, bags, np.where(bags.is_true, 1, _FALSE_WEIGHT))
     shared, *of_kinds = changes.reshape(len(blocks), -1)
     table = prior + (_SHARED_SCALE * shared + _OWN_SCALE * np.array(of_kinds)) / spread
     weights = dict(zip(names, map(_rounded, table), strict=True))

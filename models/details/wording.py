@@ -1,6 +1,5 @@
-"""Features of a claim's wording and of its place in its caption, which need no picture."""
+"""Features of a claim's wording, which need no picture."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,14 +8,11 @@ from capvet.language.parsing.word_classes import category
 
 #: Its key among the sources of a calibration.
 WORDING = "wording"
-_MOST_SENTENCES = 6
 
 
 class Wording(NamedTuple):
-    #: Whether the caption has other sentences, and the logarithm of the number of the first one
-    #: that makes this claim. A model invents more as it goes on.
+    #: Whether the caption has other sentences.
     is_one_of_many: float
-    lateness: float
     #: Whether its caption does nothing but place one thing by another.
     is_only_point: float
     #: Of its first noun. A model says no to rare words and to parts, though they are there.
@@ -32,9 +28,8 @@ class Wording(NamedTuple):
 
 def wordings(sentences: Sequence[Sequence[Claim]]) -> list[Wording]:
     """For each claim of each sentence of one caption."""
-    first: dict[str, int] = {}
     found = []
-    for number, claims in enumerate(sentences, 1):
+    for claims in sentences:
         is_bare = len(sentences) == 1 and sum(claim.kind != "object" for claim in claims) == 1
         for claim in claims:
             name, is_plural = claim.nouns[0] if claim.nouns else ("", False)
@@ -42,9 +37,6 @@ def wordings(sentences: Sequence[Sequence[Claim]]) -> list[Wording]:
             found.append(
                 Wording(
                     is_one_of_many=len(sentences) > 1,
-                    lateness=math.log(
-                        min(first.setdefault(claim.question, number), _MOST_SENTENCES)
-                    ),
                     is_only_point=is_bare and bool(claim.link),
                     is_everyday=is_everyday(name),
                     is_body_part=head == "body",
