@@ -96,7 +96,9 @@ def _with_claim_weights(
     scaled = sparse.csr_array(rows / spread)
     blocks = [_SHARED_SCALE * scaled, *(_OWN_SCALE * scaled * own[:, None] for own in kinds.T)]
     offsets = (rows * (kinds @ prior)).sum(axis=1)
-    changes = _regress(sparse.hstack(blocks).tocsr(), offsets, bags, np.where(bags.is_true, 1, _FALSE_WEIGHT))
+    changes = _regress(
+        sparse.hstack(blocks).tocsr(), offsets, bags, np.where(bags.is_true, 1, _FALSE_WEIGHT)
+    )
     shared, *of_kinds = changes.reshape(len(blocks), -1)
     table = prior + (_SHARED_SCALE * shared + _OWN_SCALE * np.array(of_kinds)) / spread
     weights = dict(zip(names, map(_rounded, table), strict=True))
