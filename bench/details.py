@@ -19,7 +19,6 @@ from bench.corpora import parser_for
 from bench.detail_judges import IsThere, judge_files, percent
 from bench.hallucinations import Judged, print_hallucinations, print_outcomes, whole_captions
 from capvet.cli.terminal import print_table
-from capvet.models.backends.backend import Backend
 from capvet.models.details.loading import with_details
 from capvet.models.evaluation.edits import edited_spans, is_located
 from capvet.models.validators import Validator, load_validator
@@ -214,29 +213,6 @@ class Bench:
         found = judge_files(self._details, [(row.image, row.caption) for row in rows])
         return [(row, found[row.image, row.caption]) for row in rows]
 
-    def precision(self) -> None:
-        chosen = contrasts.sugarcrepe(self._data, slice(self._args.exact))
-        rows = [(each.image, text) for each in chosen for text in (each.true, each.false)]
-        int8, exact = (
-            np.array(
-                [
-                    v.match_details
-                    for v in judge_files(
-                        with_details(
-                            load_validator(None, Backend("cpu", p)), None, Backend("cpu", p)
-                        ),
-                        rows,
-                    ).values()
-                ]
-            )
-            for p in ("int8", "float32")
-        )
-        gaps, flips = np.abs(int8 - exact), (int8 >= MATCH_THRESHOLD) != (exact >= MATCH_THRESHOLD)
-        print(
-            f"\nint8 against float32 on {len(gaps)} captions: match_details differs by "
-            f"{gaps.mean():.4f} on average and {gaps.max():.3f} at most; {flips.sum()} cross 0.5."
-        )
-
 
 def main() -> None:
     parts = [name for name in vars(Bench) if not name.startswith("_")]
@@ -245,7 +221,6 @@ def main() -> None:
     parser.add_argument("--each", type=int, default=40, help="crafted negatives of each kind")
     parser.add_argument("--images", type=int, default=100, help="of SugarCrepe's, and of VALSE's")
     parser.add_argument("--fives", type=int, default=50, help="images for five captions in a row")
-    parser.add_argument("--exact", type=int, default=8, help="images to run in float32 too")
     parser.add_argument("--pairs", type=Path, help="Flickr8k's pairs, if they are built already")
     args = parser.parse_args()
     bench = Bench(args)

@@ -22,8 +22,7 @@ def statements(captions: Sequence[str]) -> list[list[Statement]]:
     """Of each caption, the sentences that make claims. A call has a fixed cost, so pass many."""
     quotes = list(map(find_quotes, captions))
     unquoted = list(map(blanked, captions, quotes))
-    parsed = zip(unquoted, captions, parse(unquoted), quotes, strict=True)
-    return [_statements(_scopes(*each), rest) for rest, *each in parsed]
+    return list(map(_statements, map(_scopes, captions, parse(unquoted), quotes), unquoted))
 
 
 def _statements(scopes: Sequence[Scope], unquoted: str) -> list[Statement]:
