@@ -9,14 +9,14 @@ from capvet.schemas.columns.details import DOUBTED_BELOW, CheckedClaim
 #: A claim is acted on below this probability. It is lowest for the kinds judged least surely.
 FIXED_BELOW = {
     "object": 0.5,
-    "color": 0.25,
-    "count": 0.25,
+    "color": 0.35,
+    "count": 0.35,
+    "place": 0.3,
+    "material": 0.3,
     "text": 0.25,
-    "place": 0.2,
-    "material": 0.2,
-    "attribute": 0.15,
-    "action": 0.15,
-    "relation": 0.1,
+    "attribute": 0.25,
+    "action": 0.25,
+    "relation": 0.2,
     "negation": 0.1,
 }
 

@@ -52,6 +52,8 @@ def _requests(
                 _tidy(draft, sentence)
             else:
                 draft.cut(sentence.words, FALSE_SENTENCE)
+        elif not all(map(draft.has, sentence.words)):
+            _tidy(draft, sentence)
 
     rescuer = Rescuer(draft, uncut, doubts, renamed)
     lost = {each: rescuer.lost(each, tree, false) for each, tree in trees.items()}

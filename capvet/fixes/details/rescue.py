@@ -32,7 +32,8 @@ class Rescuer:
 
     def __init__(self, draft: Draft, uncut: Draft, doubts: Doubts, renamed: set[Thing]) -> None:
         self._draft, self._uncut, self._doubts, self._renamed = draft, uncut, doubts, renamed
-        self._said = [t for t in doubts.things if is_left(draft, t) and not (t.negated or t.hedged)]
+        stated = (t for t in doubts.things if t in doubts.presence or not (t.negated or t.hedged))
+        self._said = [thing for thing in stated if is_left(draft, thing)]
 
     def lost(self, sentence: Sentence, tree: Node, false: set[Word]) -> list[Lost]:
         """All that a sentence has lost. One thing that was on another stays on it."""

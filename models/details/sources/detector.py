@@ -27,7 +27,7 @@ _SURE, _CONSPICUOUS = 0.95, 0.005
 _PROMINENT = 0.2
 _MOST_PLACED = 8
 _FLOOR = 2e-3
-_NAMES = {"sports ball": "ball", "tv": "TV", "skis": "ski", "hair drier": "hair dryer"}
+_NAMES = {"sports ball": "ball", "tv": "TV", "hair drier": "hair dryer"}
 
 
 class DetectorFeatures(NamedTuple):
