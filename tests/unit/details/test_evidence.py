@@ -1,5 +1,6 @@
 import math
 import random
+from pathlib import Path
 from types import SimpleNamespace
 
 import msgspec
@@ -261,6 +262,14 @@ def test_a_folders_own_calibration_must_be_whole(judge, witness, content, messag
     (witness.checkpoint.folder / "weighing.json").write_text(content)
     with pytest.raises(InputError, match=message):
         judge("A dog.")
+
+
+def test_a_calibration_of_0_1_0_in_a_models_folder_still_weighs(judge, witness, counter):
+    stored = Path(__file__).with_name("weighing-0.1.0.json")
+    (witness.checkpoint.folder / "weighing.json").write_bytes(stored.read_bytes())
+    captions = ["A brown dog on a rug.", "A black dog on a rug.", "A rug with no dog."]
+    found = list(map(doubts, captions, judge(*captions)))
+    assert (found, counter.images) == ([[], [("black", "brown")], [("no dog", None)]], [])
 
 
 def test_edits_are_the_new_words_whatever_the_case_and_articles():
