@@ -113,8 +113,8 @@ def _checked(
 
 
 def _seen(evidence: Mapping[str, Evidence]) -> str | None:
-    """The word of the first source that names one."""
-    return next(filter(None, (each.seen() for each in evidence.values())), None)
+    """The word of the last source that names one, since the later ones are specialists."""
+    return next(filter(None, (each.seen() for each in [*evidence.values()][::-1])), None)
 
 
 def _box(evidence: Mapping[str, Evidence]) -> Box | None:

@@ -149,6 +149,10 @@ def _claim_bags(
 def _sentence_weights(
     captions: Sequence[LabelledCaption], features: Sequence[Floats], start: Floats
 ) -> Floats:
+    """If most captions are of one sentence, those decide. Longer ones then fit the allowance."""
+    single = [at for at, each in enumerate(captions) if len(each.sentences) == 1]
+    if 2 * len(single) > len(captions) and len({captions[at].is_true for at in single}) == 2:
+        captions, features = [captions[at] for at in single], [features[at] for at in single]
     bags, corpora, first = _Bags(), list[str](), 0
     for caption in captions:
         rows = range(first, first := first + len(caption.sentences))

@@ -8,7 +8,7 @@ from capvet.schemas.columns.details import DOUBTED_BELOW, CheckedClaim
 
 #: A claim is acted on below this probability. It is lowest for the kinds judged least surely.
 FIXED_BELOW = {
-    "object": 0.5,
+    "object": 0.45,
     "color": 0.35,
     "count": 0.35,
     "place": 0.3,

@@ -54,6 +54,9 @@ def _requests(
                 draft.cut(sentence.words, FALSE_SENTENCE)
         elif not all(map(draft.has, sentence.words)):
             _tidy(draft, sentence)
+        is_cut = not all(map(draft.has, sentence.words))
+        if is_cut and references.says_nothing_new(draft, sentence, sentences[:at]):
+            draft.cut(sentence.words, FALSE_SENTENCE)
 
     rescuer = Rescuer(draft, uncut, doubts, renamed)
     lost = {each: rescuer.lost(each, tree, false) for each, tree in trees.items()}
@@ -61,6 +64,8 @@ def _requests(
         draft, sentences, {*filter(doubts.is_true, doubts.things), *renamed}, lost
     ):
         return []
+    rescued = {word for some in lost.values() for each in some for word in each.words}
+    references.introduce(draft, doubts.things, rescued)
     _bridge(draft, sentences, lost)
     return [request for sentence in sentences for request in draft.requests(sentence.words)]
 

@@ -84,6 +84,8 @@ class Pruner:
         of = node.extras[0] if node.kind == "noun" and node.extras else None
         if of is None or of.head.text != "of" or not self._parts(node) or not self._stands(of):
             return False
+        if all(item.head.category == "unseen" for part in of.needs for item in part.items):
+            return False  # "a cup of something"
         self._cut(word for chunk in (*node.own, *of.own) for word in chunk.words)
         return True
 

@@ -1,11 +1,13 @@
 """The words that point back at something which is cut: "it", "the other", "these items"."""
 
 import itertools
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from capvet.fixes.details.chunks import END, chunks_of
 from capvet.fixes.details.doubts import are_alike, is_definite
 from capvet.fixes.details.draft import Draft
+from capvet.fixes.details.pruning import is_countable
+from capvet.language.lexicon import inflection
 from capvet.language.parsing import pronouns
 from capvet.language.parsing.structure import Sentence, Thing, Word
 from capvet.language.parsing.word_classes import listed
@@ -13,6 +15,7 @@ from capvet.schemas.columns.fixes import FALSE_PHRASE
 
 #: An "also" after more words than this adds to its own sentence.
 _OPENING = 8
+_CONTENT_TAGS = ("NN", "VB", "JJ", "CD")
 
 
 def is_left(draft: Draft, thing: Thing) -> bool:
@@ -106,8 +109,46 @@ def stranded(draft: Draft, sentence: Sentence) -> Iterator[Word]:
         has_lost_some = has_lost_some or (word.text in ("one", "some") and not draft.has(word))
     for each in sentence.pronouns:
         meant = each.referent
-        if meant and meant in sentence.things and not (meant.animate or is_left(draft, meant)):
+        is_named_again = each.word.text in (*pronouns.MALE, *pronouns.FEMALE)
+        if meant and meant in sentence.things and not (is_named_again or is_left(draft, meant)):
             yield each.word
+    for thing in sentence.things:  # "has her hands", without "on her hips"
+        before, after = sentence.word(thing.first.at - 1), sentence.word(thing.last.at + 1)
+        is_placed = thing.category == "body" and thing.owner and after.tag == "IN"
+        if is_placed and before.text in ("has", "have", "with") and not draft.has(after):
+            yield thing.head
+
+
+def says_nothing_new(draft: Draft, sentence: Sentence, earlier: Sequence[Sentence]) -> bool:
+    """Whether all that is left of a sentence has been said, or is as empty as "the device"."""
+
+    def content(words: Iterable[Word]) -> set[str]:
+        left = (word for word in words if draft.has(word) and word.tag[:2] in _CONTENT_TAGS)
+        texts = ((draft.text(word).lower(), word.tag) for word in left)
+        return {
+            (inflection.base_form if tag[0] == "V" else inflection.singular)(t) for t, tag in texts
+        }
+
+    said = content(word for each in earlier for word in each.words)
+    empty = listed("unseen_nouns", "umbrella_nouns", "empty_verbs", "empty_adjectives", "pointers")
+    return bool(said) and content(sentence.words) <= said | empty | {"be"}
+
+
+def introduce(draft: Draft, things: Sequence[Thing], rescued: Set[Word]) -> None:
+    """Make "a man" of the first "the man" that is left, if he is no longer brought in."""
+    for at, thing in enumerate(things):
+        alike = [each for each in things[:at] if are_alike(each, thing)]
+        opener = thing.determiner
+        if not (opener and opener.text == "the" and alike and is_left(draft, thing)):
+            continue
+        is_said = any(is_left(draft, each) or each.head in rescued for each in alike)
+        if is_said or is_definite(alike[0]) or thing.plural or not is_countable(thing.noun):
+            continue
+        if draft.has(opener) and not any(
+            each.text in ("other", "same") for each in thing.attributes
+        ):
+            following = draft.caption[opener.end : thing.end].lower().strip()
+            draft.respell(opener, inflection.article(following), FALSE_PHRASE)
 
 
 def drop_additives(draft: Draft, sentence: Sentence) -> None:

@@ -32,8 +32,7 @@ class Rescuer:
 
     def __init__(self, draft: Draft, uncut: Draft, doubts: Doubts, renamed: set[Thing]) -> None:
         self._draft, self._uncut, self._doubts, self._renamed = draft, uncut, doubts, renamed
-        stated = (t for t in doubts.things if t in doubts.presence or not (t.negated or t.hedged))
-        self._said = [thing for thing in stated if is_left(draft, thing)]
+        self._said = [each for each in doubts.things if is_left(draft, each) and not each.negated]
 
     def lost(self, sentence: Sentence, tree: Node, false: set[Word]) -> list[Lost]:
         """All that a sentence has lost. One thing that was on another stays on it."""
@@ -82,6 +81,7 @@ class Rescuer:
         if is_had or thing.category == "worn" or (known and thing.lemma in listed("settings")):
             return False
         is_one = not (known or thing.plural or thing.lemma.endswith("ing"))
+        is_one = is_one and not any(each.lemma == "have" for each in sentence.actions)
         places = (each for each in sentence.relations if each.landmark is thing and is_one)
         is_place = any(
             each.preposition.text in listed("plain_places") - {"in", "at"} for each in places

@@ -8,7 +8,7 @@ from capvet.fixes.details.draft import Draft
 from capvet.fixes.details.pruning import is_countable
 from capvet.language.lexicon import inflection
 from capvet.language.parsing import pronouns
-from capvet.language.parsing.structure import Attribute, Sentence, Thing, Word
+from capvet.language.parsing.structure import FINITE, Attribute, Sentence, Thing, Word
 from capvet.language.parsing.word_classes import attribute_kind, category, listed, number
 from capvet.schemas.columns.details import CheckedClaim
 from capvet.schemas.columns.fixes import (
@@ -20,6 +20,9 @@ from capvet.schemas.columns.fixes import (
 )
 
 _JOINERS = frozenset(["and", ",", "&", "/", "or"])
+_READS = frozenset(["reads", "read", "says", "say"])
+#: A word that is less surely false is dropped, since what is seen may be wrong too.
+_REPLACED_BELOW = 0.15
 
 
 def rename(draft: Draft, sentences: Sequence[Sentence], doubts: Doubts) -> set[Thing]:
@@ -75,8 +78,11 @@ def _change_sex(
         return
     new = pronouns.MALE if seen in listed("male_nouns") else pronouns.FEMALE
     old = pronouns.FEMALE if new is pronouns.MALE else pronouns.MALE
+    sex = listed("female_nouns" if old is pronouns.FEMALE else "male_nouns")
+    others = (thing for each in sentences for thing in each.things if thing not in mentions)
+    is_only_one = not any(thing.lemma in sex for thing in others)
     for each in (each for sentence in sentences for each in sentence.pronouns):
-        if each.referent in mentions and each.word.text in old:
+        if (is_only_one or each.referent in mentions) and each.word.text in old:
             case = 2 if each.word.tag == "PRP$" else old.index(each.word.text)
             draft.respell(each.word, new[case], WRONG_OBJECT)
 
@@ -111,11 +117,14 @@ def _redescribe(
     rule = WRONG_COLOR if claim.kind == "color" else WRONG_WORD
     said = {draft.text(each.last).lower() for each in thing.attributes}
     is_like = seen and attribute_kind(seen.split()[-1]) == attribute.kind == claim.kind
-    if seen and is_like and said.isdisjoint(seen.split()):
+    is_bare = thing.lemma in listed("backdrops") and not is_definite(thing) and len(said) == 1
+    if seen and is_like and said.isdisjoint(seen.split()) and claim.probability < _REPLACED_BELOW:
         draft.cut(words[1:], rule)
         draft.respell(words[0], seen, rule)
     elif attribute.link:
         return words
+    elif is_bare and sentence.word(thing.last.at + 1).tag != "IN":
+        return [thing.head]  # every room has a floor
     else:
         draft.cut(words, rule)
         _rejoin(draft, sentence.words[thing.first.at : thing.noun_first.at], words, rule)
@@ -151,6 +160,16 @@ def _unquote(draft: Draft, sentence: Sentence, words: Sequence[Word]) -> list[Wo
     if 0 < first < last and is_named and sentence.word(first - 1).tag in ("DT", "JJ"):
         draft.cut(sentence.words[first : last + 1], FALSE_PHRASE)
         return []
+    verb, after = sentence.word(first - 1), sentence.word(last + 1)
+    if (
+        0 < first < last
+        and verb.text in _READS
+        and sentence.word(first - 2).text in ("that", "which")
+    ):
+        goes_on = after.text == "and" and sentence.word(last + 2).tag in FINITE
+        if after.text == "and":  # elsewhere the tree knows what goes with the clause
+            draft.cut(sentence.words[first - 2 + goes_on : last + 1 + goes_on], FALSE_PHRASE)
+            return []
     before = sentence.word(words[0].at - 1)
     if before.text == "reading" and before.tag == "NN":  # the parser's "a sign reading"
         draft.cut([before, *words], FALSE_PHRASE)
@@ -170,7 +189,8 @@ def _recount(
     lead = sentence.words[max(count.first.at - 3, 0) : count.first.at]
     words += lead if [word.text for word in lead] == ["a", "total", "of"] else []
     agreeing = [] if thing.plural == ((new or 0) > 1) else _renumbered(draft, sentence, thing)
-    if seen and new and agreeing is not None:
+    is_bound = sentence.word(count.first.at - 1).text == "at least"
+    if seen and new and agreeing is not None and not is_bound:
         draft.respell(count.last, seen, WRONG_COUNT)
         for word, form in agreeing:
             draft.respell(word, form, WRONG_COUNT)

@@ -28,19 +28,17 @@ _FAMILIES = {
     "boards": "skis: ski; snowboard: >board; skateboard: >board; surfboard: >board",
     "bats": "baseball_bat: bat; tennis_racket: racket racquet",
     "flying toys": "frisbee: >disc; sports_ball: ball >baseball >football; kite",
-    "bags": "backpack: >bag; handbag: purse >bag; suitcase: luggage >bag",
-    "cutlery": "fork: >utensil; knife: >utensil; spoon: >utensil",
-    "vessels": "bottle; wine_glass: >glass; cup: mug >glass; bowl; vase",
-    "produce": "banana: >fruit; apple: >fruit; orange: >fruit; broccoli; carrot",
     "dishes": """
         sandwich: burger hamburger; hot_dog: hotdog; pizza; donut: doughnut;
         cake: cupcake cheesecake""",
     "seats": "chair: armchair stool >seat; couch: sofa >seat; bench: >seat; bed",
-    "screens": "tv: television monitor >screen >computer; laptop: >screen >computer",
-    "gadgets": """
-        cell_phone: cellphone smartphone >phone; remote: remote_control >controller; mouse;
-        keyboard""",
+    # These stand side by side, so one that is there is seldom what was meant by another.
     "": """
+        backpack: >bag; handbag: purse >bag; suitcase: luggage >bag; fork: >utensil;
+        knife: >utensil; spoon: >utensil; bottle; wine_glass: wine_glasses >glass; cup: mug >glass;
+        bowl; vase; banana: >fruit; apple: >fruit; orange: >fruit; broccoli; carrot;
+        tv: television monitor >screen >computer; laptop: >screen >computer; mouse; keyboard;
+        cell_phone: cellphone smartphone >phone; remote: remote_control >controller;
         traffic_light: stoplight traffic_signal; fire_hydrant: hydrant; stop_sign; parking_meter;
         umbrella; tie: necktie; baseball_glove: mitt >glove; potted_plant: houseplant >plant;
         dining_table: >table; toilet; microwave: microwave_oven; oven: stove; toaster; sink;

@@ -27,7 +27,6 @@ _SURE, _CONSPICUOUS = 0.95, 0.005
 _PROMINENT = 0.2
 _MOST_PLACED = 8
 _FLOOR = 2e-3
-_NAMES = {"sports ball": "ball", "tv": "TV", "hair drier": "hair dryer"}
 
 
 class DetectorFeatures(NamedTuple):
@@ -124,21 +123,23 @@ class _Scene:
         )
         if odds >= 0:
             return Evidence(odds, features, box=self._box(best))
-        name, box = self._instead(meaning, named) or (None, None)
+        name, box = self._instead(meaning, named, 1 + noun.plural) or (None, None)
         return Evidence(odds, features, seen=lambda: name, box=box)
 
     def _relatives(self, meaning: Meaning) -> list[str]:
         family = CLASSES[meaning.classes[0]]
         return [each for each in CLASSES if CLASSES[each] == family and each not in meaning.classes]
 
-    def _instead(self, meaning: Meaning, named: frozenset[str]) -> tuple[str, Box] | None:
+    def _instead(
+        self, meaning: Meaning, named: frozenset[str], fewest: int
+    ) -> tuple[str, Box] | None:
         """The one thing of the same family that is plainly there, and is not named."""
         taken = {each for name in named if (found := meaning_of(name)) for each in found.classes}
         plain = []
         for name in (each for each in self._relatives(meaning) if each not in taken):
             chances = self._chances[:, self._columns[name]] * (self._areas >= _CONSPICUOUS)
-            if chances.max() >= _SURE:
-                plain.append((_NAMES.get(name, name), self._box(chances.argmax())))
+            if (chances >= _SURE).sum() >= fewest:
+                plain.append((name.removeprefix("sports "), self._box(chances.argmax())))
         return plain[0] if len(plain) == 1 and meaning.fit != "wider" else None
 
     def _counted(self, noun: Noun, numbers: range) -> Evidence:

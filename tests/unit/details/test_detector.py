@@ -114,6 +114,7 @@ def test_a_picture_is_looked_at_only_for_a_claim_that_it_can_speak_to():
         ("hot dog", (("hot dog",), "same")),
         ("coffee table", (("dining table",), "wider")),
         ("bike", (("bicycle", "motorcycle"), "wider")),
+        ("wine glasses", (("wine glass",), "same")),
         ("toilet bowl", None),
         ("train track", None),
     ],

@@ -54,7 +54,11 @@ def test_a_case(case):
 def test_every_kind_has_a_threshold_and_a_milder_doubt_changes_nothing():
     assert FIXED_BELOW.keys() == CLAIM_KINDS.keys()
     caption = "A black cat on a mat."
-    for chance, expected in ((-0.01, "A brown cat on a mat."), (0.01, caption)):
+    for chance, expected in (
+        (-0.3, "A brown cat on a mat."),
+        (-0.01, "A cat on a mat."),
+        (0.01, caption),
+    ):
         claim = CheckedClaim("color", 2, 7, FIXED_BELOW["color"] + chance, "brown")
         assert fixed(caption, [claim]).caption == expected
 
