@@ -1,5 +1,6 @@
 """From a caption's claims to its edits."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 
 from capvet.fixes.details import references, words
@@ -12,7 +13,9 @@ from capvet.fixes.details.rescue import Lost, Rescuer, say
 from capvet.fixes.details.tree import Node
 from capvet.fixes.fixer import Request
 from capvet.language.parsing.parser import parse
-from capvet.language.parsing.structure import Sentence, Thing, Word
+from capvet.language.parsing.pronouns import PRONOUNS
+from capvet.language.parsing.structure import FINITE, Sentence, Thing, Word
+from capvet.language.parsing.word_classes import number
 from capvet.schemas.columns.details import CheckedClaim
 from capvet.schemas.columns.fixes import FALSE_PHRASE, FALSE_SENTENCE
 
@@ -92,13 +95,31 @@ def _tree(sentence: Sentence) -> Node:
 def _tidy(draft: Draft, sentence: Sentence) -> None:
     """Cut the commas that have nothing to part, and keep a stop that a quotation held."""
     left: list[Word] = [word for word in sentence.words if draft.has(word)]
+    if not any(number(draft.text(word).lower()) for word in left):
+        draft.cut([word for word in left if word.text == "in total"], FALSE_PHRASE)
+        left = list(filter(draft.has, left))
     for at, word in enumerate(left):
         after = left[at + 1] if at + 1 < len(left) else None
-        if draft.text(word) == "," and (at == 0 or after is None or draft.text(after) in ",.;!?"):
+        if draft.text(word) != ",":
+            continue
+        is_idle = at == 0 or after is None or draft.text(after) in ",.;!?"
+        if is_idle or _parts_noun_from_verb(draft, sentence, left[at - 1 :]):
             draft.cut([word], FALSE_PHRASE)
     *_, stop, last = [sentence.last, *sentence.words]
     if last.text in QUOTES and stop.text in ".!?" and not draft.has(stop):
         draft.put(last, ".", FALSE_PHRASE)
+
+
+def _parts_noun_from_verb(draft: Draft, sentence: Sentence, words: Sequence[Word]) -> bool:
+    """As in "A man, holding a cup.", once "sitting in a car" is gone from before the comma."""
+    noun, _, verb, *rest = words
+    is_doer = any(thing.animate and thing.last is noun for thing in sentence.things)
+    was_participle = sentence.word(noun.at + 1).tag == "VBG" and not draft.has(
+        sentence.word(noun.at + 1)
+    )
+    return (
+        is_doer and was_participle and verb.tag == "VBG" and FINITE.isdisjoint(w.tag for w in rest)
+    )
 
 
 def _bridge(
@@ -110,12 +131,16 @@ def _bridge(
         if not runs or any(map(draft.has, sentence.words)):
             runs.append([])
         runs[-1].append(sentence)
-    follows_gap = False
-    for run in runs:
+    follows_gap, things = False, list[Lost]()
+    for run, after in itertools.zip_longest(runs, runs[1:]):
         stands = any(map(draft.has, run[0].words))
         if follows_gap:
             references.drop_additives(draft, run[0])
         follows_gap = not any(map(draft.has, run[-1].words))
-        if things := [thing for sentence in run for thing in lost.get(sentence, ())]:
+        things += [thing for sentence in run for thing in lost.get(sentence, ())]
+        # A sentence in between would part "They" from those whom it means.
+        must_wait = stands and after and draft.text(after[0].first).lower() in PRONOUNS
+        if things and not must_wait:
             place = run[1] if stands and follows_gap else run[0]
             say(draft, place, things, follows=stands, is_alone=len(runs) == 1)
+            things = []

@@ -124,14 +124,16 @@ def says_nothing_new(draft: Draft, sentence: Sentence, earlier: Sequence[Sentenc
 
     def content(words: Iterable[Word]) -> set[str]:
         left = (word for word in words if draft.has(word) and word.tag[:2] in _CONTENT_TAGS)
-        texts = ((draft.text(word).lower(), word.tag) for word in left)
+        texts = ((draft.text(word).lower().split()[-1], word.tag) for word in left)
         return {
             (inflection.base_form if tag[0] == "V" else inflection.singular)(t) for t, tag in texts
         }
 
     said = content(word for each in earlier for word in each.words)
     empty = listed("unseen_nouns", "umbrella_nouns", "empty_verbs", "empty_adjectives", "pointers")
-    return bool(said) and content(sentence.words) <= said | empty | {"be"}
+    return bool(said) and content(sentence.words) <= said | empty | listed(
+        "backdrops", "stretches"
+    ) | {"be"}
 
 
 def introduce(draft: Draft, things: Sequence[Thing], rescued: Set[Word]) -> None:

@@ -23,6 +23,8 @@ _JOINERS = frozenset(["and", ",", "&", "/", "or"])
 _READS = frozenset(["reads", "read", "says", "say"])
 #: A word that is less surely false is dropped, since what is seen may be wrong too.
 _REPLACED_BELOW = 0.15
+#: The models miscount larger numbers, so a false number is then dropped.
+_SEEN_AT_A_GLANCE = 3
 
 
 def rename(draft: Draft, sentences: Sequence[Sentence], doubts: Doubts) -> set[Thing]:
@@ -121,6 +123,8 @@ def _redescribe(
     if seen and is_like and said.isdisjoint(seen.split()) and claim.probability < _REPLACED_BELOW:
         draft.cut(words[1:], rule)
         draft.respell(words[0], seen, rule)
+    elif seen and is_like and thing.category == "worn" and len(said) == 1:
+        pass  # "a woman in a shirt" says nothing, and the doubt is too slight for another colour
     elif attribute.link:
         return words
     elif is_bare and sentence.word(thing.last.at + 1).tag != "IN":
@@ -182,21 +186,20 @@ def _recount(
 ) -> list[Word]:
     """A wrong number takes with it the "one … another" that spells it out."""
     old, new = number(count.text), number(seen or "")
-    is_vague = count.text in listed("vague_counts") or count.text == "a few"
-    if count.text.endswith(" of") or not (old or (is_vague and (new or 0) > 1)):
+    if count.text.endswith(" of") or not old:
         return []
-    words = [count.last, *(w for w in sentence.words if w.text in ("at least", "in total"))]
+    words = [count.last, *(word for word in sentence.words if word.text == "at least")]
     lead = sentence.words[max(count.first.at - 3, 0) : count.first.at]
     words += lead if [word.text for word in lead] == ["a", "total", "of"] else []
     agreeing = [] if thing.plural == ((new or 0) > 1) else _renumbered(draft, sentence, thing)
-    is_bound = sentence.word(count.first.at - 1).text == "at least"
-    if seen and new and agreeing is not None and not is_bound:
+    is_exact = sentence.word(count.first.at - 1).text != "at least"
+    if seen and new and new <= _SEEN_AT_A_GLANCE and is_exact and agreeing is not None:
         draft.respell(count.last, seen, WRONG_COUNT)
         for word, form in agreeing:
             draft.respell(word, form, WRONG_COUNT)
-    elif thing.plural and old:
+    elif thing.plural:
         draft.cut(words, WRONG_COUNT)
-    elif old and count.first is thing.first:
+    elif count.first is thing.first:
         draft.respell(
             count.last, inflection.article(sentence.word(count.last.at + 1).text), WRONG_COUNT
         )
