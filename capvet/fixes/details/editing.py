@@ -22,6 +22,7 @@ from capvet.schemas.columns.fixes import FALSE_PHRASE, FALSE_SENTENCE
 #: A longer sentence is a run of keywords or a loop. It is cut whole or not at all.
 _MOST_WORDS = 120
 _FEWEST_WORDS = 3
+_POINTING = PRONOUNS | {"both", "each", "these", "one", "some", "another"}
 
 
 def contradicted(
@@ -139,7 +140,7 @@ def _bridge(
         follows_gap = not any(map(draft.has, run[-1].words))
         things += [thing for sentence in run for thing in lost.get(sentence, ())]
         # A sentence in between would part "They" from those whom it means.
-        must_wait = stands and after and draft.text(after[0].first).lower() in PRONOUNS
+        must_wait = stands and after and draft.text(after[0].first).lower() in _POINTING
         if things and not must_wait:
             place = run[1] if stands and follows_gap else run[0]
             say(draft, place, things, follows=stands, is_alone=len(runs) == 1)

@@ -158,6 +158,9 @@ def drop_additives(draft: Draft, sentence: Sentence) -> None:
     for word in sentence.words[:_OPENING]:
         after = sentence.word(word.at + 1)
         if word.text in listed("additives") and after.text != "to":
-            draft.cut([word, after] if after.text == "," else [word], FALSE_PHRASE)
+            is_set_off = after.text == "," and (
+                word.at == 0 or sentence.word(word.at - 1).text == ","
+            )
+            draft.cut([word, after] if is_set_off else [word], FALSE_PHRASE)
         elif word.text in ("and", "while", "but") and draft.has(word):
             return

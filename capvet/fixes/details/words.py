@@ -199,6 +199,8 @@ def _recount(
             draft.respell(word, form, WRONG_COUNT)
     elif thing.plural:
         draft.cut(words, WRONG_COUNT)
+        if (new or 0) > _SEEN_AT_A_GLANCE and not thing.determiner:
+            draft.respell(count.last, "several", WRONG_COUNT)
     elif count.first is thing.first:
         draft.respell(
             count.last, inflection.article(sentence.word(count.last.at + 1).text), WRONG_COUNT
