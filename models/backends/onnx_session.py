@@ -53,7 +53,7 @@ class OnnxSession(Generic[M]):
         return self._load(Path(self._temporary.name))
 
     def _load(self, home: Path) -> Any:
-        onnxruntime = _runtime()
+        onnxruntime = runtime()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.intra_op_num_threads = self._threads
@@ -93,7 +93,7 @@ class OnnxSession(Generic[M]):
         return hashlib.sha256(code + self._model.config_json).hexdigest()[:16]
 
 
-def _runtime() -> Any:
+def runtime() -> Any:
     """ONNX Runtime. If a program imported it before capvet, only this call can stop its events."""
     import onnxruntime
 

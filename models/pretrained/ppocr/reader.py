@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from capvet.cores import thread_count
+from capvet.models.backends.onnx_session import runtime
 from capvet.models.cache import ResultCache
 from capvet.pictures import Picture
 from capvet.schemas.columns.details import Box
@@ -87,10 +88,9 @@ def _lines(pixels: Image.Image) -> list[Line]:
 
 @functools.cache
 def _engine() -> Any:
-    import onnxruntime
     from rapidocr import RapidOCR
 
-    onnxruntime.disable_telemetry_events()
+    runtime()  # which RapidOCR runs on too, without its telemetry
     folder = resources.files("rapidocr") / "models"
     return RapidOCR(
         params={

@@ -93,6 +93,7 @@ def test_a_validator_object_must_be_given_again(score, pictures, tmp_path):
 
 def test_verdicts_that_no_ledger_vouches_for_are_judged_afresh(judged, endpoint, tmp_path):
     shutil.rmtree(judged / ".capvet")
+    (tmp_path / "cache/embeddings.sqlite").unlink()  # or it would have the unchanged row's answer
     capvet.fix(judged, tmp_path / "fixed")
     assert len(endpoint.questions) == 3
 
