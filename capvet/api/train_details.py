@@ -1,5 +1,6 @@
 """Calibrating the detail check on labelled captions."""
 
+import dataclasses
 import os
 from collections.abc import Sequence
 
@@ -51,7 +52,7 @@ def train_details(
     >>> _ = capvet.build("examples/captions.csv", "pairs", recipe=recipe)
     >>> done = capvet.train_details("pairs", "own", images="examples/images", max_images=8)
     >>> list(done.corpora), done.sources
-    (['pairs'], ('blip',))
+    (['pairs'], ('blip', 'detector'))
     """
     from capvet.models.details import training
     from capvet.models.details.fitting import fit
@@ -71,7 +72,7 @@ def train_details(
         "max_images": max_images,
         "from_scratch": from_scratch,
     }
-    inputs = tuple(trials.fingerprint for trials in corpora.values())
+    inputs = tuple(dataclasses.replace(t.fingerprint, name=name) for name, t in corpora.items())
     store = RecordingStore(root)
     with open_output(
         Location.of(out),

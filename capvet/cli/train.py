@@ -265,4 +265,7 @@ def _show_details(summary: DetailsSummary, out: str) -> None:
         for name, each in summary.corpora.items()
     ]
     print_table(("source", "true", "false", "true kept", "false caught", "AUROC"), rows)
+    before, after = summary.balanced_accuracies
+    if before is not None and after is not None and after <= before:
+        print("\nOn these captions it is no better than the calibration before it.")
     print(f"\nUse it with --details --details-model {out}.")

@@ -78,7 +78,7 @@ def fit(captions: Sequence[LabelledCaption], start: DetailCalibration) -> Detail
 def _with_claim_weights(
     captions: Sequence[LabelledCaption], start: DetailCalibration
 ) -> DetailCalibration:
-    sources = _sources(captions)
+    sources = tuple((dict(start.sources) | dict(_sources(captions))).items())
     bags, groups = _Bags(), list[str]()
     for caption in captions:
         own = [each for sentence in caption.sentences for each in zip(*sentence, strict=True)]
@@ -88,7 +88,8 @@ def _with_claim_weights(
                 bags.add([len(groups) + at for at in members], is_true)
         groups += [group_of(claim.kind, found) for claim, found in own]
     rows = np.vstack([claim_features(caption.sentences, sources) for caption in captions])
-    names = sorted({*_KINDS, *(each for each in groups if each.partition(":")[0] in _KINDS)})
+    known = [*groups, *start.claim_weights]  # what these captions lack is not forgotten
+    names = sorted({*_KINDS, *(each for each in known if each.partition(":")[0] in _KINDS)})
     kinds = np.equal.outer(groups, names).astype(float)
     prior = np.array([_starting_weights(start, name, sources) for name in names])
     spread = np.sqrt((rows**2).sum(axis=0) / np.count_nonzero(rows, axis=0).clip(1)).clip(0.5)

@@ -197,7 +197,11 @@ def test_a_fit_learns_where_a_model_that_likes_yes_means_no(witness, has_spans):
 def test_a_few_wrong_labels_do_not_undo_the_calibration_that_a_fit_starts_from(witness):
     true, false = "A brown dog on a rug.", "A black dog on a rug."
     mistaken = labelled([BlipSource(witness)], false, [true, false])
-    fitted = fit(mistaken, DetailCalibration.read(Location.of(SHIPPED)))
+    fitted = fit(mistaken, shipped := DetailCalibration.read(Location.of(SHIPPED)))
+    assert (fitted.sources, fitted.claim_weights.keys()) == (
+        shipped.sources,
+        shipped.claim_weights.keys(),
+    )
     kept, failed = (fitted.weigh(each.sentences, 0.9)[0] for each in mistaken)
     assert failed < kept
 
