@@ -14,6 +14,7 @@ from capvet.models.compliance.encoder.batches import Target
 from capvet.models.compliance.encoder.checker import TextModelChecker
 from capvet.models.compliance.encoder.inputs import Window
 from capvet.models.compliance.encoder.tuning import FineTuner
+from capvet.models.pretrained.detr.model import load_detector
 from capvet.models.pretrained.gpt2.likelihood import load_language_model
 from tests.support import manifest_of, rows_of
 
@@ -52,6 +53,7 @@ def test_a_false_detail_is_found_in_bfloat16_and_no_model_waits_for_its_device(
     assert true.match > 0.9 and true.match_details > 0.5 > false.match_details
     assert [claim.seen for claim in false.match_claims if claim.seen] == ["red"]
     assert true.scores == pytest.approx(capvet.check(true.caption).scores, abs=0.05)
+    load_detector(Backend(**options)).detect([image.read_bytes()])  # no drawing is shown to it
     load_language_model("distilgpt2", Backend(**options))(["A dog runs.", "A dog sits."])
     assert on_meta_too >= {
         "encoder",

@@ -8,8 +8,9 @@ from capvet import Matching, make_report, score
 from tests.support import tool
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """A process can have one Playwright at a time, and other folders' tests start their own."""
     chromium = shutil.which("chromium")
     if chromium is None:
         pytest.skip("needs chromium on PATH: run .ci/install-chromium")
