@@ -37,6 +37,8 @@ Judged = dict[tuple[str, str], Trials]
 def judged(sets: Mapping[str, Trials], backend: Backend, store: ImageStore) -> Judged:
     match = load_validator(None, backend)
     found = {(name, "match"): judge_trials(rows, match, store) for name, rows in sets.items()}
+    if "SugarCrepe" not in sets:
+        return found
     both = judge_trials(sets["SugarCrepe"], with_details(match, None, backend), store)
     return found | {("SugarCrepe", "match_details"): both}
 
@@ -51,7 +53,7 @@ def figure_rows(results: Mapping[str, Judged]) -> Iterator[tuple[object, ...]]:
 
 
 def gap_rows(results: Mapping[str, Judged]) -> Iterator[tuple[object, ...]]:
-    for column in ("match", "match_details"):
+    for column in dict.fromkeys(column for _, column in results["float32"]):
         values = {
             name: np.concatenate([t.rows[c].to_numpy() for (_, c), t in own.items() if c == column])
             for name, own in results.items()
@@ -69,12 +71,14 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="for bfloat16; the others are on the CPU")
     parser.add_argument("--images", type=int, default=60, help="of COCO's, for SugarCrepe")
     parser.add_argument("--suites", nargs="*", choices=PAPER, default=list(PAPER))
+    parser.add_argument("--suites-only", action="store_true", help="leave out the slow details")
     parser.add_argument("--precisions", nargs="+", default=["bfloat16", "int8"])
     args = parser.parse_args()
     coco = Coco.read(args.data)
     images, store = coco.for_measuring[: args.images], ImageStore(Location.of(coco.folder))
     with tempfile.TemporaryDirectory() as temporary:
-        sets = {"SugarCrepe": sugarcrepe(args.data, images, work := Path(temporary))}
+        work = Path(temporary)
+        sets = {} if args.suites_only else {"SugarCrepe": sugarcrepe(args.data, images, work)}
         sets |= {name: build_suite(name, args.data, coco, images, work) for name in args.suites}
     results = {
         name: judged(sets, Backend(args.device if name == "bfloat16" else "cpu", name), store)
