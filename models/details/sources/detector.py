@@ -19,7 +19,7 @@ from capvet.models.pretrained.detr.model import Detections, Detector, load_detec
 from capvet.models.validators.base import Identity
 from capvet.schemas.columns.details import Box
 
-# DETR is too sure of itself: a box of this probability is right about half of the time.
+# DETR is too sure of itself, so a box of this probability is taken for even odds.
 _EVEN = 0.75
 # A box that is named in place of another thing has this probability, and this share of the picture.
 _SURE, _CONSPICUOUS = 0.95, 0.005
