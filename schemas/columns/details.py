@@ -94,7 +94,8 @@ MATCH_CLAIMS_COLUMN = Column(
     "match_claims",
     pa.list_(CLAIM),
     "With `--details`: each claim that was checked, left to right. `caption[start:end]` is its few "
-    "words, a `probability` below 0.5 doubts it, and `seen` is what the picture shows instead.",
+    "words, a `probability` below 0.5 doubts it, and `seen` is what the picture shows instead. "
+    "`box` is left, top, right and bottom, as shares of the upright picture.",
 )
 DETAILS_STATUS_COLUMN = Column(
     "details_status",
