@@ -78,10 +78,12 @@ class MatchAnnotator(PictureAnnotator):
     @property
     def fewest_rows(self) -> int:
         """Nothing overlaps a call's first and last batches, so a quick model needs several."""
+        from capvet.models.validators.loading import is_endpoint
+
         validator = self.matching.validator
         if not self._has_validator or not isinstance(validator, str | os.PathLike | None):
             return 1
-        if str(validator).lower().startswith(("http://", "https://")):
+        if is_endpoint(str(validator)):
             return 1
         is_gpu = Backend(self.matching.device, self.matching.precision).is_gpu
         return _ROWS_ON_GPU if is_gpu else 1 if self.matching.details else _ROWS_ON_CPU

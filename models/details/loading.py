@@ -7,7 +7,7 @@ from collections.abc import Callable
 import msgspec
 
 from capvet.folders.location import Location
-from capvet.folders.manifest import MANIFEST, STATE, Manifest
+from capvet.folders.manifest import Manifest
 from capvet.models.backends.backend import Backend
 from capvet.models.details.calibration import CALIBRATION_FILE, SHIPPED, DetailCalibration
 from capvet.models.details.checker import DetailChecker, OnTopic
@@ -21,6 +21,7 @@ from capvet.models.pretrained.blip.model import load_blip
 from capvet.models.pretrained.siglip.encoder import load_encoder
 from capvet.models.validators.base import Validator, warn_once
 from capvet.models.validators.image_kinds import WithImageKinds
+from capvet.models.validators.loading import is_capvets
 from capvet.models.validators.served import EndpointValidator
 from capvet.schemas.errors import InputError
 from capvet.schemas.paths import StrPath
@@ -70,7 +71,7 @@ def _answers_itself(validator: Validator, model: StrPath | None) -> bool:
 
 
 def _trained(folder: Location) -> DetailCalibration | None:
-    if not ((folder / MANIFEST).exists() or (folder / STATE).exists()):
+    if not is_capvets(folder):
         return None
     Manifest.load(folder, "details")
     return DetailCalibration.read(folder / CALIBRATION_FILE)

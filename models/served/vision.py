@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import hashlib
 import io
 import re
 from collections import defaultdict
@@ -52,7 +51,7 @@ class VisionChat:
 
     def ask(self, questions: Iterable[Question]) -> dict[Question, Answer]:
         """The answers. There is none if the server refuses, or the picture cannot be decoded."""
-        digest = functools.cache(lambda image: hashlib.sha256(image).digest())
+        digest = functools.cache(lambda image: Picture.of(image).digest)
         keys = {
             each: self.model.cache_key(_SETTINGS, digest(each.image), _inert(each.text))
             for each in questions

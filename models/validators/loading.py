@@ -41,13 +41,13 @@ def _find(choice: ValidatorChoice, backend: Backend) -> _Found:
     text = None if choice is None else os.fspath(choice)
     if text == NO_VALIDATOR:
         raise InputError("`validator='none'` judges nothing. Name a validator, or leave it out.")
-    if text is not None and text.lower().startswith(("http://", "https://")):
+    if text is not None and is_endpoint(text):
         from capvet.models.validators.served import EndpointValidator
 
         endpoint = EndpointValidator.connect(text)
         return _Found(endpoint.identity, lambda: endpoint)
 
-    if text is not None and _is_capvets(folder := Location.of(text)):
+    if text is not None and is_capvets(folder := Location.of(text)):
         require_extra("models", "A trained validator")
         from capvet.models.training.stored import load_trained, trained_identity
 
@@ -61,6 +61,10 @@ def _find(choice: ValidatorChoice, backend: Backend) -> _Found:
     return _Found(calibrated.identity, lambda: calibrated)
 
 
-def _is_capvets(folder: Location) -> bool:
+def is_endpoint(choice: str) -> bool:
+    return choice.lower().startswith(("http://", "https://"))
+
+
+def is_capvets(folder: Location) -> bool:
     """Whether capvet wrote the folder, or began to. The folder's own loader then checks it."""
     return (folder / MANIFEST).exists() or (folder / STATE).exists()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from capvet.models.backends.graph import Graph, Tensor, op
-from capvet.models.backends.layers import Array, Weights, attend, dense, norm
+from capvet.models.backends.layers import Array, Weights, attend, dense, norm, scaled
 from capvet.models.pretrained.checkpoint import Checkpoint
 
 #: The backbone gives a vector for each square of this many pixels a side.
@@ -11,7 +11,6 @@ STRIDE = 32
 
 _BLOCKS_BY_STAGE = (3, 4, 6, 3)
 _EPSILON = 1e-5
-_FLOAT = 1  # ONNX's code for float32
 
 
 def detr_boxes(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
@@ -22,10 +21,7 @@ def detr_boxes(graph: Graph, checkpoint: Checkpoint) -> dict[str, Tensor]:
     config, weights = checkpoint.settings("config.json"), Weights(checkpoint)
     pixels = graph.input("pixels", ["batch", "height", "width", 3], np.uint8)
     positions = graph.input("positions", [1, "cells", config["d_model"]])
-    mean, spread = (
-        255 * np.array(checkpoint.image_settings[f"image_{n}"]) for n in ("mean", "std")
-    )
-    planes = op("Transpose", (op("Cast", pixels, to=_FLOAT) - mean) / spread, perm=(0, 3, 1, 2))
+    planes = op("Transpose", scaled(pixels, checkpoint.image_settings), perm=(0, 3, 1, 2))
     features = _resnet(planes, weights / "model.backbone.conv_encoder.model")
     projection = weights / "model.input_projection"
     grid = op("Conv", features, projection["weight"], projection["bias"])
